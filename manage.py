@@ -1,0 +1,7 @@
+#!/usr/bin/env python
+"""The `relay-web` command, run from a checkout."""
+
+from relay_web.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,185 @@
+"""The JSON that the API and the viewer socket send. The OpenAPI schema and the front end's types come from here."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from traces.tree.nodes import Json, Kind, Severity, Status
+from traces.tree.usage import Usage
+
+TraceStatus = Literal["running", "incomplete", "error", "ok"]
+
+
+class Trace(Struct, kw_only=True):
+    """One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived."""
+
+    id: str
+    url: str
+    project: str
+    root: str
+    name: str
+    title: str | None
+    session: str | None
+    status: TraceStatus
+    start: str | None
+    end: str | None
+    last: str | None
+    received: str
+    node_count: int
+    mark_count: int
+    error_count: int
+    call_count: int
+    usage: Usage
+    stated_usage: Usage | None
+    pinned: bool
+    agent: str | None
+    models: list[str]
+    task: str | None
+    reward: float | None
+    exception: str | None
+    notes: list[str]
+
+
+class TracePage(Struct):
+    results: list[Trace]
+    next: str | None
+
+
+class Node(Struct, kw_only=True):
+    key: str
+    parent: str | None
+    kind: Kind
+    name: str
+    category: str | None
+    start: str | None
+    end: str | None
+    status: Status | None
+    flags: list[str]
+    model: str | None
+    usage: Usage | None
+    severity: Severity | None
+    role: str | None
+
+
+class NodePage(Struct):
+    results: list[Node]
+    next: str | None
+
+
+class NodeDetail(Node, kw_only=True):
+    """A node with its content. `trace` is the trace that holds it now; `extra` has the fields that no reader knows."""
+
+    trace: str
+    ancestry: list[str]
+    parent_uuid: str | None
+    attributes: list[Json]
+    metadata: Json
+    category_profile: Json
+    data_schema: Json
+    data: Json
+    input: Json
+    output: Json
+    error: str | None
+    extra: dict[str, Json]
+    notes: list[str]
+
+
+class RawRecord(Struct):
+    """A record as it arrived. `in_force` is false for a second, different value of one event."""
+
+    form: str
+    slot: str
+    text: str
+    in_force: bool
+
+
+class RawRecords(Struct):
+    records: list[RawRecord]
+
+
+class TraceLink(Struct):
+    id: str
+    url: str
+
+
+class Problem(Struct):
+    file: str | None
+    line: int | None
+    message: str
+
+
+class ImportReport(Struct, kw_only=True):
+    """Counts are of records. `problems` lists the first of `problem_count`; `skipped` files were no traces."""
+
+    traces: list[TraceLink]
+    added: int
+    duplicates: int
+    masked: int
+    skipped: int
+    problems: list[Problem]
+    problem_count: int
+
+
+class Columns(Struct, kw_only=True):
+    """Nodes, a column for each field.
+
+    Times are nanoseconds after `origin`. `kind`, `name`, `category`, `status`, `flags` (names joined by spaces),
+    `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is an `id`, or 0.
+    Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage` has an entry
+    `[row, input, output, cached, cost]` for each row that has any.
+    """
+
+    origin: str
+    strings: list[str | None]
+    id: list[int]
+    parent: list[int]
+    key: list[str]
+    kind: list[int]
+    name: list[int]
+    category: list[int]
+    status: list[int]
+    flags: list[int]
+    model: list[int]
+    severity: list[int]
+    role: list[int]
+    start: list[int | None]
+    end: list[int | None]
+    at: list[int | None]
+    position: list[int]
+    usage: list[tuple[int, int | None, int | None, int | None, float | None]]
+
+
+class Neighbour(Struct):
+    id: str
+    name: str
+    title: str | None
+
+
+class Overview(Struct, kw_only=True):
+    """The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session."""
+
+    traces: list[Trace]
+    node_count: int
+    previous: Neighbour | None
+    next: Neighbour | None
+    quiet_names: list[str]
+
+
+class Update(Struct, kw_only=True):
+    """The nodes that changed after a cursor.
+
+    Ask again from `cursor` while there is `more`. Start over from 0 if `epoch` changes, or if there is no more and the
+    nodes held are not `overview.node_count`.
+    """
+
+    epoch: str
+    cursor: int
+    more: bool
+    nodes: Columns
+    overview: Overview
+
+
+class Hits(Struct):
+    """The `id` of each node that holds the text, in no order."""
+
+    ids: list[int]

@@ -1,0 +1,5 @@
+"""ATIF, the trajectory format."""
+
+from traces.formats.records import Form
+
+FORMS: tuple[Form, ...] = ()

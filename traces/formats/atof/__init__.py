@@ -1,0 +1,1 @@
+"""ATOF, the event format of NeMo Relay."""

@@ -1,0 +1,159 @@
+"""One ATOF event: whether it can be read, and what it says."""
+
+import re
+from typing import Any
+
+from traces.formats.jsontext import loads
+from traces.formats.limits import Limits, Unreadable
+from traces.formats.records import Form, Rank, Record
+from traces.tree import conventions
+from traces.tree.identity import Source, derived_key, uuid_key
+from traces.tree.nodes import Facts, Json, Payload
+from traces.tree.times import Nanoseconds, from_epoch, parse_time
+from traces.tree.usage import call_usage
+
+Event = dict[str, Any]
+
+_MICROSECOND = 1000
+_DRAFT_KIND = re.compile(r"(Scope(Start|End)|StreamHeader|Mark|(LLM|Tool)(Start|End))(Event)?")
+_KNOWN_FIELDS = frozenset(
+    {
+        *("atof_version", "kind", "scope_category", "uuid", "parent_uuid", "timestamp", "name", "attributes"),
+        *("category", "category_profile", "data", "data_schema", "metadata"),
+    }
+)
+
+
+def _identifier(value: Json) -> str | None:
+    if type(value) is str:
+        return value or None
+    return str(value) if type(value) is int else None
+
+
+def key_of(identifier: str, source: Source) -> str:
+    """A UUID is the same node everywhere. Any other id holds only within its source."""
+    return uuid_key(identifier) or derived_key(source, "atof", identifier)
+
+
+def time_of(event: Event) -> Nanoseconds | None:
+    stamp = event.get("timestamp")
+    return parse_time(stamp) if type(stamp) is str else from_epoch(stamp, _MICROSECOND)
+
+
+def _shown(value: Json) -> str:
+    return ascii(value)[:60]
+
+
+def _slot(event: Event) -> str:
+    version, kind = event.get("atof_version"), event.get("kind")
+    if version != "0.1" and version is not None and str(version).partition(".")[0] != "0":
+        raise Unreadable(f"ATOF version {_shown(version)} is not supported. This program reads ATOF 0.x.")
+    if kind == "mark":
+        return "mark"
+    if kind == "scope":
+        half = event.get("scope_category")
+        if half not in ("start", "end"):
+            raise Unreadable(f'A scope\'s scope_category must be "start" or "end", not {_shown(half)}.')
+        return str(half)
+    if isinstance(kind, str) and _DRAFT_KIND.fullmatch(kind):
+        label = _shown(version or event.get("schema_version"))
+        raise Unreadable(f"The kind {kind} belongs to a pre-0.1 draft of ATOF (labelled {label}), which is not read.")
+    if kind is None:
+        wrapper = next((name for name, value in event.items() if type(value) is dict and "atof_version" in value), None)
+        hint = f" An event is wrapped in its {_shown(wrapper)} field: unwrap it." if wrapper else ""
+        raise Unreadable(f"Not an ATOF event: it has no kind.{hint}")
+    raise Unreadable(f'An event\'s kind must be "scope" or "mark", not {_shown(kind)}.')
+
+
+def event_record(event: Json, body: bytes, source: Source, limits: Limits) -> Record:
+    """The record of an event, given parsed and as text. Raises Unreadable."""
+    if type(event) is not dict:
+        raise Unreadable("Not an ATOF event: it is not a JSON object.")
+    if len(body) > limits.event_bytes:
+        raise limits.past("event_bytes", f"An event of {len(body):,} bytes")
+    slot = _slot(event)
+    identifier = _identifier(event.get("uuid"))
+    if identifier is None:
+        raise Unreadable("The event has no uuid, so it has no place in a trace.")
+    if len(identifier) > limits.id_length or len(_identifier(event.get("parent_uuid")) or "") > limits.id_length:
+        raise limits.past("id_length", "The length of an id")
+    facts = _facts(event, slot, source)
+    if len(facts.name or "") > limits.name_length:
+        raise limits.past("name_length", "The length of a name")
+    return Record(key=key_of(identifier, source), form="atof", slot=slot, body=body, source=source, facts=facts)
+
+
+def time_doubt(event: Event) -> str | None:
+    """Why an event that was read has no time."""
+    if time_of(event) is not None:
+        return None
+    if event.get("timestamp") is None:
+        return "The event has no timestamp. It is kept without a time."
+    return (
+        f"The timestamp {_shown(event['timestamp'])} is not RFC 3339 or epoch microseconds in the years 1678 to 2261. "
+        "The event is kept without a time."
+    )
+
+
+def _facts(event: Event, slot: str, source: Source) -> Facts:
+    name, category, metadata = event.get("name"), event.get("category"), event.get("metadata")
+    facts = Facts(
+        kind="scope",
+        name=name if name is None or type(name) is str else str(name),
+        category=category if type(category) is str else None,
+    )
+    if parent := _identifier(event.get("parent_uuid")):
+        facts.parent = key_of(parent, source)
+    else:
+        facts.anchor = derived_key(source, "null parent")
+    if metadata:
+        facts.session = conventions.text_at(metadata, "session_id")
+        if agent := conventions.text_at(metadata, "agent_kind"):
+            facts.labels = {"agent": agent}
+    data, profile = event.get("data"), event.get("category_profile")
+    if slot == "start":
+        facts.start, facts.opened = time_of(event), True
+        if category == "llm":
+            facts.requested_model = conventions.requested_model(profile, data)
+        if category in ("llm", "agent", "custom"):
+            facts.prompt = conventions.prompt_of(data)
+    elif slot == "end":
+        facts.end, facts.closed, facts.status = time_of(event), True, conventions.status_of(metadata)
+        if category == "llm":
+            facts.model = conventions.answering_model(profile, data)
+            facts.usage = call_usage(data, profile.get("annotated_response") if type(profile) is dict else None)
+    else:
+        facts.kind, facts.start, facts.severity = "mark", time_of(event), conventions.severity_of(metadata)
+        if event.get("data_schema") == conventions.MESSAGE_SCHEMA:
+            facts.kind, facts.category, facts.role = "message", None, conventions.text_at(profile, "role")
+    return facts
+
+
+def _payload(record: Record) -> Payload:
+    event: Event = loads(record.body)
+    attributes = event.get("attributes")
+    payload = Payload(
+        metadata=event.get("metadata"),
+        category_profile=event.get("category_profile"),
+        data_schema=event.get("data_schema"),
+        attributes=attributes if isinstance(attributes, list) else [] if attributes is None else [attributes],
+        parent_uuid=_identifier(event.get("parent_uuid")),
+        extra={name: value for name, value in event.items() if name not in _KNOWN_FIELDS},
+    )
+    if record.slot == "start":
+        payload.input = event.get("data")
+    elif record.slot == "end":
+        payload.output, payload.error = event.get("data"), conventions.error_of(payload.metadata)
+    else:
+        payload.data = event.get("data")
+    if doubt := time_doubt(event):
+        payload.notes.append(doubt)
+    return payload
+
+
+ATOF = Form(
+    name="atof",
+    rank=Rank.ATOF,
+    facts=lambda record: _facts(loads(record.body), record.slot, record.source),
+    payload=_payload,
+)

@@ -1,0 +1,60 @@
+"""Reads stored records again, each by its form."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from traces.formats import atif, otlp
+from traces.formats.atof.events import ATOF
+from traces.formats.jsontext import dumps
+from traces.formats.records import Form, Record
+from traces.tree.fold import fold_facts, fold_payloads, join_halves
+from traces.tree.nodes import Facts, Payload
+
+FORMS: dict[str, Form] = {form.name: form for form in (ATOF, *otlp.FORMS, *atif.FORMS)}
+
+
+def facts_of(record: Record) -> Facts:
+    if record.facts is None:
+        record.facts = FORMS[record.form].facts(record)
+    return record.facts
+
+
+def _precedence(record: Record) -> tuple[int, bool, str, str, int]:
+    return FORMS[record.form].rank, record.slot != "start", record.form, record.slot, record.id
+
+
+def in_force(records: Sequence[Record]) -> Sequence[Record]:
+    """The records that make a node, fullest first. Of several in one slot, the first to arrive holds."""
+    if len(records) == 1:
+        return records
+    first: dict[tuple[str, str], Record] = {}
+    for record in sorted(records, key=_precedence):
+        first.setdefault((record.form, record.slot), record)
+    return list(first.values())
+
+
+def node_facts(records: Sequence[Record]) -> Facts:
+    return fold_facts([facts_of(record) for record in in_force(records)])
+
+
+def node_payload(records: Sequence[Record]) -> Payload:
+    ranked = in_force(records)
+    payloads = [FORMS[record.form].payload(record) for record in ranked]
+    if [(record.form, record.slot) for record in ranked[:2]] == [("atof", "start"), ("atof", "end")]:
+        payloads[:2] = [join_halves(payloads[0], payloads[1])]
+    return fold_payloads(payloads)
+
+
+def meaning(record: Record) -> bytes:
+    """Equal for two records that say the same, however their JSON is laid out and wherever they came from."""
+    form = FORMS[record.form]
+    if form.binary:
+        return record.body
+    return dumps([replace(facts_of(record), anchor=None), form.payload(record)], sort_keys=True)
+
+
+def readable(records: Iterable[Record]) -> list[Record]:
+    """The records that are JSON text that arrived, in order of arrival."""
+    arrived = (record for record in records if FORMS[record.form].counted and not FORMS[record.form].binary)
+    return sorted(arrived, key=lambda record: record.id)

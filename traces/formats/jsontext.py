@@ -1,0 +1,127 @@
+"""JSON as agents write it: with NaN, half an emoji or a 30-digit integer. Fast for the rest."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from traces.formats.limits import Limits, Unreadable
+from traces.tree.nodes import Json
+
+_LONGEST_INTEGER = 4300
+"""Python converts no more digits than this."""
+
+
+def _finite_or_text(literal: str) -> float | str:
+    number = float(literal)
+    return number if math.isfinite(number) else literal
+
+
+def _integer_or_text(literal: str) -> int | str:
+    return int(literal) if len(literal) <= _LONGEST_INTEGER else literal
+
+
+_fast = msgspec.json.Decoder().decode
+_lenient = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, parse_int=_integer_or_text)
+_SPACE = re.compile(r"[ \t\r\n]*")
+_LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
+
+
+def loads(text: bytes | str) -> Json:
+    """Parse JSON. A number that standard JSON cannot hold (NaN, Infinity, 1e999) becomes its text.
+
+    Raises json.JSONDecodeError, UnicodeDecodeError or RecursionError.
+    """
+    try:
+        return _fast(text)
+    except (msgspec.MsgspecError, UnicodeError):
+        return _lenient.decode(text if isinstance(text, str) else text.decode())
+
+
+def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
+    """Compact JSON in UTF-8, of plain values and structs."""
+    order = "sorted" if sort_keys else None
+    try:
+        return msgspec.json.encode(value, order=order)  # type: ignore[arg-type]
+    except UnicodeEncodeError:  # a lone surrogate can be written only as an escape
+        plain = msgspec.to_builtins(value)
+        return json.dumps(plain, separators=(",", ":"), sort_keys=sort_keys).encode()
+
+
+def one_line(body: bytes) -> bytes:
+    """The same JSON text without its line breaks, which can stand only between tokens."""
+    return _LINE_BREAK.sub(b"", body) if b"\n" in body or b"\r" in body else body
+
+
+def check_depth(value: Json, limits: Limits) -> None:
+    level = [value]
+    for _ in range(limits.json_depth + 1):
+        holders = [item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)]
+        if not holders:
+            return
+        level = [item for holder in holders for item in holder]
+    raise limits.past("json_depth", "The nesting of JSON")
+
+
+def parse(text: bytes, limits: Limits) -> Json:
+    """`loads` for one line or record from outside. Raises Unreadable, with the cause."""
+    try:
+        value = loads(text)
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"Broken JSON at column {error.colno}: {error.msg.removesuffix(' at')}.") from None
+    except UnicodeDecodeError as error:
+        raise Unreadable(f"Not UTF-8 at byte {error.start + 1}. Save the file as UTF-8.") from None
+    except RecursionError:
+        raise limits.past("json_depth", "The nesting of JSON") from None
+    if len(text) > 2 * limits.json_depth and text.count(b"{") + text.count(b"[") > limits.json_depth:
+        check_depth(value, limits)
+    return value
+
+
+class Part(NamedTuple):
+    """A member of an object or an item of an array, and where its value stands in the text."""
+
+    name: str | None
+    value: Json
+    start: int
+    end: int
+
+
+def skip_space(text: str, offset: int) -> int:
+    match = _SPACE.match(text, offset)
+    return match.end() if match else offset
+
+
+def parts(text: str, offset: int = 0) -> Iterator[Part]:
+    """The members or items of the object or array at `offset`, so that each can be kept as it was written.
+
+    Raises json.JSONDecodeError at the first fault, after yielding all before it.
+    """
+    offset = skip_space(text, offset)
+    closer = {"{": "}", "[": "]"}.get(text[offset : offset + 1])
+    if closer is None:
+        raise json.JSONDecodeError("Expecting an object or an array", text, offset)
+    offset = skip_space(text, offset + 1)
+    if text.startswith(closer, offset):
+        return
+    while True:
+        name = None
+        if closer == "}":
+            if not text.startswith('"', offset):
+                raise json.JSONDecodeError("Expecting property name enclosed in double quotes", text, offset)
+            name, offset = _lenient.raw_decode(text, offset)
+            offset = skip_space(text, offset)
+            if not text.startswith(":", offset):
+                raise json.JSONDecodeError("Expecting ':' delimiter", text, offset)
+            offset = skip_space(text, offset + 1)
+        value, end = _lenient.raw_decode(text, offset)
+        yield Part(name, value, offset, end)
+        offset = skip_space(text, end)
+        if text.startswith(closer, offset):
+            return
+        if not text.startswith(",", offset):
+            raise json.JSONDecodeError("Expecting ',' delimiter", text, offset)
+        offset = skip_space(text, offset + 1)

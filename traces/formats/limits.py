@@ -1,0 +1,30 @@
+"""How much input is taken. Each field is also a setting: `event_bytes` is RELAY_WEB_MAX_EVENT_BYTES."""
+
+from dataclasses import dataclass
+
+MIB = 2**20
+
+
+class Unreadable(ValueError):
+    """Input that cannot be read. The message names the cause, for the person who sent it."""
+
+
+class PastLimit(Unreadable):
+    """Input past a stated limit."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    upload_bytes: int = 2048 * MIB
+    decompressed_bytes: int = 4096 * MIB
+    document_bytes: int = 256 * MIB
+    """One JSON document or OTLP request, which is held in memory whole."""
+    archive_files: int = 100_000
+    event_bytes: int = 64 * MIB
+    json_depth: int = 500
+    id_length: int = 8192
+    name_length: int = 65_536
+
+    def past(self, name: str, what: str) -> PastLimit:
+        """The error for `what` being over the limit `name`."""
+        return PastLimit(f"{what} is past the limit of {getattr(self, name):,} (RELAY_WEB_MAX_{name.upper()}).")

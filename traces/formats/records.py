@@ -1,0 +1,77 @@
+"""What every reader yields, and how a stored record is read again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from msgspec import Struct
+
+from traces.tree.identity import Source
+from traces.tree.nodes import Facts, Json, Payload
+
+
+class Record(Struct, kw_only=True, gc=False):
+    """One event, span, log record, step, document header or attachment. It belongs to the node `key`."""
+
+    key: str
+    form: str
+    """The name of the `Form` that reads it."""
+    slot: str = ""
+    """Tells apart the records of one node in one form, such as a start and an end."""
+    body: bytes
+    """The JSON text that arrived, in UTF-8."""
+    source: Source
+    context: dict[str, Json] | None = None
+    """What the record's surroundings said about it, such as its parent in a document. Stored beside the body."""
+    id: int = 0
+    """Rises in order of arrival. Zero until stored."""
+    facts: Facts | None = None
+    """A reader that has the body parsed may leave here what its form would say. Not stored."""
+    file: str | None = None
+    line: int | None = None
+
+
+class Problem(Struct, frozen=True):
+    """Something that could not be read, or was read with a doubt."""
+
+    file: str | None
+    line: int | None
+    message: str
+    past_limit: bool = False
+
+
+class Skipped(Struct, frozen=True):
+    """A file in a folder or an archive that is no trace."""
+
+    file: str
+
+
+Finding = Record | Problem | Skipped
+
+
+class Rank(IntEnum):
+    """Which form wins where several speak of one node: the least."""
+
+    ATOF = 10
+    OTLP_LOG = 20
+    OTLP_SPAN = 30
+    ATIF = 40
+    INFERRED = 50
+    ATTACHED = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """A kind of record. Its functions see nothing but the record, so a rebuild needs nothing else, and never raise."""
+
+    name: str
+    """Stored with each record: never change one."""
+    rank: int
+    facts: Callable[[Record], Facts]
+    payload: Callable[[Record], Payload]
+    counted: bool = True
+    """False for a record that a reader makes out of others. Import reports leave those out."""
+    unique: bool = True
+    """Whether a second, different record in one slot is a problem to report."""
+    binary: bool = False
+    """The body is not JSON, so it is neither masked nor searched."""

@@ -1,0 +1,1 @@
+"""Plain ASGI endpoints for producers."""

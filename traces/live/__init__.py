@@ -1,0 +1,1 @@
+"""Channels consumers for viewers."""

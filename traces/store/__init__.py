@@ -1,0 +1,1 @@
+"""The one writer, and the queries. The only place with SQL."""

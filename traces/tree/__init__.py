@@ -1,0 +1,1 @@
+"""The vocabulary of a trace, and its logic. No Django."""

@@ -1,0 +1,99 @@
+"""What Relay's metadata and payloads mean, whichever format carried them."""
+
+from typing import Final, Literal
+
+from traces.tree.nodes import Json, Severity
+
+TITLE_LENGTH: Final = 200
+MESSAGE_SCHEMA: Final = {"name": "relay-web.message", "version": "1"}
+"""The `data_schema` of a user or system turn that an export had to write as a mark."""
+
+_SEVERITIES: Final[dict[str, Severity]] = {
+    "trace": "trace",
+    "debug": "debug",
+    "info": "info",
+    "warn": "warn",
+    "warning": "warn",
+    "error": "error",
+    "fatal": "fatal",
+}
+_STATUSES: Final[dict[str, Literal["ok", "error"]]] = {"ok": "ok", "error": "error"}
+
+
+def text_at(holder: Json, name: str) -> str | None:
+    """`holder[name]`, if that is text and not empty."""
+    value = holder.get(name) if isinstance(holder, dict) else None
+    return value if value and isinstance(value, str) else None
+
+
+def _dotted(metadata: Json, name: str) -> str | None:
+    """Relay's `replace_dots` policy writes `a_b` for `a.b`."""
+    return text_at(metadata, name) or text_at(metadata, name.replace(".", "_"))
+
+
+def as_severity(word: str | None) -> Severity | None:
+    return _SEVERITIES.get(word.strip().lower()) if word else None
+
+
+def severity_of(metadata: Json) -> Severity | None:
+    return as_severity(_dotted(metadata, "nemo_relay.log.severity")) if metadata else None
+
+
+def status_of(metadata: Json) -> Literal["ok", "error"] | None:
+    """Failure has two spellings, and either one counts: a tool can fail in a call that Relay saw return."""
+    if not metadata:
+        return None
+    code, own = _dotted(metadata, "otel.status_code"), text_at(metadata, "status")
+    status = _STATUSES.get(own.lower()) if own else None
+    return status if status == "error" or not code else _STATUSES.get(code.lower(), status)
+
+
+def error_of(metadata: Json) -> str | None:
+    """Why a scope failed, where its metadata says."""
+    if status_of(metadata) != "error":
+        return None
+    reasons = ("otel.status_description", "error.message", "error", "exception.type", "error.type")
+    return next(filter(None, (_dotted(metadata, name) for name in reasons)), None)
+
+
+def request_of(scope_input: Json) -> Json:
+    """The provider's request, out of Relay's `{headers, content}`."""
+    content = scope_input.get("content") if isinstance(scope_input, dict) else None
+    return content if isinstance(content, dict) else scope_input
+
+
+def answering_model(profile: Json, response: Json) -> str | None:
+    annotation = profile.get("annotated_response") if isinstance(profile, dict) else None
+    return (
+        text_at(annotation, "model")
+        or text_at(profile, "model_name")
+        or text_at(response, "model")
+        or text_at(response, "modelVersion")
+    )
+
+
+def requested_model(profile: Json, scope_input: Json) -> str | None:
+    return text_at(profile, "model_name") or text_at(request_of(scope_input), "model")
+
+
+def as_title(content: Json) -> str | None:
+    """The start of a message's text, on one line. `content` is text, or a list of parts."""
+    if isinstance(content, list):
+        content = next(filter(None, (text_at(part, "text") for part in reversed(content))), None)
+    if not isinstance(content, str):
+        return None
+    return " ".join(content[: TITLE_LENGTH * 2].split())[:TITLE_LENGTH] or None
+
+
+def prompt_of(scope_input: Json) -> str | None:
+    """What the user asked, from the input of a turn or the request of a model call."""
+    request = request_of(scope_input)
+    if not isinstance(request, dict):
+        return None
+    turns = request.get("messages") or request.get("input") or request.get("contents") or request.get("prompt")
+    if not isinstance(turns, list):
+        return as_title(turns)
+    for turn in reversed(turns):
+        if text_at(turn, "role") == "user" and (title := as_title(turn.get("content") or turn.get("parts"))):
+            return title
+    return None

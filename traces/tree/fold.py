@@ -1,0 +1,132 @@
+"""Many records, one node: the fullest form wins, and the others fill its gaps."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from traces.tree.identity import is_time_ordered
+from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node, Payload, Status
+
+
+def _fill(facts: Facts, other: Facts) -> None:
+    """Written out field by field: a loop over the names takes four times as long, for every scope."""
+    facts.kind = facts.kind or other.kind
+    facts.category = facts.category or other.category
+    facts.parent = facts.parent or other.parent
+    facts.anchor = facts.anchor or other.anchor
+    facts.group = facts.group or other.group
+    facts.status = facts.status or other.status
+    facts.model = facts.model or other.model
+    facts.requested_model = facts.requested_model or other.requested_model
+    facts.severity = facts.severity or other.severity
+    facts.role = facts.role or other.role
+    facts.session = facts.session or other.session
+    facts.prompt = facts.prompt or other.prompt
+    facts.opened |= other.opened
+    facts.closed |= other.closed
+    if facts.name is None:
+        facts.name = other.name
+    if facts.start is None and facts.at is None:
+        facts.at = other.at
+    if facts.start is None and facts.position is None:
+        facts.position = other.position
+    if facts.start is None:
+        facts.start = other.start
+    if facts.end is None and other.end is not None:
+        facts.end = other.end
+        facts.flags |= other.flags & Flag.COARSE
+    if other.usage:
+        facts.usage = facts.usage.filled_from(other.usage) if facts.usage else other.usage
+    if other.labels:
+        facts.labels = other.labels | (facts.labels or {})
+
+
+def fold_facts(claims: Sequence[Facts]) -> Facts:
+    """`claims` come fullest first. A claim of another kind than the first is another thing, and fills nothing."""
+    if len(claims) == 1:
+        return claims[0]
+    facts = replace(claims[0])
+    for other in claims[1:]:
+        if not other.kind or not facts.kind or other.kind == facts.kind:
+            _fill(facts, other)
+    return facts
+
+
+def make_node(key: str, facts: Facts, arrival: int) -> Node:
+    """The node that `facts` describe, not yet placed in a trace. `arrival` is the number of its first record."""
+    kind = facts.kind or "scope"
+    flags = facts.flags
+    status: Status = facts.status or "unset"
+    if kind == "scope" and facts.opened and not facts.closed:
+        status = "open"
+    if facts.closed and not facts.opened and facts.start is None and facts.end is not None:
+        flags |= Flag.MISSING_START
+    at = facts.at
+    if at is None:
+        at = facts.start if facts.start is not None else facts.end
+    position = facts.position
+    if position is None:
+        position = 0 if is_time_ordered(key) else arrival
+    node = Node(
+        key=key,
+        kind=kind,
+        name=facts.name or "",
+        category=facts.category,
+        start=facts.start,
+        end=facts.end if kind == "scope" else None,
+        at=UNTIMED if at is None else at,
+        position=position,
+        status=status,
+        flags=flags,
+        model=facts.model or facts.requested_model,
+        severity=facts.severity,
+        role=facts.role,
+        parent_key=facts.parent,
+        anchor=facts.parent or facts.anchor,
+        group=facts.group,
+        session=facts.session,
+        labels=facts.labels,
+    )
+    if (usage := facts.usage) and kind == "scope" and facts.category == "llm":
+        node.input_tokens, node.output_tokens = usage.input_tokens, usage.output_tokens
+        node.cached_tokens, node.cost_usd = usage.cached_tokens, usage.cost_usd
+    return node
+
+
+def _overlaid(start: Json, end: Json) -> Json:
+    if isinstance(start, dict) and isinstance(end, dict):
+        return start | end
+    return start if end is None else end
+
+
+def join_halves(start: Payload, end: Payload) -> Payload:
+    """A scope's content, from its start and its end. Where both speak, the end is the later word."""
+    return replace(
+        start,
+        output=end.output,
+        error=end.error,
+        metadata=_overlaid(start.metadata, end.metadata),
+        category_profile=_overlaid(start.category_profile, end.category_profile),
+        data_schema=start.data_schema or end.data_schema,
+        attributes=start.attributes + [flag for flag in end.attributes if flag not in start.attributes],
+        extra=start.extra | end.extra,
+        notes=list(dict.fromkeys(start.notes + end.notes)),
+    )
+
+
+_GAPS = ("data", "input", "output", "metadata", "category_profile", "data_schema", "parent_uuid", "error")
+
+
+def fold_payloads(payloads: Sequence[Payload]) -> Payload:
+    """`payloads` come fullest first. One that fills a gap brings its notes along."""
+    if not payloads:
+        return Payload()
+    payload = replace(payloads[0])
+    for other in payloads[1:]:
+        gaps = [name for name in _GAPS if getattr(payload, name) is None and getattr(other, name) is not None]
+        for name in gaps:
+            setattr(payload, name, getattr(other, name))
+        if gaps:
+            payload.notes = list(dict.fromkeys(payload.notes + other.notes))
+        payload.attributes = payload.attributes or other.attributes
+    return payload

@@ -1,0 +1,62 @@
+"""Keys and addresses. All are derived, so the same input gives the same links in any store."""
+
+import re
+from hashlib import blake2b
+
+Source = int
+"""Where records came from: a file's content, a followed path or a producer."""
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TAG_LENGTH = 8
+
+
+def _digest(size: int, *parts: object) -> bytes:
+    text = "".join(f"{len(part)}:{part}" for part in map(str, parts))
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
+
+
+def source_of(kind: str, name: str) -> Source:
+    """`kind` is "content", "path" or "producer"."""
+    return int.from_bytes(_digest(8, kind, name)) >> 1
+
+
+def uuid_key(identifier: object) -> str | None:
+    """The key of a producer's id, if that is a UUID."""
+    if not isinstance(identifier, str) or len(identifier) != 36:
+        return None
+    key = identifier.lower()
+    return key if _UUID.fullmatch(key) else None
+
+
+def _dashed(digits: str) -> str:
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+def derived_key(within: object, *name: object) -> str:
+    """The key of something that has a name only `within` a source, a document or an OTLP trace.
+
+    It is a version 8 UUID, so exports can carry it as an id. Keys of one `within` share their first digits, which keeps
+    them together in an index.
+    """
+    head, tail = _digest(4, within).hex(), _digest(11, within, *name).hex()
+    return _dashed(f"{head}{tail[:4]}8{tail[4:7]}8{tail[7:]}")
+
+
+def is_time_ordered(key: str) -> bool:
+    """Version 7 UUIDs rise in the order in which they were made."""
+    return key[14] == "7"
+
+
+def project_tag(name: str) -> str:
+    return _digest(_TAG_LENGTH // 2, "project", name).hex()
+
+
+def address(tag: str, key: str) -> str:
+    """A node's name among all projects. A trace's id is its root's address."""
+    return tag + key.replace("-", "")
+
+
+def split_address(text: str) -> tuple[str, str] | None:
+    """The project's tag and the node's key, or None if `text` is no address."""
+    key = uuid_key(_dashed(text[_TAG_LENGTH:]))
+    return None if key is None else (text[:_TAG_LENGTH].lower(), key)

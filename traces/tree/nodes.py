@@ -1,0 +1,135 @@
+"""What a node is, and what one record can say about it."""
+
+from typing import Any, Final, Literal
+
+from msgspec import Struct, field
+
+from traces.tree.times import Nanoseconds
+from traces.tree.usage import Usage
+
+Json = Any
+Kind = Literal["scope", "mark", "message"]
+Status = Literal["open", "ok", "error", "unset"]
+Severity = Literal["trace", "debug", "info", "warn", "error", "fatal"]
+
+UNTIMED: Final = 2**63 - 1
+"""The place in time order of a node that has no time: after all that have one."""
+
+
+class Flag:
+    """Bits that say what is odd about a node. Plain integers, since a million nodes pass through them."""
+
+    LATE: Final = 1
+    EARLY: Final = 2
+    ORPHAN: Final = 4
+    MISSING_START: Final = 8
+    INFERRED: Final = 16
+    CYCLE: Final = 32
+    COPIED: Final = 64
+    """Replayed history: shown, and left out of totals."""
+    COARSE: Final = 128
+    """The scope's times are cut to milliseconds. Not shown."""
+
+    PLACEMENT: Final = LATE | EARLY | ORPHAN | CYCLE
+    """The bits that depend on other nodes."""
+
+
+_FLAG_NAMES: Final = ("late", "early", "orphan", "missing_start", "inferred", "cycle", "copied")
+
+
+def flag_names(flags: int) -> list[str]:
+    return [name for bit, name in enumerate(_FLAG_NAMES) if flags >> bit & 1]
+
+
+class Facts(Struct, kw_only=True, gc=False):
+    """What one record says about its node. None leaves a gap for another record to fill."""
+
+    kind: Kind | None = None
+    name: str | None = None
+    category: str | None = None
+    parent: str | None = None
+    """The parent's key."""
+    anchor: str | None = None
+    """Stands in for a null parent, so that the orphan marks of a source find its runs."""
+    group: str | None = None
+    """Nodes that share a group (an OTLP trace id) share a trace, whatever their parents."""
+    start: Nanoseconds | None = None
+    end: Nanoseconds | None = None
+    at: int | None = None
+    """Where the node sorts among its siblings, if not at `start`. Never shown as a time."""
+    position: int | None = None
+    """Breaks ties of `at`. Without one, a version 7 key decides, else the order of arrival."""
+    opened: bool = False
+    """The scope is known to have begun, and is open until a record says `closed`."""
+    closed: bool = False
+    status: Literal["ok", "error"] | None = None
+    flags: int = 0
+    """Any of INFERRED, COPIED and COARSE."""
+    model: str | None = None
+    requested_model: str | None = None
+    usage: Usage | None = None
+    severity: Severity | None = None
+    role: str | None = None
+    session: str | None = None
+    prompt: str | None = None
+    """What the user asked. A trace takes its earliest as its title."""
+    labels: dict[str, Json] | None = None
+    """Facts about a whole run, read from its root: agent, task, reward, exception, stated_usage, notes."""
+
+
+class Node(Struct, kw_only=True, gc=False):
+    """A node as it is stored: all but its payload. `id`, `parent_id` and `trace_id` never leave a store."""
+
+    id: int = 0
+    key: str
+    trace_id: int = 0
+    parent_id: int | None = None
+    version: int = 0
+    kind: Kind
+    name: str
+    category: str | None = None
+    start: Nanoseconds | None = None
+    end: Nanoseconds | None = None
+    at: int = UNTIMED
+    position: int = 0
+    status: Status = "unset"
+    flags: int = 0
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+    cost_usd: float | None = None
+    severity: Severity | None = None
+    role: str | None = None
+    parent_key: str | None = None
+    """The parent that the records name, seen or not."""
+    anchor: str | None = None
+    """The unseen parent that a top-level node waits for, or what stands in for a null one."""
+    group: str | None = None
+    session: str | None = None
+    labels: dict[str, Json] | None = None
+
+    @property
+    def usage(self) -> Usage | None:
+        usage = Usage(self.input_tokens, self.output_tokens, self.cached_tokens, self.cost_usd)
+        return usage if usage.known else None
+
+
+class Payload(Struct, kw_only=True):
+    """The content of a node, read from its records when somebody looks."""
+
+    data: Json = None
+    """Of a mark or a message."""
+    input: Json = None
+    output: Json = None
+    metadata: Json = None
+    category_profile: Json = None
+    data_schema: Json = None
+    attributes: list[Json] = field(default_factory=list)
+    parent_uuid: str | None = None
+    """The parent's id as the producer wrote it."""
+    error: str | None = None
+    extra: dict[str, Json] = field(default_factory=dict)
+    """Fields that no reader knows."""
+    notes: list[str] = field(default_factory=list)
+    """What a person should know about how this was read."""
