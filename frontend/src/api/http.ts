@@ -1,0 +1,76 @@
+import { boot, standalone } from "../app/boot";
+import { parseExact } from "../model/json";
+
+export type Params = Record<string, string | number | boolean | readonly string[] | null | undefined>;
+
+export interface RequestOptions {
+  signal?: AbortSignal;
+  /** Give an integer past 2^53 as a `bigint`. For answers that hold payloads. */
+  exact?: boolean;
+}
+
+/** A request that failed. `status` is 0 if the server was not reached. */
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** `path?…`, without the parameters that are null or undefined. A list repeats its name. */
+export function withQuery(path: string, params: Params = {}): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(params)) {
+    for (const item of [value].flat()) if (item != null) query.append(name, String(item));
+  }
+  return query.size ? `${path}?${query}` : path;
+}
+
+export function signIn(): void {
+  location.assign(withQuery("/accounts/login", { next: location.pathname + location.search }));
+}
+
+/** Fetch, and throw an `HttpError` with the server's own explanation unless it went well. */
+export async function request(url: string, init: RequestInit = {}): Promise<Response> {
+  let response: Response;
+  try {
+    response = await fetch(url, init);
+  } catch (error) {
+    throw init.signal?.aborted ? error : new HttpError(0, "The server cannot be reached.");
+  }
+  if (response.ok) return response;
+  const signedOut = response.status === 401 || (response.status === 403 && boot.user === null);
+  if (signedOut && boot.team && !standalone) signIn();
+  const body = await response.json().catch(() => null);
+  throw new HttpError(response.status, body?.detail ?? `The server answered ${response.status}.`);
+}
+
+export async function getJson<T>(path: string, params?: Params, options: RequestOptions = {}): Promise<T> {
+  const response = await request(withQuery(path, params), {
+    signal: options.signal,
+    headers: { Accept: "application/json" },
+  });
+  return options.exact ? (parseExact(await response.text()) as T) : response.json();
+}
+
+/** Change something. The answer is undefined if it has no body. */
+export async function send<T = void>(method: "POST" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+  const response = await request(path, {
+    method,
+    headers: { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": boot.csrf },
+    body: body === undefined ? undefined : JSON.stringify(body),
+  });
+  const text = await response.text();
+  return text ? JSON.parse(text) : (undefined as T);
+}
+
+/** Hand the user a file. */
+export function saveFile(content: Blob, name: string): void {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(content), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

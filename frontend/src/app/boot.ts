@@ -1,0 +1,25 @@
+/** What the server tells the page about itself and the visitor. An exported file has no server, and may write nothing. */
+export interface Boot {
+  csrf: string;
+  user: string | null;
+  team: boolean;
+  can_write: boolean;
+  loopback: boolean;
+}
+
+const textOf = (id: string) => globalThis.document?.getElementById(id)?.textContent ?? null;
+
+export const boot: Boot = {
+  csrf: "",
+  user: null,
+  team: false,
+  can_write: false,
+  loopback: false,
+  ...JSON.parse(textOf("boot") ?? "{}"),
+};
+
+/** The trace inside an exported HTML file, as JSON text. */
+export const embeddedText = textOf("embedded");
+
+/** A share page and an exported file hold one trace, and lead nowhere else. */
+export const standalone = embeddedText !== null || (globalThis.location?.pathname.startsWith("/s/") ?? false);

@@ -1,0 +1,73 @@
+/** What every view of a trace shares. */
+import { createContext, useContext } from "react";
+import { type Params, withQuery } from "../api/http";
+import type { Connection } from "../api/socket";
+import type { DataSource } from "../api/source";
+import type { Overview } from "../api/types";
+import { type Loaded, useLoad } from "../api/useLoad";
+import type { Filters } from "../model/filters";
+import type { NodeIndex, Tree } from "../model/tree";
+
+export interface Search {
+  /** Empty when nothing is searched for. */
+  query: string;
+  /** 1 for each node that holds the text, by index. Null while there is no answer. */
+  hits: Uint8Array | null;
+  error: Error | undefined;
+}
+
+export interface SelectOptions {
+  /** Make it the second node, to which time is measured from the selected one. For a click with Shift. */
+  second?: boolean;
+  /** Leave no entry in the browser's history. For stepping by key. */
+  replace?: boolean;
+}
+
+export interface Explorer {
+  source: DataSource;
+  /** Changes in place, and is replaced after a merge: memoise on `[tree, version]`. */
+  tree: Tree;
+  version: number;
+  overview: Overview;
+  /** The time on the tree's clock that offsets are shown from: the earliest. NaN if nothing has a time. */
+  zero: number;
+  /** The server's cursor, which moves whenever a node changes. Cursors of different epochs do not compare. */
+  cursor: number;
+  epoch: string;
+  /** False while the first load is still bringing nodes. */
+  complete: boolean;
+  connection: Connection;
+  selectedKey: string | null;
+  /** NONE if nothing is selected, or the node has not arrived. */
+  selected: NodeIndex;
+  second: NodeIndex;
+  select(key: string | null, options?: SelectOptions): void;
+  filters: Filters;
+  setFilters(changes: Partial<Filters>): void;
+  /** 1 for each node that passes the filters, by index. Null if nothing is filtered. */
+  passes: Uint8Array | null;
+  search: Search;
+}
+
+export const ExplorerContext = createContext<Explorer | null>(null);
+
+export function useExplorer(): Explorer {
+  const explorer = useContext(ExplorerContext);
+  if (!explorer) throw new Error("This view needs a trace around it.");
+  return explorer;
+}
+
+interface EndpointOptions {
+  exact?: boolean;
+  /** Load again when this changes. By default, whenever any node does. */
+  revision?: unknown;
+}
+
+/** The answer of a private endpoint about this page's subject, kept fresh during a live run. Null asks nothing. */
+export function useEndpoint<T>(endpoint: string | null, params?: Params, options: EndpointOptions = {}): Loaded<T> {
+  const { source, epoch, cursor, complete } = useExplorer();
+  // While the first load pages through the nodes, the cursor moves though nothing changes.
+  const { exact, revision = complete ? `${epoch} ${cursor}` : null } = options;
+  const identity = endpoint && withQuery(endpoint, params);
+  return useLoad(identity, (signal) => source.get<T>(endpoint ?? "", params, { signal, exact }), revision);
+}

@@ -1,0 +1,106 @@
+/** Keeps a tree equal to the server's: a small first page, the rest in large ones, then whatever changes. */
+import { HttpError } from "../api/http";
+import type { Connection } from "../api/socket";
+import type { DataSource } from "../api/source";
+import type { Overview, Update } from "../api/types";
+import { Store } from "../app/store";
+import { Tree } from "../model/tree";
+
+const FIRST_PAGE = 500;
+const LARGE_PAGE = 50_000;
+const RETRY_MS = 1000;
+
+export interface FeedState {
+  tree: Tree;
+  /** Null until the first page is here. */
+  overview: Overview | null;
+  /** Changes whenever any node does. */
+  cursor: number;
+  epoch: string;
+  /** Whether the first load has reached its end. */
+  complete: boolean;
+  connection: Connection;
+  error: Error | null;
+}
+
+const pause = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
+
+export class Feed extends Store<FeedState> {
+  /** The tree that pages go into. After a merge it is a new one, and the old one stays on show until it is whole. */
+  private tree: Tree;
+  private cursor = 0;
+  private epoch = "";
+
+  constructor(private source: DataSource) {
+    const tree = new Tree();
+    super({ tree, overview: null, cursor: 0, epoch: "", complete: false, connection: "connecting", error: null });
+    this.tree = tree;
+  }
+
+  /** Load and then watch, until the returned function is called. `node` is the key to have in the first page. */
+  run(node: string | null): () => void {
+    const abort = new AbortController();
+    const { signal } = abort;
+    const watch = () =>
+      this.source.watch({
+        ask: () => ({ after: this.cursor, epoch: this.epoch }),
+        connection: (connection) => this.publish({ connection }),
+        answer: async (update) => {
+          const began = performance.now();
+          if (!this.take(update)) await this.load(null, signal);
+          // Rest as long as the work took, so that a flood of events leaves the page time for its reader.
+          await pause(Math.min(performance.now() - began, RETRY_MS));
+        },
+      });
+    this.load(node, signal).then((loaded) => {
+      if (loaded && !signal.aborted) signal.addEventListener("abort", watch());
+    });
+    return () => abort.abort();
+  }
+
+  private async load(node: string | null, signal: AbortSignal): Promise<boolean> {
+    while (!signal.aborted) {
+      const first = this.get().overview === null;
+      const params = first ? { after: 0, limit: FIRST_PAGE, node } : { after: this.cursor, limit: LARGE_PAGE };
+      try {
+        if (this.take(await this.source.get<Update>("update", params, { signal }))) return true;
+      } catch (error) {
+        if (signal.aborted) break;
+        const status = error instanceof HttpError ? error.status : 400;
+        if (first || (status >= 400 && status < 500)) {
+          this.publish({ error: error as Error, connection: status === 404 ? "gone" : "forbidden" });
+          break;
+        }
+        this.publish({ connection: "reconnecting" });
+        await pause(RETRY_MS);
+      }
+    }
+    return false;
+  }
+
+  /** Returns whether the tree is now whole. */
+  private take(update: Update): boolean {
+    const fromScratch = this.cursor === 0;
+    if (!fromScratch && update.epoch !== this.epoch) return this.startOver();
+    this.tree.apply(update.nodes);
+    this.cursor = update.cursor;
+    this.epoch = update.epoch;
+    const whole = !update.more;
+    if (whole && !fromScratch && this.tree.count !== update.overview.node_count) return this.startOver();
+    if (whole || this.tree === this.get().tree) {
+      const { tree, cursor, epoch } = this;
+      this.publish({ tree, cursor, epoch, overview: update.overview, complete: whole || this.get().complete });
+    }
+    return whole;
+  }
+
+  private startOver(): false {
+    this.tree = new Tree();
+    this.cursor = 0;
+    return false;
+  }
+
+  private publish(changes: Partial<FeedState>): void {
+    this.set({ ...this.get(), ...changes });
+  }
+}

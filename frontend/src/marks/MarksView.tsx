@@ -1,0 +1,3 @@
+export function MarksView() {
+  return null;
+}

@@ -1,0 +1,97 @@
+/** Numbers and times as people read them. Durations are in nanoseconds; what is unknown is a dash, never zero. */
+import type { Trace, Usage } from "../api/types";
+
+export const MICROSECOND = 1e3;
+export const MILLISECOND = 1e6;
+export const SECOND = 1e9;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+export const UNKNOWN = "–";
+
+type Maybe = number | null | undefined;
+const known = (value: Maybe): value is number => value != null && Number.isFinite(value);
+
+const counts = new Intl.NumberFormat("en-US");
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+export const formatCount = (count: Maybe): string => (known(count) ? counts.format(count) : UNKNOWN);
+
+/** "1 mark", "2,400 marks". */
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Exact up to 99,999, then "123K" and "4.56M". */
+export const formatTokens = (count: Maybe): string =>
+  known(count) && count >= 100_000 ? compact.format(count) : formatCount(count);
+
+export function totalTokens(usage: Usage | null | undefined): number | null {
+  if (usage?.input_tokens == null && usage?.output_tokens == null) return null;
+  return (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0);
+}
+
+export function formatCost(dollars: Maybe): string {
+  if (!known(dollars)) return UNKNOWN;
+  const digits = dollars === 0 || dollars >= 1 ? 2 : Math.min(8, Math.max(3, 1 - Math.floor(Math.log10(dollars))));
+  return `$${dollars.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: digits })}`;
+}
+
+/** Three significant digits below a minute ("12.4 s"), and two units above ("2 h 05 min"). */
+export function formatDuration(ns: Maybe): string {
+  if (!known(ns)) return UNKNOWN;
+  if (ns < 0) return `−${formatDuration(-ns)}`;
+  if (ns === 0) return "0 s";
+  const rounded = Number(ns.toPrecision(3));
+  if (rounded < MICROSECOND) return `${Math.round(ns)} ns`;
+  if (rounded < MILLISECOND) return `${rounded / MICROSECOND} µs`;
+  if (rounded < SECOND) return `${rounded / MILLISECOND} ms`;
+  if (rounded < MINUTE) return `${rounded / SECOND} s`;
+  const pair = (large: number, largeName: string, small: number, smallName: string) => {
+    const [count, per] = [Math.round(ns / small), large / small];
+    const rest = count % per ? ` ${String(count % per).padStart(2, "0")} ${smallName}` : "";
+    return `${formatCount(Math.floor(count / per))} ${largeName}${rest}`;
+  };
+  if (ns < HOUR - SECOND / 2) return pair(MINUTE, "min", SECOND, "s");
+  return ns < DAY - MINUTE / 2 ? pair(HOUR, "h", MINUTE, "min") : pair(DAY, "d", HOUR, "h");
+}
+
+/** A duration with its sign: "+3.1 s". */
+export const formatOffset = (ns: Maybe): string => (known(ns) && ns >= 0 ? "+" : "") + formatDuration(ns);
+
+/** Nanoseconds since the epoch, of a time as the server writes it: RFC 3339 in UTC with nine digits. */
+export function parseTime(time: string): bigint {
+  return BigInt(Date.parse(`${time.slice(0, 19)}Z`)) * 1_000_000n + BigInt(time.slice(20, 29));
+}
+
+export function durationBetween(start: string | null, end: string | null): number | null {
+  return start && end ? Number(parseTime(end) - parseTime(start)) : null;
+}
+
+/** How long a trace took, or has taken so far. */
+export const traceDuration = (trace: Trace): number | null => durationBetween(trace.start, trace.end ?? trace.last);
+
+const dateOf = (time: string) => new Date(`${time.slice(0, 23)}Z`);
+
+/** "Dec 25, 09:43:42" in the reader's zone, with the year unless it is this one. */
+export function formatDateTime(time: string | null | undefined): string {
+  if (!time) return UNKNOWN;
+  const date = dateOf(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return `${date.toLocaleDateString("en-US", { year, month: "short", day: "numeric" })}, ${date.toTimeString().slice(0, 8)}`;
+}
+
+/** "12:00:03.120456789" in the reader's zone. */
+export const formatClock = (time: string | null | undefined): string =>
+  time ? `${dateOf(time).toTimeString().slice(0, 8)}${time.slice(19, 29)}` : UNKNOWN;
+
+/** "just now", "5 min ago", and the date once it is a day old. */
+export function formatAgo(time: string | null | undefined, nowMs = Date.now()): string {
+  if (!time) return UNKNOWN;
+  const ns = (nowMs - dateOf(time).getTime()) * MILLISECOND;
+  if (ns >= DAY || ns < -MINUTE) return formatDateTime(time);
+  if (ns >= HOUR) return `${Math.floor(ns / HOUR)} h ago`;
+  if (ns >= MINUTE) return `${Math.floor(ns / MINUTE)} min ago`;
+  return ns >= 5 * SECOND ? `${Math.floor(ns / SECOND)} s ago` : "just now";
+}
+
+/** A node's name, which may be empty. */
+export const displayName = (name: string): string => (name.trim() ? name : "(no name)");
