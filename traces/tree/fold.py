@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from traces.tree.identity import is_time_ordered
+from traces.tree.identity import is_time_ordered, session_id
 from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node, Payload, Status
 
 
@@ -84,7 +84,7 @@ def make_node(key: str, facts: Facts, arrival: int) -> Node:
         parent_key=facts.parent,
         anchor=facts.parent or facts.anchor,
         group=facts.group,
-        session=facts.session,
+        session=session_id(facts.session) if facts.session else None,
         labels=facts.labels,
     )
     if (usage := facts.usage) and kind == "scope" and facts.category == "llm":

@@ -8,6 +8,7 @@ Source = int
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TAG_LENGTH = 8
+_LONGEST_SESSION = 256
 
 
 def _digest(size: int, *parts: object) -> bytes:
@@ -45,6 +46,12 @@ def derived_key(within: object, *name: object) -> str:
 def is_time_ordered(key: str) -> bool:
     """Version 7 UUIDs rise in the order in which they were made."""
     return key[14] == "7"
+
+
+def session_id(label: str) -> str:
+    """A session's own id, unless that could not stand in a URL or an index."""
+    usable = len(label) <= _LONGEST_SESSION and label.isprintable() and label not in (".", "..")
+    return label if usable else derived_key("session", label)
 
 
 def project_tag(name: str) -> str:

@@ -77,16 +77,17 @@ class Facts(Struct, kw_only=True, gc=False):
     """Facts about a whole run, read from its root: agent, task, reward, exception, stated_usage, notes."""
 
 
-class Node(Struct, kw_only=True, gc=False):
+class Node(Struct, gc=False):
     """A node as it is stored: all but its payload. `id`, `parent_id` and `trace_id` never leave a store."""
 
-    id: int = 0
     key: str
+    kind: Kind
+    name: str
+    id: int = 0
     trace_id: int = 0
     parent_id: int | None = None
     version: int = 0
-    kind: Kind
-    name: str
+    """The project's counter at the node's last change. No two nodes share one, so it serves as a cursor."""
     category: str | None = None
     start: Nanoseconds | None = None
     end: Nanoseconds | None = None

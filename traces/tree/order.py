@@ -1,7 +1,8 @@
 """The order of siblings and of a whole tree, and the flags that follow from time."""
 
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from traces.tree.nodes import Flag, Node
 from traces.tree.times import MILLISECOND
@@ -16,19 +17,32 @@ def root_order(node: Node) -> tuple[bool, int, int, int, str]:
     return node.kind != "scope", node.flags & Flag.INFERRED, node.at, node.position, node.key
 
 
+def depth_first(links: Iterable[tuple[int, int | None]], top: int | None = None) -> Iterator[tuple[int, int]]:
+    """Each id beneath `top` with its depth, in tree order. `links` are (id, parent's id), in sibling order."""
+    children: defaultdict[int | None, list[int]] = defaultdict(list)
+    for child, parent in links:
+        children[parent].append(child)
+    levels = [iter(children[top])]
+    while levels:
+        for child in levels[-1]:
+            yield child, len(levels) - 1
+            if child in children:
+                levels.append(iter(children[child]))
+                break
+        else:
+            levels.pop()
+
+
 def walk(nodes: Iterable[Node]) -> Iterator[tuple[Node, int]]:
     """Each node with its depth, in tree order. A node whose parent is not among `nodes` stands at the top."""
-    ordered = sorted(nodes, key=sibling_order, reverse=True)
-    present = {node.id for node in ordered}
-    children: defaultdict[int | None, list[Node]] = defaultdict(list)
-    for node in ordered:
-        children[node.parent_id if node.parent_id in present else None].append(node)
-    stack = [(node, 0) for node in children[None]]
-    while stack:
-        node, depth = stack.pop()
-        yield node, depth
-        if node.id in children:
-            stack += [(child, depth + 1) for child in children[node.id]]
+    by_id = {node.id: node for node in sorted(nodes, key=sibling_order)}
+    links = ((node.id, node.parent_id if node.parent_id in by_id else None) for node in by_id.values())
+    return ((by_id[node_id], depth) for node_id, depth in depth_first(links))
+
+
+def host_run(orphan: Node, runs: Sequence[Node]) -> Node:
+    """The run that an orphan mark joins: the last to start before it, else the first. `runs` are in sibling order."""
+    return runs[max(bisect(runs, sibling_order(orphan), key=sibling_order) - 1, 0)]
 
 
 def timing_flags(mark: Node, parent: Node) -> int:

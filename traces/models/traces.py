@@ -1,0 +1,146 @@
+"""Records, and what is projected from them. `traces.tree` documents the fields.
+
+The writer numbers rows itself and links them by plain integers, so that a batch is a few bulk statements. Each index
+here is paid for on every write.
+"""
+
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+
+from traces.tree.identity import project_tag
+
+
+class Project(models.Model):
+    name = models.SlugField(max_length=64, unique=True)
+    """Never changes: every link into the project is derived from it."""
+    tag = models.CharField(max_length=8, unique=True, editable=False)
+    counter = models.BigIntegerField(default=0, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.tag = project_tag(self.name)
+        super().save(*args, **kwargs)
+
+
+class InProject(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, db_index=False, db_constraint=False, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
+class Record(InProject):
+    id = models.BigIntegerField(primary_key=True)
+    key = models.CharField(max_length=36)
+    form = models.TextField()
+    slot = models.TextField()
+    source = models.BigIntegerField()
+    context = models.TextField(null=True)
+    packed = models.SmallIntegerField()
+    """1 if the body is compressed with zstd."""
+    body = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(name="record_by_key", fields=["project", "key"])]
+
+
+class WithUsage(InProject):
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cached_tokens = models.BigIntegerField(null=True)
+    cost_usd = models.FloatField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Node(WithUsage):
+    id = models.BigIntegerField(primary_key=True)
+    key = models.CharField(max_length=36)
+    trace_id = models.BigIntegerField()
+    parent_id = models.BigIntegerField(null=True)
+    version = models.BigIntegerField()
+    kind = models.TextField()
+    name = models.TextField()
+    category = models.TextField(null=True)
+    start = models.BigIntegerField(null=True)
+    end = models.BigIntegerField(null=True)
+    at = models.BigIntegerField()
+    position = models.BigIntegerField()
+    status = models.TextField()
+    flags = models.IntegerField()
+    model = models.TextField(null=True)
+    severity = models.TextField(null=True)
+    role = models.TextField(null=True)
+    parent_key = models.CharField(max_length=36, null=True)
+    anchor = models.CharField(max_length=36, null=True)
+    group = models.CharField(max_length=36, null=True)
+    session = models.TextField(null=True)
+    labels = models.TextField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="node_by_key", fields=["project", "key"])]
+        indexes = [
+            models.Index(name="node_by_trace", fields=["trace_id", "version"]),
+            models.Index(
+                name="node_waiting", fields=["project", "anchor", "kind", "at"], condition=Q(anchor__isnull=False)
+            ),
+            models.Index(name="node_by_group", fields=["project", "group"], condition=Q(group__isnull=False)),
+            models.Index(name="node_top_scopes", fields=["trace_id"], condition=Q(parent_id=None, kind="scope")),
+            models.Index(name="node_marks", fields=["parent_id"], condition=Q(kind="mark")),
+        ]
+
+
+class Trace(WithUsage):
+    id = models.BigIntegerField(primary_key=True)
+    version = models.BigIntegerField()
+    epoch = models.BigIntegerField()
+    received = models.BigIntegerField()
+    live_until = models.BigIntegerField()
+    pinned = models.BooleanField()
+    custom_name = models.TextField(null=True)
+    root = models.CharField(max_length=36)
+    root_name = models.TextField()
+    root_status = models.TextField()
+    root_start = models.BigIntegerField(null=True)
+    root_end = models.BigIntegerField(null=True)
+    at = models.BigIntegerField()
+    session = models.TextField(null=True)
+    agent = models.TextField(null=True)
+    task = models.TextField(null=True)
+    reward = models.FloatField(null=True)
+    exception = models.TextField(null=True)
+    prompt = models.TextField(null=True)
+    prompt_order = models.TextField()
+    first = models.BigIntegerField(null=True)
+    last = models.BigIntegerField(null=True)
+    node_count = models.BigIntegerField()
+    mark_count = models.BigIntegerField()
+    error_count = models.BigIntegerField()
+    open_count = models.BigIntegerField()
+    call_count = models.BigIntegerField()
+    model_names = models.TextField()
+    labels = models.TextField(null=True)
+    folded = models.TextField()
+    """What the list's search looks through, in one letter case."""
+
+    class Meta:
+        indexes = [
+            models.Index(name="trace_by_arrival", fields=["received", "id"]),
+            models.Index(name="trace_by_session", fields=["session", "at"], condition=Q(session__isnull=False)),
+        ]
+
+
+class Tombstone(InProject):
+    """A key of a deleted trace, which keeps a live producer from bringing the trace back."""
+
+    key = models.CharField(max_length=36)
+    root = models.CharField(max_length=36)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="tombstone_by_key", fields=["project", "key"])]
+        indexes = [models.Index(name="tombstone_by_root", fields=["project", "root"])]

@@ -1,0 +1,50 @@
+"""The transaction that every write runs in."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from traces.models import Project
+from traces.store import sql
+
+committed = Signal()
+"""Sent with `project_id` after a write has been committed."""
+
+_NUMBERS_PER_PROJECT = 2**36
+# SQLite's own lock is waited for by sleeping and trying again. Threads of one process do better to queue here.
+_sqlite_turn = threading.RLock()
+
+
+class Commit:
+    """Holds a project's lock, and hands out its counter: ids for new rows, and versions for changed ones."""
+
+    def __init__(self, project_id: int, counter: int) -> None:
+        self.project_id = project_id
+        self.now = time.time_ns()
+        self.base = (project_id - 1) * _NUMBERS_PER_PROJECT
+        self.last = self.base + counter
+
+    def take(self, count: int = 1) -> int:
+        """The first of `count` numbers that no row of any project has."""
+        self.last += count
+        return self.last - count + 1
+
+
+@contextmanager
+def locked(project_id: int) -> Iterator[Commit]:
+    """Numbers are taken under the lock, so they rise in the order of commits, and a cursor misses nothing."""
+    with _sqlite_turn if sql.is_sqlite() else nullcontext(), transaction.atomic():
+        # On SQLite the transaction began by taking the whole database's lock.
+        lock = "" if sql.is_sqlite() else " FOR NO KEY UPDATE"
+        found = sql.run(f"SELECT counter FROM traces_project WHERE id = ?{lock}", project_id)
+        if not found:
+            raise Project.DoesNotExist("The project has been deleted.")
+        commit = Commit(project_id, found[0][0])
+        yield commit
+        if (counter := commit.last - commit.base) != found[0][0]:
+            sql.run("UPDATE traces_project SET counter = ? WHERE id = ?", counter, project_id)
+            transaction.on_commit(lambda: committed.send(Commit, project_id=project_id))

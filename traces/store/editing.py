@@ -1,0 +1,81 @@
+"""What people do to stored traces."""
+
+from collections.abc import Collection, Iterable
+
+from django.db import connection
+from django.dispatch import Signal
+
+from traces.store import rows, sql, tombstones
+from traces.store.commit import locked
+from traces.store.projection.project import reproject_all
+from traces.store.subjects import NotFound
+from traces.tree.summary import Summary
+
+deleting = Signal()
+"""Sent with `trace` in the transaction that deletes it, while its nodes are still there."""
+
+
+class NotTheRoot(Exception):
+    """The key is of a node that is now inside a larger trace."""
+
+
+def _holding(project_id: int, keys: Collection[str]) -> list[Summary]:
+    where = "id IN (SELECT trace_id FROM traces_node WHERE project_id = ? AND key IN ?*)"
+    return rows.select_summaries(where, project_id, list(keys))
+
+
+def amend(project_id: int, key: str, *, name: str | None = None, pinned: bool | None = None) -> None:
+    """Rename or pin the trace that holds `key`. An empty name brings back the root's."""
+    with locked(project_id) as commit:
+        for trace in _holding(project_id, [key]):
+            trace.version = commit.take()
+            if name is not None:
+                trace.custom_name = name or None
+            if pinned is not None:
+                trace.pinned = pinned
+            rows.save_summaries([trace])
+
+
+def release(project_id: int, keys: Collection[str]) -> None:
+    """Their producer has gone: the traces that hold `keys` are no longer running."""
+    with locked(project_id) as commit:
+        running = [trace for trace in _holding(project_id, keys) if trace.open_count and trace.live_until]
+        for trace in running:
+            trace.live_until, trace.version = 0, commit.take()
+        rows.save_summaries(running)
+
+
+def delete(project_id: int, roots: Iterable[str]) -> None:
+    """Delete the traces with these root keys, and their records: all of them, or none."""
+    with locked(project_id) as commit:
+        for root in dict.fromkeys(roots):
+            found = _holding(project_id, [root])
+            if not found:
+                raise NotFound("There is no such trace.")
+            if (trace := found[0]).root != root:
+                raise NotTheRoot("This id is now part of a larger trace. Delete that one by its own id.")
+            deleting.send(Summary, trace=trace)
+            tombstones.bury(trace)
+            own_keys = "SELECT key FROM traces_node WHERE trace_id = ?"
+            sql.run(f"DELETE FROM traces_record WHERE project_id = ? AND key IN ({own_keys})", project_id, trace.id)
+            sql.run("DELETE FROM traces_node WHERE trace_id = ?", trace.id)
+            sql.run("DELETE FROM traces_trace WHERE id = ?", trace.id)
+            commit.take()
+    if sql.is_sqlite() and not connection.in_atomic_block:
+        _empty_log()
+
+
+def _empty_log() -> None:
+    """SQLite's log still holds the deleted pages. Writers wait while this does, so it gives up soon on a reader."""
+    [(patience,)] = sql.run("PRAGMA busy_timeout")
+    sql.run("PRAGMA busy_timeout = 200")
+    try:
+        sql.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        sql.run(f"PRAGMA busy_timeout = {patience}")
+
+
+def rebuild(project_id: int) -> None:
+    """Read a project's records again, in one transaction."""
+    with locked(project_id) as commit:
+        reproject_all(commit)

@@ -1,0 +1,120 @@
+"""Makes nodes out of records, and places them."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from traces.formats.forms import node_facts
+from traces.formats.records import Record
+from traces.store import rows, sql
+from traces.store.commit import Commit
+from traces.store.projection.draft import Draft
+from traces.store.projection.links import flag_timing, link_groups, link_parents
+from traces.store.projection.orphans import place_orphans
+from traces.store.projection.settle import Settlement
+from traces.tree.fold import make_node
+from traces.tree.nodes import Flag, Node
+from traces.tree.summary import Summary
+
+_REPLAY_KEYS = 2000
+
+
+def _is_displaced(old: Node, node: Node) -> bool:
+    """Whether a stored node must leave its place. Gaining a first parent or group is no move: it only joins traces."""
+    had_no_parent = old.parent_key is None and old.anchor is None
+    return (
+        old.kind != node.kind
+        or (old.parent_key != node.parent_key and not had_no_parent)
+        or (old.group != node.group and (old.group is not None or bool(old.flags & Flag.ORPHAN)))
+    )
+
+
+def _keep_place(old: Node, node: Node) -> None:
+    node.id, node.trace_id, node.parent_id, node.version = old.id, old.trace_id, old.parent_id, old.version
+    node.flags |= old.flags & Flag.PLACEMENT
+    if old.parent_id is not None or old.flags & Flag.CYCLE:
+        node.anchor = node.session = None
+
+
+def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
+    """Put the nodes into the draft. Gives the traces that lose a node or a link, and so must be made again."""
+    broken = set()
+    for key, own in records.items():
+        old = draft.nodes.get(key)
+        if not own:
+            broken.update([old.trace_id] if old else [])
+            continue
+        facts = node_facts(own)
+        node = make_node(key, facts, own[0].id if old is None and len(own) == 1 else min(record.id for record in own))
+        if old is None:
+            node.id = node.trace_id = draft.commit.take()
+            draft.new.append(node)
+        elif _is_displaced(old, node):
+            broken.add(old.trace_id)
+        else:
+            _keep_place(old, node)
+            draft.before[key] = old
+        draft.nodes[key] = node
+        if facts.prompt and not node.flags & Flag.COPIED:
+            draft.prompts.append((facts.prompt, node))
+    return broken
+
+
+def project(
+    commit: Commit, records: Mapping[str, list[Record]], stored: Iterable[Node], live_until: int = 0
+) -> dict[str, Node]:
+    """Bring nodes up to date with `records`: all that each now has, already saved. `stored` are those that exist.
+
+    Gives the nodes as they now are, by key.
+    """
+    draft = Draft(commit, stored)
+    known = list(draft.nodes)
+    if broken := _fold(draft, records):
+        reproject(commit, broken, also=records, live_until=live_until)
+        return {node.key: node for node in rows.load_nodes(commit.project_id, {*known, *records})}
+    if changed := draft.changed():
+        draft.load({node.parent_key for node in changed if node.parent_key})
+        link_parents(draft)
+        link_groups(draft)
+        place_orphans(draft)
+        flag_timing(draft)
+        Settlement(draft).write(live_until)
+    return draft.nodes
+
+
+def _replay(commit: Commit, keys: list[str], live_until: int = 0) -> None:
+    records = rows.load_records(commit.project_id, keys)
+    in_order = {key: records[key] for key in keys if key in records}
+    project(commit, in_order, rows.load_nodes(commit.project_id, keys), live_until)
+
+
+def _hand_down(commit: Commit, earlier: Iterable[Summary]) -> None:
+    """Names, pins and times of arrival pass to the traces that hold the old roots."""
+    for chunk in sql.chunks(earlier, _REPLAY_KEYS):
+        holders = {node.key: node.trace_id for node in rows.load_nodes(commit.project_id, [old.root for old in chunk])}
+        heirs = {trace.id: trace for trace in rows.load_summaries(set(holders.values()))}
+        for old in chunk:
+            if old.root in holders:
+                heirs[holders[old.root]].inherit(old)
+        rows.save_summaries(heirs.values())
+
+
+def reproject(commit: Commit, trace_ids: Collection[int], also: Iterable[str], live_until: int) -> None:
+    """Make some traces again from their records, along with the nodes `also`."""
+    earlier = rows.load_summaries(trace_ids)
+    keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?* ORDER BY id", list(trace_ids))]
+    sql.run("DELETE FROM traces_node WHERE trace_id IN ?*", list(trace_ids))
+    sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(trace_ids))
+    for chunk in sql.chunks(dict.fromkeys([*keys, *also]), _REPLAY_KEYS):
+        _replay(commit, chunk, live_until)
+    _hand_down(commit, earlier)
+
+
+def reproject_all(commit: Commit) -> None:
+    """Make all of a project's nodes and traces again, from nothing but its records."""
+    earlier = rows.select_summaries("project_id = ?", commit.project_id)
+    sql.run("DELETE FROM traces_node WHERE project_id = ?", commit.project_id)
+    sql.run("DELETE FROM traces_trace WHERE project_id = ?", commit.project_id)
+    following = "SELECT DISTINCT key FROM traces_record WHERE project_id = ? AND key > ? ORDER BY key LIMIT ?"
+    keys = [""]
+    while keys := [key for (key,) in sql.run(following, commit.project_id, keys[-1], _REPLAY_KEYS)]:
+        _replay(commit, keys)
+    _hand_down(commit, earlier)

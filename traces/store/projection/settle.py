@@ -1,0 +1,123 @@
+"""Writes a draft: merges its traces, brings their summaries up to date, and saves what changed."""
+
+from collections import defaultdict
+
+from django.db import connection
+
+from traces.store import rows, sql
+from traces.store.projection.draft import Draft
+from traces.tree.nodes import Node
+from traces.tree.order import root_order
+from traces.tree.summary import Summary
+
+_RECOUNT_PAGE = 20_000
+
+
+class Settlement:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.changed = draft.changed()
+        self.first_version = draft.commit.take(len(self.changed))
+        self.version = draft.commit.take()
+        self.traces: dict[int, Summary] = {}
+        """By the draft's id for each set of joined traces."""
+        self.absorbed: list[tuple[Summary, Summary]] = []
+        """Each trace that ends here, with the one that takes its nodes."""
+        self.inexact: set[int] = set()
+
+    def write(self, live_until: int) -> None:
+        stored = self._merge()
+        self._tally()
+        self._choose_roots(stored)
+        self._save_nodes()
+        remaining = [trace for trace in self.traces.values() if trace.node_count]
+        for trace in remaining:
+            trace.version, trace.live_until = self.version, max(trace.live_until, live_until)
+            if trace.id in self.inexact:
+                _recount(trace)
+        emptied = [trace for trace in self.traces.values() if not trace.node_count]
+        for trace in emptied:  # its orphans have found their run
+            self._trace_of(self.draft.nodes[trace.root]).inherit(trace)
+        if gone := [trace.id for trace in emptied] + [trace.id for trace, _ in self.absorbed]:
+            sql.run("DELETE FROM traces_trace WHERE id IN ?*", gone)
+        rows.save_summaries(remaining)
+        for node in self.draft.nodes.values():
+            if trace_now := self.traces.get(self.draft.find(node.trace_id)):
+                node.trace_id = trace_now.id
+
+    def _trace_of(self, node: Node) -> Summary:
+        joined = self.draft.find(node.trace_id)
+        trace = self.traces.get(joined)
+        if trace is None:
+            commit = self.draft.commit
+            trace = self.traces[joined] = Summary(id=joined, project_id=commit.project_id, received=commit.now)
+        return trace
+
+    def _merge(self) -> list[Summary]:
+        """The largest of joined traces takes in the others, so no node is rewritten more than log(n) times."""
+        draft = self.draft
+        ids = draft.joined_stored_traces()
+        for key, old in draft.before.items():
+            ids.update((old.trace_id, draft.nodes[key].trace_id))
+        stored = rows.load_summaries([trace_id for trace_id in ids if not draft.is_new(trace_id)])
+        for trace in sorted(stored, key=lambda trace: -trace.node_count):
+            survivor = self.traces.setdefault(draft.find(trace.id), trace)
+            if survivor is not trace:
+                survivor.absorb(trace)
+                survivor.epoch = self.version
+                self.absorbed.append((trace, survivor))
+        return stored
+
+    def _tally(self) -> None:
+        for key, old in self.draft.before.items():
+            node = self.draft.nodes[key]
+            was_in, is_in = self._trace_of(old), self._trace_of(node)
+            if not was_in.remove(old, node if was_in is is_in else None):
+                self.inexact.add(was_in.id)
+            if was_in is not is_in:
+                was_in.epoch = self.version
+            is_in.add(node)
+        for node in self.draft.new:
+            self._trace_of(node).add(node)
+        for prompt, node in self.draft.prompts:
+            self._trace_of(node).offer_prompt(prompt, node)
+
+    def _choose_roots(self, stored: list[Summary]) -> None:
+        draft = self.draft
+        tops = [node for node in self.changed if node.parent_id is None]
+        were_tops = [old for old in draft.before.values() if old.parent_id is None]
+        unsettled = {draft.find(node.trace_id) for node in tops + were_tops}
+        unsettled.update(draft.find(trace.id) for trace, _ in self.absorbed)
+        if stored := [trace for trace in stored if draft.find(trace.id) in unsettled]:
+            ids = [trace.id for trace in stored]
+            tops += draft.select("n.trace_id IN ?* AND n.parent_id IS NULL AND n.kind = 'scope'", ids)
+            draft.load([trace.root for trace in stored])
+            tops += [draft.nodes[trace.root] for trace in stored]
+        candidates: defaultdict[int, list[Node]] = defaultdict(list)
+        for node in tops:
+            if node.parent_id is None:
+                candidates[draft.find(node.trace_id)].append(node)
+        for joined, nodes in candidates.items():
+            trace = self.traces[joined]
+            session = trace.session
+            trace.set_root(min(nodes, key=root_order))
+            if trace.session != session and not draft.is_new(trace.id):
+                trace.epoch = self.version
+
+    def _save_nodes(self) -> None:
+        if self.absorbed:
+            with connection.cursor() as cursor:
+                moves = [(survivor.id, trace.id) for trace, survivor in self.absorbed]
+                cursor.executemany("UPDATE traces_node SET trace_id = %s WHERE trace_id = %s", moves)
+        for version, node in enumerate(self.changed, self.first_version):
+            node.version, node.trace_id = version, self._trace_of(node).id
+        rows.save_nodes(self.draft.project_id, self.changed)
+
+
+def _recount(trace: Summary) -> None:
+    trace.clear_figures()
+    after, where = 0, "n.trace_id = ? AND n.version > ? ORDER BY n.version LIMIT ?"
+    while nodes := rows.select_nodes(where, trace.id, after, _RECOUNT_PAGE):
+        for node in nodes:
+            trace.add(node)
+        after = nodes[-1].version

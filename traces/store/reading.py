@@ -1,0 +1,99 @@
+"""The nodes of a subject, and their content."""
+
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from traces.formats.forms import node_payload
+from traces.formats.records import Record
+from traces.store import rows, sql
+from traces.store.subjects import NotFound, Subject
+from traces.store.text import to_column
+from traces.tree.identity import uuid_key
+from traces.tree.nodes import Kind, Node, Payload
+from traces.tree.order import depth_first
+
+_NODES_AT_ONCE = 5000
+_RECORDS_AT_ONCE = 250
+
+
+def nodes(subject: Subject, *, kind: Kind | None = None, category: str | None = None) -> list[Node]:
+    """All of a subject's nodes, or those of one kind or category, in no order."""
+    filters = {name: to_column(value) for name, value in (("kind", kind), ("category", category)) if value}
+    where = "".join(f" AND n.{name} = ?" for name in filters)
+    return subject.bound(rows.select_nodes(f"n.trace_id IN ?*{where}", subject.trace_ids, *filters.values()))
+
+
+def nodes_by_id(subject: Subject, ids: Iterable[int]) -> Iterator[Node]:
+    """In the order of `ids`, a few thousand in memory at a time."""
+    for chunk in sql.chunks(ids, _NODES_AT_ONCE):
+        found = {node.id: node for node in subject.bound(rows.select_nodes("n.id IN ?*", chunk))}
+        yield from (found[node_id] for node_id in chunk if node_id in found)
+
+
+def node(subject: Subject, key: str) -> Node:
+    for found in subject.bound(rows.load_nodes(subject.project.pk, [uuid_key(key) or ""])):
+        return found
+    raise NotFound("There is no such node in this trace.")
+
+
+def ancestors(subject: Subject, ids: Collection[int]) -> list[Node]:
+    """The nodes with these ids, and all above them, in no order."""
+    chain = """n.id IN (
+        WITH RECURSIVE up(id, parent_id) AS (
+            SELECT id, parent_id FROM traces_node WHERE id IN ?*
+            UNION SELECT p.id, p.parent_id FROM up JOIN traces_node p ON p.id = up.parent_id
+        ) SELECT id FROM up)"""
+    return subject.bound(rows.select_nodes(chain, list(ids))) if ids else []
+
+
+def ancestry(subject: Subject, of: Node) -> list[Node]:
+    """From the top down to the node's parent."""
+    by_id = {above.id: above for above in ancestors(subject, [] if of.parent_id is None else [of.parent_id])}
+    line = []
+    while of.parent_id in by_id:
+        of = by_id[of.parent_id]
+        line.append(of)
+    return line[::-1]
+
+
+def changed_after(subject: Subject, cursor: int, limit: int) -> tuple[list[Node], int, bool]:
+    """The nodes whose last change came after `cursor`, the next cursor, and whether more are waiting."""
+    ids = subject.trace_ids
+    # With one trace, the index gives the order and nothing is sorted.
+    traces, value = ("= ?", ids[0]) if len(ids) == 1 else ("IN ?*", ids)
+    found = rows.select_nodes(f"n.trace_id {traces} AND n.version > ? ORDER BY n.version LIMIT ?", value, cursor, limit)
+    more = len(found) == limit
+    reached = found[-1].version if found else cursor
+    return subject.bound(found), reached if more else max(reached, subject.version), more
+
+
+@lru_cache(maxsize=4)
+def _tree_order(trace_ids: tuple[int, ...], _state: tuple[int, int]) -> Sequence[int]:
+    statement = "SELECT id, parent_id FROM traces_node WHERE trace_id IN ?* ORDER BY at, position, key"
+    return array("q", (node_id for node_id, _ in depth_first(sql.run(statement, list(trace_ids)))))
+
+
+def tree_order(subject: Subject) -> Sequence[int]:
+    """The ids of the subject's nodes, depth first. Kept until the subject changes, so paging sorts once."""
+    order = _tree_order(tuple(subject.trace_ids), (subject.version, subject.traces[0].received))
+    return order if subject.only is None else [node_id for node_id in order if node_id in subject.only]
+
+
+def in_tree_order(subject: Subject) -> Iterator[Node]:
+    return nodes_by_id(subject, tree_order(subject))
+
+
+def with_records(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, list[Record]]]:
+    """Each node with its records, a few hundred in memory at a time."""
+    for chunk in sql.chunks(of, _RECORDS_AT_ONCE):
+        records = rows.load_records(subject.project.pk, [each.key for each in chunk])
+        yield from ((each, records[each.key]) for each in chunk)
+
+
+def with_payloads(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, Payload]]:
+    return ((each, node_payload(records)) for each, records in with_records(subject, of))
+
+
+def payload(subject: Subject, of: Node) -> Payload:
+    return next(with_payloads(subject, [of]))[1]

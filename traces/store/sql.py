@@ -1,0 +1,83 @@
+"""The few statements in which SQLite and PostgreSQL differ, and bulk statements for both.
+
+Statements here are written with `?` for a value. Many rows go in one statement, not through `executemany`: Python's
+sqlite3 gives up the interpreter lock for each statement, and a busy server is slow to give it back.
+"""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from django.db import connection
+
+Row = tuple[Any, ...]
+Item = TypeVar("Item")
+
+_ROWS_PER_STATEMENT = 250
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while chunk := list(islice(rest, size)):
+        yield chunk
+
+
+def is_sqlite() -> bool:
+    return connection.vendor == "sqlite"
+
+
+def run(statement: str, *values: object) -> list[Row]:
+    """Run one statement, and give its rows. A list among the `values` belongs to a `?*`, as in `key IN ?*`."""
+    if is_sqlite():
+        if "?*" in statement:
+            statement = statement.replace("IN ?*", "IN (SELECT value FROM json_each(?))")
+            values = tuple(json.dumps(value) if isinstance(value, list) else value for value in values)
+    else:
+        statement = statement.replace("IN ?*", "= ANY(?)").replace("?", "%s")
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)  # type: ignore[arg-type]
+        return cursor.fetchall() if cursor.description else []
+
+
+def columns(names: Iterable[str], table: str = "") -> str:
+    return ", ".join(f'{table}{"." if table else ""}"{name}"' for name in names)
+
+
+@lru_cache(maxsize=256)
+def _placeholders(width: int, rows: int) -> str:
+    return ",".join([f"({','.join('?' * width)})"] * rows)
+
+
+def with_rows(statement: str, rows: Iterable[Sequence[object]], *values: object) -> list[Row]:
+    """Run a statement that has `VALUES ??` for `rows`, in as many parts as it takes. `values` follow the rows."""
+    found: list[Row] = []
+    for chunk in chunks(rows, _ROWS_PER_STATEMENT):
+        part = statement.replace("??", _placeholders(len(chunk[0]), len(chunk)))
+        found += run(part, *chain.from_iterable(chunk), *values)
+    return found
+
+
+def insert(table: str, names: Sequence[str], rows: Iterable[Sequence[object]], update: Collection[str] = ()) -> None:
+    """Insert rows. Where the id is taken, the columns in `update` are overwritten."""
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in update)
+    on_conflict = f" ON CONFLICT (id) DO UPDATE SET {changes}" if update else ""
+    with_rows(f"INSERT INTO {table} ({columns(names)}) VALUES ??{on_conflict}", rows)
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Several reads that see one state of the store. `atomic` would take SQLite's write lock."""
+    if connection.in_atomic_block or getattr(connection, "in_snapshot", False):
+        yield
+        return
+    run("BEGIN DEFERRED" if is_sqlite() else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    connection.in_snapshot = True  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        connection.in_snapshot = False  # type: ignore[attr-defined]
+        with connection.wrap_database_errors:
+            connection.connection.rollback()

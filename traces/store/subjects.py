@@ -1,0 +1,127 @@
+"""What a page, an export or a query is about. All reading is bounded by a subject."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from msgspec.structs import replace
+
+from traces.models import Project
+from traces.store import rows, sql
+from traces.store.text import is_storable
+from traces.tree.identity import address, split_address
+from traces.tree.nodes import Node
+from traces.tree.order import depth_first
+from traces.tree.summary import Summary
+
+
+class NotFound(Exception):
+    """Also for what exists in a project that the asker may not see."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Literal["trace", "session", "share"]
+    project: Project
+    traces: tuple[Summary, ...]
+    """Oldest first. For part of a trace, the summary is of that part alone."""
+    only: frozenset[int] | None = None
+    """The ids of the nodes in a part of a trace."""
+
+    @property
+    def trace_ids(self) -> list[int]:
+        return [trace.id for trace in self.traces]
+
+    @property
+    def version(self) -> int:
+        return max(trace.version for trace in self.traces)
+
+    @property
+    def epoch(self) -> str:
+        if self.kind == "session":
+            return str(max(trace.epoch for trace in self.traces))
+        return f"{self.traces[0].id}.{self.traces[0].epoch}{'' if self.only is None else '.part'}"
+
+    @property
+    def node_count(self) -> int:
+        return sum(trace.node_count for trace in self.traces)
+
+    def address(self, key: str) -> str:
+        return address(self.project.tag, key)
+
+    def bound(self, nodes: Iterable[Node]) -> list[Node]:
+        """Those of `nodes` that belong here. The root of a part shows no parent."""
+        if (only := self.only) is None:
+            trace_ids = set(self.trace_ids)
+            return [node for node in nodes if node.trace_id in trace_ids]
+        inside = (node for node in nodes if node.id in only)
+        return [node if node.parent_id in only else replace(node, parent_id=None) for node in inside]
+
+
+def _holding(project: Project, key: str) -> Summary:
+    where = "id = (SELECT trace_id FROM traces_node WHERE project_id = ? AND key = ?)"
+    for trace in rows.select_summaries(where, project.pk, key):
+        return trace
+    raise NotFound("There is no such trace. It may have been deleted.")
+
+
+def locate(projects: Iterable[Project], trace_id: str) -> tuple[Project, str]:
+    """The project and the key that an address names."""
+    tag, key = split_address(trace_id) or ("", "")
+    for project in projects:
+        if project.tag == tag:
+            return project, key
+    raise NotFound("There is no such trace.")
+
+
+def trace_subject(projects: Iterable[Project], trace_id: str) -> Subject:
+    """The trace that now holds the node with this address."""
+    project, key = locate(projects, trace_id)
+    return Subject("trace", project, (_holding(project, key),))
+
+
+def session_subject(projects: Iterable[Project], session: str) -> Subject:
+    """The session in the first of `projects` that has it."""
+    for project in projects if is_storable(session) else ():
+        if traces := rows.select_summaries("session = ? AND project_id = ? ORDER BY at, id", session, project.pk):
+            return Subject("session", project, tuple(traces))
+    raise NotFound("There is no such session.")
+
+
+@lru_cache(maxsize=8)
+def _part(trace_id: int, _state: tuple[int, int], root_id: int) -> tuple[frozenset[int], Summary]:
+    links = sql.run("SELECT id, parent_id FROM traces_node WHERE trace_id = ?", trace_id)
+    ids = [root_id, *(node_id for node_id, _ in depth_first(links, root_id))]
+    figures = Summary()
+    for chunk in sql.chunks(ids, 20_000):
+        for node in rows.select_nodes("n.id IN ?*", chunk):
+            figures.add(node)
+            if node.id == root_id:
+                figures.set_root(node)
+    return frozenset(ids), figures
+
+
+def subtree_subject(project: Project, key: str, kind: Literal["trace", "share"] = "share") -> Subject:
+    """The node `key` and all beneath it, and nothing of a larger trace that it has become part of."""
+    with sql.snapshot():
+        trace = _holding(project, key)
+        if trace.root == key:
+            return Subject(kind, project, (trace,))
+        [root] = rows.load_nodes(project.pk, [key])
+        only, figures = _part(trace.id, (trace.version, trace.received), root.id)
+    kept = {name: getattr(trace, name) for name in ("id", "project_id", "version", "epoch", "received", "live_until")}
+    return Subject(kind, project, (replace(figures, session=None, **kept),), only)
+
+
+def neighbours(trace: Summary) -> tuple[Summary | None, Summary | None]:
+    """The traces just before and after this one in its session."""
+
+    def nearest(comparison: str, direction: str) -> Summary | None:
+        where = (
+            f"session = ? AND project_id = ? AND (at, id) {comparison} (?, ?) ORDER BY at {direction}, id {direction}"
+        )
+        found = rows.select_summaries(f"{where} LIMIT 1", trace.session, trace.project_id, trace.at, trace.id)
+        return found[0] if found else None
+
+    return (nearest("<", "DESC"), nearest(">", "ASC")) if trace.session else (None, None)

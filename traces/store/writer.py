@@ -1,0 +1,164 @@
+"""The one writer. Whatever the format and the route, records enter the store here."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from traces.formats.forms import FORMS, meaning
+from traces.formats.jsontext import dumps, loads
+from traces.formats.masking import mask
+from traces.formats.records import Problem, Record
+from traces.store import rows, sql, tombstones
+from traces.store.commit import Commit, locked
+from traces.store.projection.project import project
+from traces.tree.nodes import Flag, Node
+from traces.tree.times import SECOND
+
+_CONFLICT = "An earlier record of this event ({key}) has another value. Both are kept, and the earlier one is shown."
+
+
+@dataclass
+class Batch:
+    """Records from one sender, who gets one receipt."""
+
+    records: Sequence[Record]
+    replaces: bool = False
+    """The records are a whole document: what its source said earlier in the same traces, and says no more, is removed.
+    Events that are the same everywhere (those of a `unique` form) are never removed."""
+
+
+@dataclass
+class Receipt:
+    added: int = 0
+    duplicates: int = 0
+    masked: int = 0
+    discarded: int = 0
+    """Records of a deleted trace."""
+    problems: list[Problem] = field(default_factory=list)
+    landmarks: set[str] = field(default_factory=set)
+    """Keys that lead to every trace that the records are in, also after later merges."""
+
+
+def _mask(record: Record) -> int:
+    if FORMS[record.form].binary:
+        return 0
+    record.body, count = mask(record.body)
+    if record.context and (masked := mask(dumps(record.context)))[1]:
+        record.context, record.facts = loads(masked[0]), None
+    if count:
+        record.facts = None
+    return count if FORMS[record.form].counted else 0
+
+
+class _Admission:
+    """Sorts arriving records into new and known."""
+
+    def __init__(self, commit: Commit, held: defaultdict[str, list[Record]]) -> None:
+        self.commit = commit
+        self.held = held
+        self.new: list[Record] = []
+        self.changed: dict[str, list[Record]] = {}
+        self._meanings: dict[tuple[str, str, str], set[bytes]] = {}
+
+    def _is_known(self, record: Record, rival: Record) -> bool:
+        if record.body == rival.body and record.context == rival.context:
+            return True
+        place = record.key, record.form, record.slot
+        if place not in self._meanings:
+            rivals = (held for held in self.held[record.key] if (held.key, held.form, held.slot) == place)
+            self._meanings[place] = set(map(meaning, rivals))
+        known = self._meanings[place]
+        count = len(known)
+        known.add(meaning(record))
+        return len(known) == count
+
+    def admit(self, records: Iterable[Record], receipt: Receipt) -> None:
+        for record in records:
+            form, held = FORMS[record.form], self.held[record.key]
+            for rival in held:
+                if rival.slot == record.slot and rival.form == record.form:
+                    break
+            else:
+                rival = record
+            if rival is not record:
+                if self._is_known(record, rival):
+                    receipt.duplicates += form.counted
+                    continue
+                if form.unique:
+                    receipt.problems.append(Problem(record.file, record.line, _CONFLICT.format(key=record.key)))
+            record.id = self.commit.take()
+            held.append(record)
+            self.new.append(record)
+            self.changed[record.key] = held
+            receipt.added += form.counted
+
+    def retract(self, document: Sequence[Record], nodes: Mapping[str, Node]) -> None:
+        """Remove the records that an earlier version of `document` had."""
+        traces = list({nodes[record.key].trace_id for record in document if record.key in nodes})
+        sources = {record.source for record in document}
+        current = {(record.key, record.form, record.slot): record for record in document}
+        keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?*", traces)]
+        self.held.update(rows.load_records(self.commit.project_id, [key for key in keys if key not in self.held]))
+
+        def is_stale(record: Record) -> bool:
+            if record.source not in sources or FORMS[record.form].unique:
+                return False
+            successor = current.get((record.key, record.form, record.slot))
+            return successor is None or (successor.body, successor.context) != (record.body, record.context)
+
+        if stale := {record.id: record for key in keys for record in self.held[key] if is_stale(record)}:
+            sql.run("DELETE FROM traces_record WHERE id IN ?*", list(stale))
+            self.commit.take()
+        for key in {record.key for record in stale.values()}:
+            self.changed[key] = self.held[key] = [record for record in self.held[key] if record.id not in stale]
+
+
+def _landmarks(records: Iterable[Record], nodes: Mapping[str, Node]) -> set[str]:
+    """One node for each trace, and each orphan, since that may yet move alone."""
+    found: dict[object, str] = {}
+    for record in records:
+        if node := nodes.get(record.key):
+            found[node.key if node.flags & Flag.ORPHAN else node.trace_id] = node.key
+    return set(found.values())
+
+
+def _store(commit: Commit, batches: Sequence[tuple[Batch, Receipt]], live: bool) -> None:
+    project_id = commit.project_id
+    arrived = [record for batch, _ in batches for record in batch.records]
+    keys = {record.key for record in arrived}
+    buried: Collection[str] = ()
+    if live:
+        buried = tombstones.buried(project_id, arrived)
+    else:
+        tombstones.lift(project_id, keys)
+    nodes = {node.key: node for node in rows.load_nodes(project_id, keys)}
+    admission = _Admission(commit, rows.load_records(project_id, nodes))
+    for batch, receipt in batches:
+        records = [record for record in batch.records if record.key not in buried] if buried else batch.records
+        receipt.discarded = len(batch.records) - len(records)
+        if batch.replaces:
+            admission.retract(records, nodes)
+            nodes.update((node.key, node) for node in rows.load_nodes(project_id, admission.changed.keys() - keys))
+        admission.admit(records, receipt)
+    rows.insert_records(project_id, admission.new)
+    live_until = commit.now + int(settings.SILENCE_SECONDS * SECOND) if live else 0
+    nodes = project(commit, admission.changed, nodes.values(), live_until)
+    for batch, receipt in batches:
+        receipt.landmarks = _landmarks(batch.records, nodes)
+
+
+def write(project_id: int, batches: Sequence[Batch], *, live: bool) -> list[Receipt]:
+    """Commit the batches together, and give a receipt for each. Writing a batch again changes nothing.
+
+    `live` is for a producer or a followed file: its open traces are running, and deleted ones stay deleted.
+    """
+    receipts = [Receipt(masked=sum(map(_mask, batch.records))) for batch in batches]
+    work = list(zip(batches, receipts, strict=True))
+    # A replacement reads the store, so it must see what the batches before it wrote.
+    steps = [[pair] for pair in work] if any(batch.replaces for batch in batches) else [work]
+    with locked(project_id) as commit:
+        for step in steps:
+            _store(commit, step, live)
+    return receipts
