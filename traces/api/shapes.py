@@ -1,13 +1,10 @@
 """The JSON that the API and the viewer socket send. The OpenAPI schema and the front end's types come from here."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from traces.tree.nodes import Json, Kind, Severity, Status
+from traces.tree.summary import TraceStatus
 from traces.tree.usage import Usage
-
-TraceStatus = Literal["running", "incomplete", "error", "ok"]
 
 
 class Trace(Struct, kw_only=True):

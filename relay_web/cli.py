@@ -1,0 +1,11 @@
+"""The `relay-web` command."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "relay_web.settings")
+    execute_from_command_line(sys.argv)

@@ -1,0 +1,105 @@
+"""What every API view shares: its rights, its JSON and its errors."""
+
+from typing import Any, ClassVar, TypeVar
+
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import serializers
+from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.parsers import BaseParser
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.renderers import BaseRenderer
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from traces.access.rules import Access, Denied, Need, access_of
+from traces.formats.jsontext import dumps, loads
+from traces.models import Project
+from traces.store.editing import NotTheRoot
+from traces.store.subjects import NotFound, Subject, trace_subject
+
+Form = TypeVar("Form", bound=serializers.Serializer[Any])
+
+SUBJECT_PARAMETERS = [OpenApiParameter(name, str) for name in ("trace", "session", "project", "share")]
+_LARGEST_JSON_BODY = 2**20
+
+
+class JsonRenderer(BaseRenderer):
+    """Writes structs, and text that DRF's renderer refuses."""
+
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
+        return b"" if data is None else dumps(data)
+
+
+class JsonParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: Any, media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            return loads(stream.read(_LARGEST_JSON_BODY))
+        except (ValueError, RecursionError):
+            raise ParseError("The body is not JSON, or is longer than 1 MiB.") from None
+
+
+def _reasons(detail: Any) -> str:
+    if isinstance(detail, dict):
+        return " ".join(f"{name}: {_reasons(reasons)}" for name, reasons in detail.items())
+    return " ".join(map(_reasons, detail)) if isinstance(detail, list) else str(detail)
+
+
+def refusal(message: str, status: int) -> Response:
+    return Response({"detail": message}, status)
+
+
+class View(APIView):
+    renderer_classes = [JsonRenderer]
+    parser_classes = [JsonParser]
+
+    shared: ClassVar[bool] = False
+    """Whether a share link may read this."""
+
+    @property
+    def access(self) -> Access:
+        return access_of(self.request._request)
+
+    @property
+    def need(self) -> Need:
+        return Need.READ if self.request.method in SAFE_METHODS else Need.WRITE
+
+    def projects(self) -> list[Project]:
+        return self.access.projects(self.need)
+
+    def trace(self, trace_id: str) -> Subject:
+        return trace_subject(self.projects(), trace_id)
+
+    def checked(self, form: type[Form], data: Any = None) -> dict[str, Any]:
+        """The valid values of `data`, which is the query string unless given."""
+        serializer = form(data=self.request.query_params if data is None else data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
+        """There is one representation, whatever the client says it accepts."""
+        return JsonRenderer(), JsonRenderer.media_type
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Denied):
+            return refusal(str(exc), exc.status)
+        if isinstance(exc, NotFound | NotTheRoot):
+            return refusal(str(exc), 404 if isinstance(exc, NotFound) else 409)
+        response = super().handle_exception(exc)
+        detail = response.data if isinstance(exc, ValidationError) else response.data.get("detail")
+        response.data = {"detail": "".join(_reasons(detail))}
+        return response
+
+
+class SubjectView(View):
+    """A private view of what a page shows: a trace, a session or a share, named in the query string."""
+
+    shared = True
+
+    def subject(self) -> Subject:
+        return self.access.subject(self.request.query_params.dict())

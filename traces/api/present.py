@@ -1,0 +1,92 @@
+"""Stored things in the shapes that the API sends."""
+
+import time
+
+from msgspec.structs import asdict
+
+from traces.api import shapes
+from traces.models import Project
+from traces.store import reading
+from traces.store.importer import Report
+from traces.store.subjects import Subject
+from traces.tree.identity import address
+from traces.tree.nodes import Node, Payload, flag_names
+from traces.tree.summary import Summary
+from traces.tree.times import format_time
+
+
+def trace_url(trace_id: str) -> str:
+    return f"/t/{trace_id}"
+
+
+def trace(project: Project, summary: Summary) -> shapes.Trace:
+    trace_id = address(project.tag, summary.root)
+    return shapes.Trace(
+        id=trace_id,
+        url=trace_url(trace_id),
+        project=project.name,
+        root=summary.root,
+        name=summary.name,
+        title=summary.prompt,
+        session=summary.session,
+        status=summary.status(time.time_ns()),
+        start=format_time(summary.start),
+        end=format_time(summary.end),
+        last=format_time(summary.last),
+        received=format_time(summary.received) or "",
+        node_count=summary.node_count,
+        mark_count=summary.mark_count,
+        error_count=summary.error_count,
+        call_count=summary.call_count,
+        usage=summary.usage,
+        stated_usage=summary.stated_usage,
+        pinned=summary.pinned,
+        agent=summary.agent,
+        models=summary.model_names,
+        task=summary.task,
+        reward=summary.reward,
+        exception=summary.exception,
+        notes=(summary.labels or {}).get("notes") or [],
+    )
+
+
+def node(stored: Node) -> shapes.Node:
+    return shapes.Node(
+        key=stored.key,
+        parent=None if stored.parent_id is None else stored.parent_key,
+        kind=stored.kind,
+        name=stored.name,
+        category=stored.category,
+        start=format_time(stored.start),
+        end=format_time(stored.end),
+        status=stored.status if stored.kind == "scope" else None,
+        flags=flag_names(stored.flags) if stored.flags else [],
+        model=stored.model,
+        usage=stored.usage,
+        severity=stored.severity,
+        role=stored.role,
+    )
+
+
+def node_detail(subject: Subject, stored: Node, payload: Payload, ancestry: list[str]) -> shapes.NodeDetail:
+    root = next(summary.root for summary in subject.traces if summary.id == stored.trace_id)
+    return shapes.NodeDetail(**asdict(node(stored)), **asdict(payload), trace=subject.address(root), ancestry=ancestry)
+
+
+def look_at(subject: Subject, key: str) -> shapes.NodeDetail:
+    stored = reading.node(subject, key)
+    ancestry = [above.key for above in reading.ancestry(subject, stored)]
+    return node_detail(subject, stored, reading.payload(subject, stored), ancestry)
+
+
+def import_report(project: Project, report: Report) -> shapes.ImportReport:
+    ids = [address(project.tag, root) for root in report.roots]
+    return shapes.ImportReport(
+        traces=[shapes.TraceLink(trace_id, trace_url(trace_id)) for trace_id in ids],
+        added=report.added,
+        duplicates=report.duplicates,
+        masked=report.masked,
+        skipped=report.skipped,
+        problems=[shapes.Problem(problem.file, problem.line, problem.message) for problem in report.problems],
+        problem_count=report.problem_count,
+    )

@@ -1,0 +1,5 @@
+"""The conversation, marks, metrics and comparison views."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

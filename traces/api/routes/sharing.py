@@ -1,0 +1,5 @@
+"""Share links."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,91 @@
+"""The tree as the browser gets it: pages of columns, in the order in which nodes last changed."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from django.conf import settings
+
+from traces.api import present, shapes
+from traces.store import reading, subjects
+from traces.store.subjects import NotFound, Subject
+from traces.tree.nodes import UNTIMED, Node, flag_names
+from traces.tree.summary import Summary
+
+LARGEST_PAGE = 50_000
+
+
+class _Strings(dict[str | None, int]):
+    def __missing__(self, text: str | None) -> int:
+        self[text] = index = len(self)
+        return index
+
+    def column(self, texts: Iterable[str | None]) -> list[int]:
+        return list(map(self.__getitem__, texts))
+
+
+def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
+    """JavaScript's numbers are exact for 104 days of nanoseconds on either side of `origin`."""
+    strings = _Strings({None: 0})
+    flags = {bits: strings[" ".join(flag_names(bits)) or None] for bits in {node.flags for node in nodes}}
+    return shapes.Columns(
+        origin=str(origin),
+        id=[node.id for node in nodes],
+        parent=[node.parent_id or 0 for node in nodes],
+        key=[node.key for node in nodes],
+        kind=strings.column([node.kind for node in nodes]),
+        name=strings.column([node.name for node in nodes]),
+        category=strings.column([node.category for node in nodes]),
+        status=strings.column([node.status for node in nodes]),
+        flags=[flags[node.flags] for node in nodes],
+        model=strings.column([node.model for node in nodes]),
+        severity=strings.column([node.severity for node in nodes]),
+        role=strings.column([node.role for node in nodes]),
+        start=[None if node.start is None else node.start - origin for node in nodes],
+        end=[None if node.end is None else node.end - origin for node in nodes],
+        at=[None if node.at in (node.start, UNTIMED) else node.at - origin for node in nodes],
+        position=[node.position for node in nodes],
+        usage=[
+            (row, node.input_tokens, node.output_tokens, node.cached_tokens, node.cost_usd)
+            for row, node in enumerate(nodes)
+            if node.category == "llm" and node.usage
+        ],
+        strings=list(strings),
+    )
+
+
+def overview(subject: Subject) -> shapes.Overview:
+    def neighbour(trace: Summary | None) -> shapes.Neighbour | None:
+        return None if trace is None else shapes.Neighbour(subject.address(trace.root), trace.name, trace.prompt)
+
+    previous, following = subjects.neighbours(subject.traces[0]) if subject.kind == "trace" else (None, None)
+    traces = [present.trace(subject.project, trace) for trace in subject.traces]
+    if subject.kind == "share":
+        for trace in traces:
+            trace.session = None
+    return shapes.Overview(
+        traces=traces,
+        node_count=subject.node_count,
+        previous=neighbour(previous),
+        next=neighbour(following),
+        quiet_names=list(settings.QUIET_NAMES),
+    )
+
+
+def _lineage(subject: Subject, nodes: list[Node], wanted: str | None) -> list[Node]:
+    """What a first page needs to be drawn: a scope that lasts long changes last, and so would come last."""
+    have = {node.id for node in nodes}
+    lacking = {node.parent_id for node in nodes if node.parent_id is not None} - have
+    with suppress(NotFound):  # a damaged link still opens the trace
+        lacking.update([reading.node(subject, wanted).id] if wanted else [])
+    return [node for node in reading.ancestors(subject, lacking) if node.id not in have]
+
+
+def update(subject: Subject, after: int, limit: int, node: str | None = None) -> shapes.Update:
+    """Call within the snapshot in which the subject was read."""
+    nodes, cursor, more = reading.changed_after(subject, after, limit)
+    if more and not after:
+        nodes = _lineage(subject, nodes, node) + nodes
+    origin = next((trace.start for trace in subject.traces if trace.start is not None), 0)
+    return shapes.Update(
+        epoch=subject.epoch, cursor=cursor, more=more, nodes=columns(nodes, origin), overview=overview(subject)
+    )

@@ -1,0 +1,121 @@
+"""Viewer sockets. A page asks for what follows its cursor, and gets one answer for each question.
+
+So nothing queues up for a slow page, and a reconnect is the same as the next question.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+from urllib.parse import parse_qsl
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.db import Error
+
+from traces.access.rules import Denied, Need, access_of_scope
+from traces.api import updates
+from traces.formats.jsontext import dumps, loads
+from traces.live.wakeups import wakeups
+from traces.store import sql
+from traces.store.subjects import NotFound
+from traces.store.threads import DatabaseThreads
+
+POLL_SECONDS = 1.0
+HEARTBEAT_SECONDS = 10.0
+NODES_PER_UPDATE = 5000
+GONE, FORBIDDEN, BAD_QUESTION = 4404, 4403, 4400
+
+_readers = DatabaseThreads("viewer", 2)
+
+
+class Viewer(AsyncWebsocketConsumer):
+    channel_layer_alias = "none"  # `wakeups` listens for the whole process, so a viewer outlives a lost Redis
+    rest_seconds = 0.02
+    """The least time between two looks at the store."""
+
+    def look(self, question: dict[str, Any], overdue: bool) -> object | None:
+        """The answer, or None if there is no news. Runs in a thread, and checks the viewer's rights each time."""
+        raise NotImplementedError
+
+    async def connect(self) -> None:
+        self.access = access_of_scope(self.scope)
+        self.project_ids: set[int] = set()
+        self.questions: asyncio.Queue[dict[str, Any]] = asyncio.Queue(maxsize=1)
+        await self.accept()
+        self.serving = asyncio.create_task(self._serve())
+
+    async def disconnect(self, code: int) -> None:
+        self.serving.cancel()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            question = loads(text_data or "")
+            if not 0 <= question.get("after", 0) < 2**63:
+                raise ValueError
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            await self.close(BAD_QUESTION)
+            return
+        if self.questions.full():
+            self.questions.get_nowait()
+        self.questions.put_nowait(question)
+
+    def _look(self, question: dict[str, Any], overdue: bool) -> str | None:
+        with sql.snapshot():
+            answer = self.look(question, overdue)
+        return None if answer is None else dumps(answer).decode()
+
+    async def _serve(self) -> None:
+        try:
+            with wakeups.listening(self.project_ids) as woken:
+                while True:
+                    await self.send(await self._answer(await self.questions.get(), woken))
+        except (NotFound, Denied) as error:
+            await self.close(GONE if isinstance(error, NotFound) else FORBIDDEN)
+        except Exception:
+            await self.close(4500)
+            raise
+
+    async def _answer(self, question: dict[str, Any], woken: asyncio.Event) -> str:
+        asked = time.monotonic()
+        while True:
+            woken.clear()
+            if not self.questions.empty():
+                question = self.questions.get_nowait()
+            with suppress(Error):  # the database is away: look again at the next poll
+                if answer := await _readers.run(self._look, question, time.monotonic() - asked > HEARTBEAT_SECONDS):
+                    return answer
+            await asyncio.sleep(self.rest_seconds)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), POLL_SECONDS)
+
+
+class SubjectViewer(Viewer):
+    """Follows a trace, a session or a share."""
+
+    statuses: list[str] | None = None
+
+    def look(self, question: dict[str, Any], overdue: bool) -> object | None:
+        subject = self.access.subject(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))))
+        self.project_ids.add(subject.project.pk)
+        after = int(question.get("after", 0))
+        # A trace falls silent, and a session loses a trace, without a write to any that is left.
+        statuses: list[str] = [trace.status(time.time_ns()) for trace in subject.traces]
+        if subject.epoch != question.get("epoch", subject.epoch):
+            after = max(after, subject.version)  # the page starts over: it needs the epoch, not the nodes
+        elif subject.version <= after and statuses == self.statuses and not overdue:
+            return None
+        self.statuses = statuses
+        return updates.update(subject, after, NODES_PER_UPDATE)
+
+
+class ListViewer(Viewer):
+    """Says when the list of traces may have changed."""
+
+    rest_seconds = 0.1
+    counters: list[tuple[int, int]] | None = None
+
+    def look(self, question: dict[str, Any], overdue: bool) -> object | None:
+        counters = [(project.pk, project.counter) for project in self.access.projects(Need.READ)]
+        self.project_ids.update(project_id for project_id, _ in counters)
+        changed, self.counters = counters != self.counters, counters
+        return {"changed": changed} if changed or overdue else None

@@ -1,0 +1,43 @@
+"""What the product's commands share."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from traces.access.rules import DEFAULT_PROJECT
+from traces.models import Project
+
+WRONG_CALL = 2
+
+
+def migrate() -> None:
+    """Bring the store up to date. Two commands that start together take turns."""
+    with FileLock(settings.DATA_DIR / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+class StoreCommand(BaseCommand):
+    """A command that works on the store, which it makes or migrates first."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {"--settings", "--pythonpath", "--no-color", "--force-color", "--version"}
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            migrate()
+            return super().execute(*args, **options)
+        except Error as error:
+            raise CommandError(f"The database failed: {error}") from error
+
+    def project(self, name: str | None) -> Project:
+        try:
+            return Project.objects.get(name=name or DEFAULT_PROJECT)
+        except Project.DoesNotExist:
+            known = ", ".join(Project.objects.values_list("name", flat=True))
+            raise CommandError(f"There is no project {name!r}. There is: {known}.", returncode=WRONG_CALL) from None
