@@ -1,0 +1,55 @@
+"""What a benchmark reports."""
+
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.servers import Site
+
+MB = 10**6
+
+
+@dataclass
+class Row:
+    work: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+    def __str__(self):
+        verdict = {True: "met", False: "MISSED", None: ""}[self.met]
+        return f"| {self.work} | {self.measured} | {self.target} | {verdict} |"
+
+
+def show(rows):
+    print("| Work | Measured | Target | |\n|---|---|---|---|")
+    for row in rows:
+        print(row, flush=True)
+
+
+def seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def median_seconds(work, times=3):
+    return statistics.median(seconds(work) for _ in range(times))
+
+
+def percentile(values, share):
+    return sorted(values)[min(len(values) - 1, int(len(values) * share))]
+
+
+@contextmanager
+def scratch_site(**settings):
+    """An empty store, removed afterwards. Put input files in its `folder`."""
+    with tempfile.TemporaryDirectory(prefix="relay-web-bench-") as folder:
+        site = Site(Path(folder), **settings)
+        try:
+            yield site
+        finally:
+            site.close()
