@@ -1,0 +1,132 @@
+"""A model call as messages, whichever provider or format wrote it.
+
+The readers go by the shape of each message and part, not by a provider's name, since gateways mix the dialects. They
+take any JSON and never raise.
+"""
+
+from typing import Final
+
+from traces.tree.conventions import request_of, text_at
+from traces.tree.nodes import Json, Payload
+from traces.tree.parts import Message, Part, content_parts, first_of, tool_call
+
+_ROLES: Final = {
+    "developer": "system",
+    "human": "user",
+    "model": "assistant",
+    "ai": "assistant",
+    "agent": "assistant",
+    "function": "tool",
+}
+_SYSTEM_FIELDS: Final = ("system", "instructions", "system_instructions", "systemInstruction", "system_instruction")
+_CONTENT_FIELDS: Final = ("content", "parts", "contents", "message", "text", "refusal")
+
+
+def role_named(word: str | None, default: str) -> str:
+    return _ROLES.get(word.lower(), word.lower()) if word else default
+
+
+def _items(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _is_message(item: Json) -> bool:
+    return isinstance(item, dict) and ("role" in item or "parts" in item or "tool_calls" in item)
+
+
+def _message(item: Json, default_role: str) -> Message:
+    if not isinstance(item, dict):
+        return Message(default_role, content_parts(item))
+    kind = text_at(item, "type")
+    if kind in ("human", "ai", "system", "tool"):  # LangChain names the role so, and may wrap the rest
+        item = {**(item["data"] if isinstance(item.get("data"), dict) else item), "role": kind}
+    elif kind and kind != "message" and "role" not in item:  # an item of the Responses API is a part on its own
+        parts = content_parts([item])
+        roles = {"tool_result": "tool", "tool_call": "assistant", "reasoning": "assistant"}
+        return Message(roles.get(parts[0].type, default_role) if parts else default_role, parts)
+    role = role_named(text_at(item, "role"), default_role)
+    content = first_of(item, *_CONTENT_FIELDS)
+    parts = content_parts(content)
+    if role == "tool" and not any(part.type == "tool_result" for part in parts):
+        call_id = text_at(item, "tool_call_id") or text_at(item, "call_id")
+        return Message(role, [Part("tool_result", id=call_id, name=text_at(item, "name"), value=content)])
+    if reasoning := text_at(item, "reasoning_content") or text_at(item, "reasoning"):
+        parts.insert(0, Part("reasoning", reasoning))
+    if calls := item.get("tool_calls") or item.get("function_call"):
+        listed = {part.id for part in parts if part.type == "tool_call" and part.id}
+        asked = (tool_call(call) for call in _items(calls) if isinstance(call, dict))
+        parts += [call for call in asked if call.id not in listed]
+    return Message(role, parts)
+
+
+def _messages(items: Json, default_role: str) -> list[Message]:
+    """Neighbouring items of the assistant are one message, as they were one reply."""
+    messages: list[Message] = []
+    for item in _items(items):
+        message = _message(item, default_role)
+        if message.role == "assistant" and messages and messages[-1].role == "assistant":
+            messages[-1].parts += message.parts
+        elif message.parts:
+            messages.append(message)
+    return messages
+
+
+def _request(request: Json) -> list[Message]:
+    if not isinstance(request, dict):
+        return _messages(request, "user")
+    system = first_of(request, *_SYSTEM_FIELDS)
+    instructions = content_parts(first_of(system, "parts", "text") if isinstance(system, dict) else system)
+    turns = _messages(first_of(request, "messages", "input", "contents", "prompt"), "user")
+    return [Message("system", instructions), *turns] if instructions else turns
+
+
+def _response(response: Json) -> list[Message]:
+    if not isinstance(response, dict):
+        return _messages(response, "assistant")
+    for name, inner in (("choices", ("message", "delta", "text")), ("candidates", ("content",))):
+        if isinstance(choices := response.get(name), list):
+            return _messages(first_of(choices[0], *inner) if choices else None, "assistant")
+    for name in ("assistant_message", "message"):
+        if isinstance(response.get(name), dict):
+            return _messages(response[name], "assistant")
+    for name in ("output", "messages"):
+        if isinstance(response.get(name), list):
+            return _messages(response[name], "assistant")
+    if _is_message(response.get("content")):
+        return _messages(response["content"], "assistant")
+    content = first_of(response, *_CONTENT_FIELDS, "output_text", "completion", "output", "response")
+    return _messages({**response, "type": "message", "content": content}, "assistant")
+
+
+def _annotation(payload: Payload, name: str) -> Json:
+    profile = payload.category_profile
+    return profile.get(name) if isinstance(profile, dict) else None
+
+
+def request_messages(payload: Payload) -> list[Message]:
+    """What the model was sent, the system prompt first. Empty if the request is in no known shape."""
+    return _request(request_of(payload.input)) or _request(_annotation(payload, "annotated_request"))
+
+
+def reply_message(payload: Payload) -> Message | None:
+    """What the model answered. Of several choices, the first."""
+    messages = _response(payload.output) or _response(_annotation(payload, "annotated_response"))
+    parts = [part for message in messages if message.role == "assistant" for part in message.parts]
+    return Message("assistant", parts) if parts else None
+
+
+def turn_message(role: str | None, payload: Payload) -> Message:
+    """What a node of the kind `message` says."""
+    data = payload.data
+    content = first_of(data, "message", "content") if isinstance(data, dict) else None
+    return Message(role_named(role, "user"), content_parts(data if content is None else content))
+
+
+def opening_prompt(payload: Payload) -> str | None:
+    """What a turn or an agent was asked, where its input says so in words."""
+    return next(filter(None, (text_at(payload.input, name) for name in ("prompt", "input"))), None)
+
+
+def tool_call_id(payload: Payload) -> str | None:
+    """The id of the model's request that a tool scope answers."""
+    return text_at(payload.category_profile, "tool_call_id") or text_at(payload.metadata, "tool_call_id")

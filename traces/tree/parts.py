@@ -1,0 +1,140 @@
+"""The pieces that a message is made of, and how each provider spells them."""
+
+import json
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from traces.tree.conventions import text_at
+from traces.tree.nodes import Json
+
+PartType = Literal["text", "reasoning", "tool_call", "tool_result", "media", "data"]
+
+_MEDIA: Final = frozenset(
+    {"image", "image_url", "input_image", "audio", "input_audio", "document", "file", "input_file", "blob", "uri"}
+)
+
+
+class Part(Struct, gc=False):
+    type: PartType
+    text: str = ""
+    """Of text and reasoning. For media, its URL, `data:` URL or path."""
+    id: str | None = None
+    """Pairs a tool call with its result."""
+    name: str | None = None
+    """The tool's name, or the media's type."""
+    value: Json = None
+    """A call's arguments, a result's content, or a part in no known shape."""
+    failed: bool = False
+
+
+class Message(Struct):
+    role: str
+    """`system`, `user`, `assistant` or `tool`, unless the producer has a role of its own."""
+    parts: list[Part]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part.text for part in self.parts if part.type == "text")
+
+
+def first_of(holder: Json, *names: str) -> Json:
+    """The first of these fields that is there and not null."""
+    if isinstance(holder, dict):
+        for name in names:
+            if (value := holder.get(name)) is not None:
+                return value
+    return None
+
+
+def structured(value: Json) -> Json:
+    """The object or array that a string holds as JSON. Anything else as it is."""
+    if isinstance(value, str) and value[:40].lstrip()[:1] in ("{", "["):
+        try:
+            return json.loads(value, parse_constant=str)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def _text_of(holder: Json, *names: str) -> str | None:
+    value = first_of(holder, *names)
+    return value if value and isinstance(value, str) else None
+
+
+def tool_call(call: dict[str, Json]) -> Part:
+    """Its arguments stay as they were written, which may be JSON in a string: see `structured`."""
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    return Part(
+        "tool_call",
+        id=_text_of(call, "call_id", "tool_call_id", "id"),
+        name=_text_of(function, "name", "function_name", "type"),
+        value=first_of(function, "arguments", "input", "args", "action"),
+    )
+
+
+def _tool_result(result: dict[str, Json]) -> Part:
+    return Part(
+        "tool_result",
+        id=_text_of(result, "tool_use_id", "call_id", "tool_call_id", "id"),
+        name=text_at(result, "name"),
+        value=first_of(result, "content", "output", "response", "result"),
+        failed=result.get("is_error") is True,
+    )
+
+
+def _media(part: dict[str, Json], kind: str) -> Part:
+    source = first_of(part, "source", "image_url", "input_audio", "image", "file") or part
+    if isinstance(source, str):
+        return Part("media", source, name=kind)
+    media_type = _text_of(source, "media_type", "mime_type", "mimeType") or kind
+    if encoded := _text_of(source, "data", "content"):
+        return Part("media", f"data:{media_type};base64,{encoded}", name=media_type)
+    return Part("media", _text_of(source, "url", "uri", "path", "fileUri", "file_uri") or "", name=media_type)
+
+
+def _reasoning(part: dict[str, Json]) -> Part:
+    """Empty where the provider keeps the reasoning to itself."""
+    words = part.get("thinking") or part.get("text") or part.get("content") or part.get("summary")
+    if isinstance(words, list):
+        words = "\n\n".join(filter(None, (text_at(piece, "text") for piece in words)))
+    return Part("reasoning", words if isinstance(words, str) else "")
+
+
+def _untyped(part: dict[str, Json]) -> Part:
+    """Gemini and Bedrock tell parts apart by their one field."""
+    if isinstance(call := first_of(part, "functionCall", "function_call", "toolUse"), dict):
+        return tool_call(call)
+    if isinstance(result := first_of(part, "functionResponse", "function_response", "toolResult"), dict):
+        return _tool_result(result)
+    if isinstance(media := first_of(part, "inlineData", "inline_data", "fileData", "file_data"), dict):
+        return _media(media, "file")
+    if isinstance(text := part.get("text"), str):
+        return Part("reasoning" if part.get("thought") is True else "text", text)
+    return Part("data", value=part)
+
+
+def _part(part: Json) -> Part:
+    if not isinstance(part, dict):
+        return Part("text", part) if isinstance(part, str) else Part("data", value=part)
+    kind = text_at(part, "type")
+    if kind is None:
+        return _untyped(part)
+    if kind in ("text", "input_text", "output_text", "refusal"):
+        text = first_of(part, "text", "content", "refusal")
+        return Part("text", text) if isinstance(text, str) else Part("data", value=part)
+    if kind in ("thinking", "redacted_thinking", "reasoning"):
+        return _reasoning(part)
+    if kind.endswith(("tool_result", "_call_output", "tool_call_response")):
+        return _tool_result(part)
+    if kind.endswith(("tool_use", "_call")):
+        return tool_call(part)
+    return _media(part, kind) if kind in _MEDIA else Part("data", value=part)
+
+
+def content_parts(content: Json) -> list[Part]:
+    """The parts of a message's content, which is text, one part or a list of them. Blank text is left out."""
+    if content is None:
+        return []
+    parts = map(_part, content if isinstance(content, list) else [content])
+    return [part for part in parts if part.type != "text" or (part.text and not part.text.isspace())]
