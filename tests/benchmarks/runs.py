@@ -8,7 +8,7 @@ import msgspec
 
 from traces.tree.times import MILLISECOND, format_time
 
-_VOCABULARY = """agent answer build cache call change check client commit config data deploy error file find fix function
+_VOCABULARY = """agent build cache call change check client commit config data deploy error file find fix function
 index input list load log merge model module order output parse patch path plan query read refund request result retry
 route schema search server state step table test token tool trace update user value write"""
 WORDS = _VOCABULARY.split()

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from tests.support.events import key, mark
+from traces.formats.masking import mask
+
+
+def otlp(name, value):
+    return {"key": name, "value": value}
+
+
+def holding(secret):
+    """Each place in which a credential can stand."""
+    text = {"stringValue": secret}
+    return [
+        {"data": {"headers": {"Authorization": secret, "accept": "*/*"}}},
+        {"sinks": [{"headers": {"X-Api-Key": secret}}]},
+        {"extra_headers": {"proxy-authorization": secret}},
+        {"headers": [["cookie", secret]]},
+        {"headers": [{"name": "api-key", "value": secret}]},
+        {"config": json.dumps({"headers": {"cookie": secret}})},
+        {"attributes": [otlp("nemo_relay.start.data.headers", {"stringValue": json.dumps({"api-key": secret})})]},
+        {"attributes": [otlp("http.request.header.authorization", text)]},
+        {"attributes": [otlp("headers", {"kvlistValue": {"values": [otlp("authorization", text)]}})]},
+    ]
+
+
+@pytest.mark.parametrize(("given", "expected"), list(zip(holding("Bearer s3cret"), holding("[masked]"), strict=True)))
+def test_a_credential_is_masked_once_and_nothing_else_changes(given, expected):
+    masked, count = mask(json.dumps(given).encode())
+    assert (masked, count) == (json.dumps(expected).encode(), 1)
+    assert mask(masked) == (masked, 0)
+
+
+def test_numbers_and_layout_stay_as_they_arrived():
+    before = b'{ "n": 1.10, "big": 123456789012345678901234567890, "x": NaN, "headers" : {"cookie": %s} }'
+    assert mask(before % b'"a=b"') == (before % b'"[masked]"', 1)
+
+
+def test_the_same_words_outside_headers_are_left():
+    body = b'{"headers": {}, "cookie": "chocolate", "text": "{authorization header"}'
+    assert mask(body) == (body, 0)
+
+
+def test_our_own_token_is_never_stored_and_the_report_counts_it(api):
+    token = "rwt_" + "a1" * 20
+    events = [mark("m", 1, name=f"ran {token}", data={"headers": {"authorization": "x"}})]
+    report = api.upload(events)
+    trace_id = report["traces"][0]["id"]
+    assert (report["masked"], api.outline(trace_id)) == (2, ["ran [masked] [orphan]"])
+    assert token not in str(api.get(f"/api/ui/records?trace={trace_id}&key={key('m')}"))
+    assert api.upload(events)["duplicates"] == 1

@@ -1,0 +1,79 @@
+import pytest
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.benchmarks.runs import Run
+from tests.support.corpus import capture
+from tests.support.events import end, jsonl, key, mark, start
+from traces import models
+from traces.formats.atof.lines import read_lines
+from traces.store import editing
+from traces.store.writer import Batch, write
+
+
+@pytest.fixture
+def send(project):
+    def send(*events):
+        records = list(read_lines(jsonl(events).splitlines(), 1, settings.LIMITS))
+        return write(project.pk, [Batch(records)], live=True)[0]
+
+    return send
+
+
+def test_a_run_is_incomplete_without_its_producer_and_revives_with_it(api, project, send):
+    receipt = send(start("a", 1))
+    statuses = [api.traces()[0]["status"]]
+    editing.release(project.pk, receipt.landmarks)
+    statuses += [api.traces()[0]["status"]]
+    for event in (mark("m", 2, "a"), end("a", 3)):
+        send(event)
+        statuses += [api.traces()[0]["status"]]
+    assert statuses == ["running", "incomplete", "running", "ok"]
+
+
+def test_a_deleted_trace_stays_deleted_until_it_is_imported(api, send):
+    send(start("a", 1))
+    api.http.delete(f"/api/v1/traces/{api.traces()[0]['id']}")
+    assert send(mark("deep", 3, "b"), start("b", 2, "a")).discarded == 2
+    assert send(mark("later", 4, "b"), start("a", 1), start("another run", 9)).discarded == 2
+    assert [trace["name"] for trace in api.traces()] == ["another run"]
+    assert models.Record.objects.count() == 1
+    trace_id = api.load([start("a", 1)])
+    send(start("b", 2, "a"))
+    assert api.outline(trace_id) == ["a", "  b"]
+
+
+def test_a_rebuild_needs_only_the_records_and_keeps_links_names_and_pins(api):
+    api.upload(capture("roots"), capture("marks"))
+    url = f"/api/v1/traces/{api.traces()[0]['id']}"
+    api.http.patch(url, {"name": "Mine", "pinned": True}, content_type="application/json")
+    before = [(trace, api.nodes(trace["id"])) for trace in api.traces()]
+    models.Node.objects.all().delete()
+    call_command("rebuild")
+    assert [(trace, api.nodes(trace["id"])) for trace in api.traces()] == before
+
+
+def test_the_same_events_in_two_projects_stay_apart(api):
+    models.Project.objects.create(name="other")
+    first = api.load([start("a", 1)])
+    second = api.post_files([start("a", 1), mark("m", 2, "a")], url="/api/v1/imports?project=other").json()["traces"]
+    assert (api.outline(first), api.outline(second[0]["id"])) == (["a"], ["a", "  m"])
+
+
+def test_a_live_event_costs_the_same_queries_in_a_trace_of_any_size(send):
+    def queries(size):
+        run = Run()
+        send(*list(run.events(size))[:-1])
+        with CaptureQueriesContext(connection) as captured:
+            send(run.mark(run.root, 0))
+        return len(captured)
+
+    assert queries(12) == queries(2002) <= 12
+
+
+def test_large_bodies_are_stored_small_and_come_back_whole(api):
+    text = "the same history again " * 5000
+    assert api.node(api.load([mark("m", 1, data=text)]), key("m"))["data"] == text
+    assert len(models.Record.objects.get().body) < 1000
