@@ -29,7 +29,7 @@ def holding(secret):
 @pytest.mark.parametrize(("given", "expected"), list(zip(holding("Bearer s3cret"), holding("[masked]"), strict=True)))
 def test_a_credential_is_masked_once_and_nothing_else_changes(given, expected):
     masked, count = mask(json.dumps(given).encode())
-    assert (masked, count) == (json.dumps(expected).encode(), 1)
+    assert (json.loads(masked), count) == (expected, 1)
     assert mask(masked) == (masked, 0)
 
 

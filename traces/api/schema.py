@@ -7,7 +7,7 @@ from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.plumbing import ComponentIdentity, ResolvedComponent
 
 
-class StructSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+class StructSchema(OpenApiSerializerExtension):
     target_class = "msgspec.Struct"
     match_subclasses = True
 
@@ -22,7 +22,7 @@ class StructSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
         for schema in schemas.values():
             # A struct is written with all of its fields, whether or not they have defaults.
             schema["required"] = list(schema.get("properties", ()))
-        own = schemas.pop(self.target.__name__)
+        own: dict[str, Any] = schemas.pop(self.target.__name__)
         for name, schema in schemas.items():
             component = ResolvedComponent(name, ResolvedComponent.SCHEMA, schema, ComponentIdentity(name))
             auto_schema.registry.register_on_missing(component)

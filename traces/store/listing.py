@@ -108,8 +108,9 @@ def fits(position: object, sort: str) -> bool:
     rank, number = position
     if type(rank) is not kind or type(number) is not int:
         return False
-    usable = not re.search("[\0\ud800-\udfff]", rank) if kind is str else kind is float or abs(rank) < 2**63
-    return usable and abs(number) < 2**63
+    if isinstance(rank, str) and re.search("[\0\ud800-\udfff]", rank):
+        return False
+    return all(abs(value) < 2**63 for value in position if isinstance(value, int))
 
 
 def page(

@@ -35,10 +35,13 @@ def run(statement: str, *values: object) -> list[Row]:
         if "?*" in statement:
             statement = statement.replace("IN ?*", "IN (SELECT value FROM json_each(?))")
             values = tuple(json.dumps(value) if isinstance(value, list) else value for value in values)
-    else:
-        statement = statement.replace("IN ?*", "= ANY(?)").replace("?", "%s")
+        if not connection.queries_logged:  # Django's cursor would only turn each %s back into ?, and slowly
+            connection.ensure_connection()
+            with connection.wrap_database_errors:
+                found: list[Row] = connection.connection.execute(statement, values).fetchall()
+            return found
     with connection.cursor() as cursor:
-        cursor.execute(statement, values)  # type: ignore[arg-type]
+        cursor.execute(statement.replace("IN ?*", "= ANY(?)").replace("?", "%s"), values)  # type: ignore[arg-type]
         return cursor.fetchall() if cursor.description else []
 
 

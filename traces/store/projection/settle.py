@@ -35,6 +35,9 @@ class Settlement:
             trace.version, trace.live_until = self.version, max(trace.live_until, live_until)
             if trace.id in self.inexact:
                 _recount(trace)
+        born = sorted((trace for trace in remaining if self.draft.is_new(trace.id)), key=lambda trace: trace.at)
+        for order, trace in enumerate(born):  # so that the list shows the later runs of one file first
+            trace.received += order
         emptied = [trace for trace in self.traces.values() if not trace.node_count]
         for trace in emptied:  # its orphans have found their run
             self._trace_of(self.draft.nodes[trace.root]).inherit(trace)
