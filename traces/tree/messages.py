@@ -130,3 +130,11 @@ def opening_prompt(payload: Payload) -> str | None:
 def tool_call_id(payload: Payload) -> str | None:
     """The id of the model's request that a tool scope answers."""
     return text_at(payload.category_profile, "tool_call_id") or text_at(payload.metadata, "tool_call_id")
+
+
+def observations(content: Json) -> list[Part]:
+    """The results on an ATIF step that belong to no tool call."""
+    observation = first_of(content, "observation")
+    results = first_of(observation, "results") if isinstance(observation, dict) else observation
+    values = (first_of(result, "content") if isinstance(result, dict) else result for result in _items(results))
+    return [Part("tool_result", value=value) for value in values if value is not None]

@@ -1,0 +1,1 @@
+"""Presenters turn a mark's payload into a summary, fields and a table."""

@@ -1,0 +1,63 @@
+"""JSON values as text for people, and the paths that name their fields."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Final
+
+from traces.tree.nodes import Json
+
+SUMMARY_LENGTH: Final = 240
+
+
+def as_text(value: Json, indent: int | None = None) -> str:
+    """A string as itself, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def one_line(text: str, length: int = SUMMARY_LENGTH) -> str:
+    return cut(" ".join(text[: 4 * length].split()), length)
+
+
+def summary_of(value: Json) -> str:
+    """A payload on one line: `route: north, hops: 3`."""
+    if isinstance(value, dict):
+        fields = islice(value.items(), 12)
+        return one_line(", ".join(f"{name}: {one_line(as_text(field), 80)}" for name, field in fields))
+    return "" if value is None else one_line(as_text(value))
+
+
+def members(value: Json) -> dict[str, Json]:
+    """The fields of an object or the items of an array, by the name that they have in a path."""
+    if isinstance(value, list):
+        return {str(index): item for index, item in enumerate(value)}
+    return value if isinstance(value, dict) else {}
+
+
+def leaves(value: Json, path: str) -> Iterator[tuple[str, Json]]:
+    """Each value with nothing inside it, and its path: `data.hops.0.port`. The shallowest come first."""
+    level = [(path, value)]
+    while level:
+        deeper = []
+        for place, item in level:
+            if inside := members(item):
+                deeper += [(f"{place}.{name}", member) for name, member in inside.items()]
+            else:
+                yield place, item
+        level = deeper
+
+
+def found_at(value: Json, path: str) -> Iterator[Json]:
+    """What a path names. A field's own name may hold dots, so there can be more than one reading."""
+    pending = [(value, path)]
+    while pending:
+        holder, rest = pending.pop()
+        for name, member in members(holder).items():
+            if rest == name:
+                yield member
+            elif rest.startswith(f"{name}."):
+                pending.append((member, rest[len(name) + 1 :]))
