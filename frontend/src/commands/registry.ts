@@ -47,6 +47,7 @@ function isTaken(event: KeyboardEvent): boolean {
   if (event.defaultPrevented || document.querySelector("dialog[open], :popover-open")) return true;
   if (event.ctrlKey || event.metaKey) return false;
   if (target.closest("input:not([type=checkbox], [type=radio]), textarea, select")) return true;
+  if (/^(Arrow|Page|Home|End| )/.test(event.key) && target.closest("[data-scrolls]")) return true;
   return (event.key === "Enter" || event.key === " ") && target.closest("button, a, summary, input") !== null;
 }
 

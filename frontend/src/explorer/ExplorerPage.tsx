@@ -1,30 +1,76 @@
-import { useEffect, useMemo } from "react";
-import { serverSource } from "../api/source";
+import { FileQuestion } from "lucide-react";
+import { useEffect, useState } from "react";
+import { flushSync } from "react-dom";
+import { embeddedSource } from "../api/embedded";
+import { HttpError } from "../api/http";
+import { type DataSource, serverSource } from "../api/source";
+import { embeddedText, standalone } from "../app/boot";
 import { Frame } from "../app/Frame";
-import { getParam, useParam, usePath } from "../app/router";
+import { getParam, Link, navigate, urlWith, usePath } from "../app/router";
 import { useStore } from "../app/store";
-import { ConversationView } from "../conversation/ConversationView";
-import { MarksView } from "../marks/MarksView";
-import { MetricsView } from "../metrics/MetricsView";
-import { Failed, Loading } from "../ui/States";
+import { Empty, Failed, Loading } from "../ui/States";
 import { ExplorerContext } from "./context";
 import { Feed } from "./feed";
+import { Heading } from "./Heading";
 import { useExplorerState } from "./useExplorerState";
+import { Workspace } from "./Workspace";
 
+function sourceAt(path: string): DataSource {
+  if (embeddedText !== null) return embeddedSource(embeddedText);
+  const [, page, ...rest] = path.split("/");
+  const id = decodeURIComponent(rest.join("/"));
+  if (page === "sessions") return serverSource({ session: id, project: getParam("project") ?? undefined });
+  return serverSource(page === "s" ? { share: id } : { trace: id });
+}
+
+/** A trace, a session, a shared trace or an exported file. */
 export function ExplorerPage() {
   const path = usePath();
-  const source = useMemo(() => serverSource({ trace: path.split("/")[2] }), [path]);
-  const feed = useMemo(() => new Feed(source), [source]);
+  // A merge gives the trace another id. The page then takes that address, and stays as it is.
+  const [renamed, setRenamed] = useState<{ from: string; to: string[] }>();
+  const opened = renamed?.to.includes(path) ? renamed.from : path;
+  function rename(to: string) {
+    flushSync(() => setRenamed({ from: opened, to: [...(renamed?.from === opened ? renamed.to : []), to] }));
+    navigate(to + new URL(urlWith()).search, { replace: true });
+  }
+  return <Explorer key={opened} path={path} onRenamed={rename} />;
+}
+
+function Explorer({ path, onRenamed }: { path: string; onRenamed(path: string): void }) {
+  const [feed] = useState(() => new Feed(sourceAt(path)));
+  const { subject } = feed.source;
   useEffect(() => feed.run(getParam("node")), [feed]);
   const state = useStore(feed);
-  const explorer = useExplorerState(source, state);
-  const [tab] = useParam("tab");
-  const View = tab === "marks" ? MarksView : tab === "metrics" ? MetricsView : ConversationView;
+  const explorer = useExplorerState(feed, state);
+
+  const trace = subject && "trace" in subject ? state.overview?.traces[0] : undefined;
+  useEffect(() => {
+    if (trace && path !== `/t/${trace.id}`) queueMicrotask(() => onRenamed(`/t/${trace.id}`));
+  });
+
+  if (!explorer) return <Frame>{state.error ? <Unavailable error={state.error} /> : <Loading />}</Frame>;
   return (
-    <Frame>
-      <ExplorerContext value={explorer}>
-        {explorer ? <View /> : state.error ? <Failed error={state.error} /> : <Loading />}
-      </ExplorerContext>
-    </Frame>
+    <ExplorerContext value={explorer}>
+      <Frame heading={<Heading />}>
+        <Workspace />
+      </Frame>
+    </ExplorerContext>
+  );
+}
+
+function Unavailable({ error }: { error: Error }) {
+  if (!(error instanceof HttpError) || error.status !== 404) {
+    return <Failed error={error} retry={() => location.reload()} />;
+  }
+  return (
+    <Empty icon={FileQuestion} title="There is nothing at this link">
+      {standalone ? (
+        "It may have expired or been revoked."
+      ) : (
+        <>
+          The trace may have been deleted, or not yet imported. <Link href="/">See all traces</Link>
+        </>
+      )}
+    </Empty>
   );
 }

@@ -3,7 +3,7 @@ import { createContext, useContext } from "react";
 import { type Params, withQuery } from "../api/http";
 import type { Connection } from "../api/socket";
 import type { DataSource } from "../api/source";
-import type { Overview } from "../api/types";
+import type { Overview, Trace } from "../api/types";
 import { type Loaded, useLoad } from "../api/useLoad";
 import type { Filters } from "../model/filters";
 import type { NodeIndex, Tree } from "../model/tree";
@@ -47,6 +47,8 @@ export interface Explorer {
   /** 1 for each node that passes the filters, by index. Null if nothing is filtered. */
   passes: Uint8Array | null;
   search: Search;
+  /** Show a trace as the server has just answered with it. */
+  replaceTrace(trace: Trace): void;
 }
 
 export const ExplorerContext = createContext<Explorer | null>(null);
@@ -71,3 +73,12 @@ export function useEndpoint<T>(endpoint: string | null, params?: Params, options
   const identity = endpoint && withQuery(endpoint, params);
   return useLoad(identity, (signal) => source.get<T>(endpoint ?? "", params, { signal, exact }), revision);
 }
+
+/** The id of the session that the page shows. Null on the page of one trace. */
+export function useSession(): string | null {
+  const { subject } = useExplorer().source;
+  return subject && "session" in subject ? subject.session : null;
+}
+
+/** What a person should know about how the traces were read, each thing once. */
+export const notesOf = (overview: Overview): string[] => [...new Set(overview.traces.flatMap((trace) => trace.notes))];

@@ -2,7 +2,7 @@
 import { HttpError } from "../api/http";
 import type { Connection } from "../api/socket";
 import type { DataSource } from "../api/source";
-import type { Overview, Update } from "../api/types";
+import type { Overview, Trace, Update } from "../api/types";
 import { Store } from "../app/store";
 import { Tree } from "../model/tree";
 
@@ -31,7 +31,7 @@ export class Feed extends Store<FeedState> {
   private cursor = 0;
   private epoch = "";
 
-  constructor(private source: DataSource) {
+  constructor(readonly source: DataSource) {
     const tree = new Tree();
     super({ tree, overview: null, cursor: 0, epoch: "", complete: false, connection: "connecting", error: null });
     this.tree = tree;
@@ -57,6 +57,14 @@ export class Feed extends Store<FeedState> {
     });
     return () => abort.abort();
   }
+
+  replaceTrace = (trace: Trace): void => {
+    const { overview } = this.get();
+    if (!overview) return;
+    this.publish({
+      overview: { ...overview, traces: overview.traces.map((old) => (old.id === trace.id ? trace : old)) },
+    });
+  };
 
   private async load(node: string | null, signal: AbortSignal): Promise<boolean> {
     while (!signal.aborted) {

@@ -6,7 +6,7 @@ import { setParams, useAddress, useParam } from "../app/router";
 import { applyFilters, type Filters, readFilters } from "../model/filters";
 import { NONE, type Tree } from "../model/tree";
 import type { Explorer, Search, SelectOptions } from "./context";
-import type { FeedState } from "./feed";
+import type { Feed, FeedState } from "./feed";
 
 function select(key: string | null, { second, replace }: SelectOptions = {}): void {
   setParams(second ? { to: key } : { node: key, to: null }, { push: !replace });
@@ -47,7 +47,7 @@ function useSearch(source: DataSource, { tree, complete, epoch, cursor }: FeedSt
 }
 
 /** Joins what the feed has loaded with what the URL asks for. Null until the first page is here. */
-export function useExplorerState(source: DataSource, feed: FeedState): Explorer | null {
+export function useExplorerState({ source, replaceTrace }: Feed, feed: FeedState): Explorer | null {
   const { tree } = feed;
   const [selectedKey] = useParam("node");
   const [secondKey] = useParam("to");
@@ -63,6 +63,6 @@ export function useExplorerState(source: DataSource, feed: FeedState): Explorer 
     const selected = tree.indexOfKey(selectedKey);
     const second = selected === NONE ? NONE : tree.indexOfKey(secondKey);
     const loaded = { source, tree, version: tree.version, overview, zero, cursor, epoch, complete, connection };
-    return { ...loaded, selectedKey, selected, second, select, filters, setFilters, passes, search };
+    return { ...loaded, selectedKey, selected, second, select, filters, setFilters, passes, search, replaceTrace };
   }, [source, feed, selectedKey, secondKey, filters, search]);
 }

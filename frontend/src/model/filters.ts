@@ -43,7 +43,7 @@ export function applyFilters(tree: Tree, filters: Filters): Uint8Array | null {
     for (let node = 0; node < passes.length; node++) passes[node] &= allowed[codes[node]];
   };
   if (focus === NONE) passes.fill(1);
-  else for (const node of tree.order.subarray(tree.rank[focus], tree.rank[focus] + tree.size[focus])) passes[node] = 1;
+  else for (const node of tree.subtree(focus)) passes[node] = 1;
   for (const facet of facets) {
     keep(fieldOf(facet), (text) => valuesIn(facet, text).some((value) => filters[facet].includes(value)));
   }

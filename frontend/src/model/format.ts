@@ -62,6 +62,13 @@ export function parseTime(time: string): bigint {
   return BigInt(Date.parse(`${time.slice(0, 19)}Z`)) * 1_000_000n + BigInt(time.slice(20, 29));
 }
 
+/** The reverse of `parseTime`. */
+export function writeTime(ns: bigint): string {
+  const fraction = ((ns % 1_000_000_000n) + 1_000_000_000n) % 1_000_000_000n;
+  const seconds = new Date(Number((ns - fraction) / 1_000_000n)).toISOString().slice(0, 19);
+  return `${seconds}.${String(fraction).padStart(9, "0")}Z`;
+}
+
 export function durationBetween(start: string | null, end: string | null): number | null {
   return start && end ? Number(parseTime(end) - parseTime(start)) : null;
 }

@@ -1,11 +1,32 @@
-/** Where `query` stands in `text`, in any letter case, as [from, to) pairs: the first `most` of them. */
+/** Finding text in any letter case. */
+
+const patternOf = (query: string, flags: string) => new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
+
+/** Where `query` stands in `text`, as [from, to) pairs: the first `most` of them. */
 export function findAll(text: string, query: string, most = 200): [number, number][] {
   const found: [number, number][] = [];
   if (!query) return found;
-  for (const match of text.matchAll(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu"))) {
+  for (const match of text.matchAll(patternOf(query, "giu"))) {
     if (found.push([match.index, match.index + match[0].length]) === most) break;
   }
   return found;
 }
 
-export const holds = (text: string, query: string): boolean => findAll(text, query, 1).length > 0;
+export const holds = (text: string, query: string): boolean => query !== "" && patternOf(query, "iu").test(text);
+
+/** Whether a JSON value has the text in any of its names, strings or numbers. */
+export function valueHolds(value: unknown, query: string): boolean {
+  const pattern = patternOf(query, "iu");
+  const pending = [value];
+  while (pending.length) {
+    const item = pending.pop();
+    if (item == null) continue;
+    if (typeof item !== "object") {
+      if (pattern.test(String(item))) return true;
+      continue;
+    }
+    if (!Array.isArray(item) && Object.keys(item).some((name) => pattern.test(name))) return true;
+    for (const child of Object.values(item)) pending.push(child);
+  }
+  return false;
+}

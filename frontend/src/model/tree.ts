@@ -5,7 +5,7 @@
  * server's number for it, and `key` the name that links use. A tree changes in place: watch `version`.
  */
 import type { Columns, Kind, Severity, Status, Usage } from "../api/types";
-import { parseTime } from "./format";
+import { parseTime, writeTime } from "./format";
 import { inTreeOrder, mergeSorted } from "./order";
 
 export type NodeIndex = number;
@@ -109,6 +109,11 @@ export class Tree {
     return found;
   }
 
+  /** A node and all beneath it, depth first. */
+  subtree(top: NodeIndex): Int32Array {
+    return this.order.subarray(this.rank[top], this.rank[top] + this.size[top]);
+  }
+
   /** Whether `node` is `top` or lies beneath it. */
   contains(top: NodeIndex, node: NodeIndex): boolean {
     return this.rank[node] >= this.rank[top] && this.rank[node] < this.rank[top] + this.size[top];
@@ -117,6 +122,11 @@ export class Tree {
   /** A time from the server, on this tree's clock. */
   offsetOf(time: string | null | undefined): number {
     return time && this.origin !== null ? Number(parseTime(time) - this.origin) : Number.NaN;
+  }
+
+  /** The reverse of `offsetOf`. */
+  timeAt(offset: number): string | null {
+    return this.origin === null || Number.isNaN(offset) ? null : writeTime(this.origin + BigInt(offset));
   }
 
   /** The order of siblings. */

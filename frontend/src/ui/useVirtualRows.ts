@@ -17,16 +17,24 @@ export interface VirtualRows {
   reveal(row: number): void;
 }
 
-/** Rows of one height in a scrolling element, in any number. Past the browser's cap, the scroll bar is scaled. */
-export function useVirtualRows(scroller: RefObject<HTMLElement | null>, count: number, rowPx: number): VirtualRows {
+/**
+ * Rows of one height in a scrolling element, in any number. Past the browser's cap, the scroll bar is scaled.
+ * `onScrolled` hears of the reader's own scrolling, and of no other.
+ */
+export function useVirtualRows(
+  scroller: RefObject<HTMLElement | null>,
+  count: number,
+  rowPx: number,
+  onScrolled?: () => void,
+): VirtualRows {
   const [wantedPx, setWantedPx] = useState(0);
   const [viewportPx, setViewportPx] = useState(0);
   const contentPx = Math.min(count * rowPx, TALLEST_PX);
   const mostPx = Math.max(0, count * rowPx - viewportPx);
   const topPx = Math.min(wantedPx, mostPx);
   const scale = count * rowPx > TALLEST_PX ? mostPx / (contentPx - viewportPx) : 1;
-  const latest = useRef({ topPx, mostPx, scale, barPx: 0 });
-  Object.assign(latest.current, { topPx, mostPx, scale });
+  const latest = useRef({ topPx, mostPx, scale, onScrolled, barPx: 0 });
+  Object.assign(latest.current, { topPx, mostPx, scale, onScrolled });
 
   const scrollTo = useCallback(
     (px: number) => {
@@ -50,12 +58,15 @@ export function useVirtualRows(scroller: RefObject<HTMLElement | null>, count: n
       if (element.scrollTop === state.barPx) return;
       state.barPx = element.scrollTop;
       const atEnd = state.barPx >= element.scrollHeight - element.clientHeight - 1;
+      // The browser itself pulls the bar back when rows go away.
+      if (!atEnd || state.topPx < state.mostPx) state.onScrolled?.();
       flushSync(() => setWantedPx(atEnd ? state.mostPx : Math.round(state.barPx * state.scale)));
     };
     // On a scaled bar the wheel would skip rows, so it moves them itself.
     const onWheel = (event: WheelEvent) => {
       if (state.scale === 1 || event.defaultPrevented || event.ctrlKey) return;
       event.preventDefault();
+      state.onScrolled?.();
       scrollTo(state.topPx + event.deltaY * (event.deltaMode ? rowPx : 1));
     };
     const resized = new ResizeObserver(() => setViewportPx(element.clientHeight));

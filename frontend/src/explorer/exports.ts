@@ -1,0 +1,44 @@
+import { messageOf, type Params, request, saveFile } from "../api/http";
+import type { DataSource } from "../api/source";
+import { copyText } from "../ui/clipboard";
+import { toast } from "../ui/Toast";
+
+export const EXPORTS = [
+  { format: "html", title: "HTML file", hint: "This explorer with the trace inside, to open offline" },
+  { format: "atof", title: "ATOF", hint: "The events, as JSON Lines" },
+  { format: "atif", title: "ATIF", hint: "A trajectory, with marks as system steps" },
+  { format: "otlp", title: "OTLP JSON", hint: "Spans and logs, with OpenInference attributes" },
+  { format: "markdown", title: "Markdown", hint: "For a ticket or a model" },
+] as const;
+
+/** Fetches an export, where a plain link would show a refusal as a broken download and hide its reason. */
+async function withExport(source: DataSource, params: Params, use: (response: Response) => Promise<void>) {
+  const url = source.url("export", params);
+  if (url === null) return;
+  try {
+    await use(await request(url));
+  } catch (error) {
+    toast(messageOf(error), "error");
+  }
+}
+
+function fileNameOf(response: Response): string {
+  const header = response.headers.get("Content-Disposition") ?? "";
+  const encoded = /filename\*=utf-8''([^;]+)/i.exec(header)?.[1];
+  return encoded ? decodeURIComponent(encoded) : (/filename="([^"]+)"/.exec(header)?.[1] ?? "trace");
+}
+
+export function download(source: DataSource, format: string, marksAsTools = false): Promise<void> {
+  const marks = marksAsTools && (format === "atif" || format === "otlp") ? "tool" : null;
+  return withExport(source, { format_name: format, marks }, async (response) => {
+    toast(`Downloading ${fileNameOf(response)}`);
+    saveFile(await response.blob(), fileNameOf(response));
+  });
+}
+
+/** Copy the subtree of `node`, or everything. */
+export function copyMarkdown(source: DataSource, node: string | null): Promise<void> {
+  return withExport(source, { format_name: "markdown", node }, async (response) => {
+    if (await copyText(await response.text())) toast("Markdown copied.");
+  });
+}

@@ -1,0 +1,117 @@
+/** Where each node is drawn along the axis. Whatever is not a recorded time is marked as such by its shape. */
+import { SECOND } from "./format";
+import { NONE, type NodeIndex, type Tree } from "./tree";
+
+export const Shape = {
+  /** An instant. */
+  point: 1,
+  /** From a recorded start to a recorded end. */
+  bar: 2,
+  /** Begun and not ended. It reaches the present, which is Infinity here, or the last that its run was heard of. */
+  open: 3,
+  /** Up to the next step, or around its children. */
+  estimate: 4,
+  /** It has no time, and lies somewhere within its parent. */
+  within: 5,
+} as const;
+
+/** The width of a step in a trace that has no times, so that ranges are written alike with and without them. */
+export const STEP = SECOND;
+
+export interface Spans {
+  /** False if nothing has a time, and the axis counts steps. */
+  timed: boolean;
+  /** From the trace's first time. NaN, with a shape of 0, where there is nothing to draw. */
+  from: Float64Array;
+  to: Float64Array;
+  shape: Uint8Array;
+  /** The last finite place. */
+  extent: number;
+}
+
+function blank(tree: Tree, timed: boolean): Spans {
+  const column = () => new Float64Array(tree.count).fill(Number.NaN);
+  return { timed, from: column(), to: column(), shape: new Uint8Array(tree.count), extent: 0 };
+}
+
+/** `zero` is the earliest time, or NaN. `isRunning` tells of a top-level node whether its run is still going. */
+export function layOut(tree: Tree, zero: number, isRunning: (top: NodeIndex) => boolean = () => false): Spans {
+  return Number.isNaN(zero) ? bySteps(tree) : byTime(tree, zero, isRunning);
+}
+
+/** The children of the top level take a step each, and share it equally among their own. */
+function bySteps(tree: Tree): Spans {
+  const spans = blank(tree, false);
+  const { from, to, shape } = spans;
+  const children = new Int32Array(tree.count);
+  const placed = new Int32Array(tree.count);
+  for (const node of tree.order) if (tree.parent[node] !== NONE) children[tree.parent[node]]++;
+  for (const node of tree.order) {
+    const parent = tree.parent[node];
+    const width = parent === NONE ? Math.max(1, children[node]) * STEP : (to[parent] - from[parent]) / children[parent];
+    from[node] = parent === NONE ? spans.extent : from[parent] + width * placed[parent]++;
+    to[node] = from[node] + width;
+    if (parent === NONE) spans.extent = to[node];
+    shape[node] = tree.kind(node) === "scope" || children[node] ? Shape.bar : Shape.point;
+    if (shape[node] === Shape.point) from[node] = to[node] = from[node] + width / 2;
+  }
+  return spans;
+}
+
+function byTime(tree: Tree, zero: number, isRunning: (top: NodeIndex) => boolean): Spans {
+  const spans = blank(tree, true);
+  const { from, to, shape } = spans;
+  const { order, parent, start, end, codes } = tree;
+  const [markCode, scopeCode, openCode] = ["mark", "scope", "open"].map((text) => tree.codeOf(text));
+
+  // Backwards, so that `from` and `to` come to hold the earliest and latest time in each subtree.
+  const widen = (node: NodeIndex, time: number) => {
+    if (Number.isNaN(time)) return;
+    if (!(from[node] <= time)) from[node] = time;
+    if (!(to[node] >= time)) to[node] = time;
+  };
+  const nextStep = new Float64Array(tree.count);
+  const laterChild = new Float64Array(tree.count + 1).fill(Number.NaN);
+  for (let rank = tree.count - 1; rank >= 0; rank--) {
+    const node = order[rank];
+    widen(node, start[node] - zero);
+    widen(node, end[node] - zero);
+    if (to[node] > spans.extent) spans.extent = to[node];
+    nextStep[node] = laterChild[parent[node] + 1];
+    if (codes.kind[node] !== markCode && from[node] >= 0) laterChild[parent[node] + 1] = from[node];
+    if (parent[node] === NONE) continue;
+    widen(parent[node], from[node]);
+    widen(parent[node], to[node]);
+  }
+
+  let present = 0;
+  for (const node of order) {
+    const [began, ended, above] = [start[node] - zero, end[node] - zero, parent[node]];
+    if (above === NONE) present = isRunning(node) ? Number.POSITIVE_INFINITY : to[node];
+    if (Number.isNaN(from[node])) {
+      if (above === NONE || !shape[above]) continue;
+      from[node] = from[above];
+      to[node] = to[above];
+      shape[node] = Shape.within;
+    } else if (codes.kind[node] === markCode) {
+      from[node] = to[node] = began >= 0 ? began : from[node];
+      shape[node] = Shape.point;
+    } else if (began >= 0 && ended >= 0) {
+      from[node] = Math.min(began, ended);
+      to[node] = Math.max(began, ended);
+      shape[node] = ended >= began ? Shape.bar : Shape.estimate;
+    } else if (began >= 0 && codes.status[node] === openCode && codes.kind[node] === scopeCode) {
+      from[node] = began;
+      to[node] = present;
+      shape[node] = Shape.open;
+    } else {
+      if (began >= 0) from[node] = began;
+      // The last step of a parent has no next one, and may last as long as the parent does.
+      const next = above === NONE ? 0 : Number.isNaN(nextStep[node]) ? to[above] : nextStep[node];
+      if (ended >= 0) to[node] = ended;
+      else if (began >= 0 && next > to[node] && Number.isFinite(next)) to[node] = next;
+      shape[node] = to[node] > from[node] ? Shape.estimate : Shape.point;
+    }
+  }
+  return spans;
+}

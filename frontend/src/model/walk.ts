@@ -1,0 +1,76 @@
+/** Finding the next node of interest, and what happened around one. */
+import { NONE, type NodeIndex, type Tree } from "./tree";
+
+/** A scope that failed, or a mark that reports an error. */
+export function isError(tree: Tree, node: NodeIndex): boolean {
+  const severity = tree.severity(node);
+  return tree.status(node) === "error" || severity === "error" || severity === "fatal";
+}
+
+/** The nearest wanted node after (1) or before (-1) `from` in `order`, going round the end. NONE if there is none. */
+export function step(
+  order: Int32Array,
+  from: NodeIndex,
+  direction: 1 | -1,
+  wanted: (node: NodeIndex) => unknown,
+): NodeIndex {
+  const count = order.length;
+  const start = from === NONE ? (direction === 1 ? -1 : 0) : order.indexOf(from);
+  for (let distance = 1; distance <= count; distance++) {
+    const node = order[(start + direction * distance + count) % count];
+    if (wanted(node)) return node;
+  }
+  return NONE;
+}
+
+/** A function that tells how many wanted nodes lie beneath a node, at no cost for each question. */
+export function countBeneath(tree: Tree, wanted: (node: NodeIndex) => unknown): (node: NodeIndex) => number {
+  const { order, rank, size } = tree;
+  const before = new Int32Array(order.length + 1);
+  for (let at = 0; at < order.length; at++) before[at + 1] = before[at] + (wanted(order[at]) ? 1 : 0);
+  return (node) => before[rank[node] + size[node]] - before[rank[node] + 1];
+}
+
+/** When a node happened: its start, or its end if that is all that is known. */
+export const timeOf = (tree: Tree, node: NodeIndex): number =>
+  Number.isNaN(tree.start[node]) ? tree.end[node] : tree.start[node];
+
+export interface TraceEvent {
+  node: NodeIndex;
+  /** Null for a mark or a message, and where there are no times. */
+  edge: "started" | "ended" | null;
+  time: number;
+}
+
+/** The events just before and just after a node's own, anywhere in the tree. Ties, and untimed nodes, go by tree order. */
+export function eventsAround(tree: Tree, node: NodeIndex): { before?: TraceEvent; after?: TraceEvent } {
+  const [time, rank] = [timeOf(tree, node), tree.rank[node]];
+  if (Number.isNaN(time)) {
+    const at = (other?: NodeIndex) => (other === undefined ? undefined : { node: other, edge: null, time });
+    return { before: at(tree.order[rank - 1]), after: at(tree.order[rank + 1]) };
+  }
+  const before = { node: NONE, ended: false, time: Number.NEGATIVE_INFINITY, turn: 0 };
+  const after = { ...before, time: Number.POSITIVE_INFINITY };
+  const consider = (other: NodeIndex, ended: boolean, at: number, turn: number) => {
+    if (at < before.time || at > after.time || Number.isNaN(at)) return;
+    const earlier = at < time || (at === time && turn < rank);
+    const best = earlier ? before : after;
+    if (at === best.time && turn > best.turn !== earlier) return;
+    best.node = other;
+    best.ended = ended;
+    best.time = at;
+    best.turn = turn;
+  };
+  for (let other = 0; other < tree.count; other++) {
+    if (other === node) continue;
+    consider(other, false, tree.start[other], tree.rank[other]);
+    // An end takes its turn after all beneath it, the inner before the outer.
+    const turn = tree.rank[other] + tree.size[other] - 1 + 1 / (tree.depth[other] + 2);
+    consider(other, true, tree.end[other], turn);
+  }
+  const describe = ({ node: other, ended, time: at }: typeof before): TraceEvent | undefined => {
+    if (other === NONE) return undefined;
+    return { node: other, time: at, edge: ended ? "ended" : tree.kind(other) === "scope" ? "started" : null };
+  };
+  return { before: describe(before), after: describe(after) };
+}
