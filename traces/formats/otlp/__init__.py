@@ -1,5 +1,6 @@
-"""OTLP traces and logs."""
+"""OTLP traces and logs. `requests` reads them, and `export` writes them."""
 
+from traces.formats.otlp.stored import LOG, PARENT, SPAN, SPAN_EVENT
 from traces.formats.records import Form
 
-FORMS: tuple[Form, ...] = ()
+FORMS: tuple[Form, ...] = (SPAN, SPAN_EVENT, LOG, PARENT)

@@ -1,0 +1,48 @@
+"""What spans, span events and log records have in common: their identity and their surroundings."""
+
+from typing import Final
+
+from traces.formats.otlp import relay
+from traces.formats.otlp.values import Attributes, Item, integer
+from traces.tree.conventions import text_at
+from traces.tree.identity import derived_key
+from traces.tree.nodes import Json
+
+Context = dict[str, Json]
+"""Stored beside an item: `resource` (its attributes) and `scope`, and for an event the `trace_id` and `span_id`."""
+
+_DROPPED: Final = {"droppedEventsCount": "events", "droppedAttributesCount": "attributes", "droppedLinksCount": "links"}
+
+
+def span_key(trace_id: str, span_id: str, *within: object) -> str:
+    """The key of a span that has no Relay UUID, or of something `within` it. Links depend on it: never change it."""
+    return derived_key(trace_id, "otlp", span_id, *within)
+
+
+def name_of(item: Item) -> str:
+    name = item.get("name")
+    return "" if name is None else str(name)
+
+
+def is_own_export(context: Context) -> bool:
+    return text_at(context.get("scope"), "name") == relay.EXPORTER
+
+
+def state_of(attributes: Attributes) -> list[Json]:
+    state = attributes.pop(relay.STATE, None)
+    return state if type(state) is list else []
+
+
+def position_of(attributes: Attributes) -> int | None:
+    position = attributes.pop(relay.POSITION, None)
+    return position if type(position) is int and 0 <= position < 2**53 else None
+
+
+def dropped_notes(item: Item) -> list[str]:
+    counts = ((integer(item[field]), what) for field, what in _DROPPED.items() if field in item)
+    return [f"The producer dropped {count} of its {what} before sending it." for count, what in counts if count]
+
+
+def surroundings(context: Context, **more: Json) -> dict[str, Json]:
+    """For `Payload.extra`. Empty fields are left out, since some encoders write them and some do not."""
+    return {name: value for name, value in (more | context).items() if value}

@@ -1,0 +1,205 @@
+"""A span as a scope, and the scope that is inferred from a parent span id."""
+
+from typing import Final, Literal
+
+from traces.formats.otlp import calls, items, relay
+from traces.formats.otlp.calls import first_text
+from traces.formats.otlp.items import Context
+from traces.formats.otlp.relay import Payloads
+from traces.formats.otlp.values import Attributes, Item, attributes, hex_id, objects, parsed, structured, time_at
+from traces.tree import conventions
+from traces.tree.identity import Source, derived_key, uuid_key
+from traces.tree.nodes import Facts, Flag, Json, Payload
+from traces.tree.usage import call_usage
+
+_SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
+_STATE_FLAGS: Final = {"inferred": Flag.INFERRED, "copied": Flag.COPIED}
+_EXCEPTION_FIELDS: Final = ("exception.type", "exception.message")
+
+
+def group_of(trace_id: str, context: Context, *, has_uuid: bool) -> str:
+    """One OTLP trace id is one trace.
+
+    The exception is Relay's `gen_ai` flavour. It has the trace id of the other flavours (a version 7 UUID) without
+    their ids, so in one trace with them every call would stand, and count, twice.
+    """
+    is_gen_ai_flavour = (
+        not has_uuid
+        and trace_id[12] == "7"
+        and conventions.text_at(context.get("resource"), "telemetry.sdk.language") == "rust"
+    )
+    return ("g" if is_gen_ai_flavour else "t") + trace_id
+
+
+def inferred_facts(span_id: str, group: str) -> Facts:
+    return Facts(kind="scope", name=f"span {span_id} (not received)", group=group, opened=True, flags=Flag.INFERRED)
+
+
+def _is_provider_payload(value: Json, *names: str) -> bool:
+    return type(value) is dict and any(name in value for name in names)
+
+
+class Span:
+    """One reading of a span. It takes attributes out of `found` as it uses them."""
+
+    def __init__(self, span: Item, found: Attributes, context: Context) -> None:
+        self.span, self.context = span, context
+        self.trace_id, self.span_id = hex_id(span.get("traceId"), 16) or "", hex_id(span.get("spanId"), 8) or ""
+        self.parent_span_id = hex_id(span.get("parentSpanId"), 8)
+        self.payloads = Payloads(found)
+        self.rest = rest = self.payloads.rest
+        self.uuid = uuid_key(rest.pop(relay.UUID)) if relay.UUID in rest else None
+        self.parent_uuid = first_text(rest, relay.PARENT_UUID)
+        self.key = self.uuid or items.span_key(self.trace_id, self.span_id)
+        self.state, self.position = items.state_of(rest), items.position_of(rest)
+        self.is_own = items.is_own_export(context)
+        self.category = first_text(rest, relay.SCOPE_TYPE) or (None if self.is_own else calls.category_of(rest))
+
+    def _parent(self) -> str | None:
+        parent = uuid_key(self.parent_uuid) if self.uuid else None
+        return parent or (items.span_key(self.trace_id, self.parent_span_id) if self.parent_span_id else None)
+
+    def _exceptions(self) -> list[Attributes]:
+        """The only events that stay in a span's record."""
+        return list(map(attributes, objects(self.span, "events")))
+
+    def _status(self, metadata: Json) -> Literal["ok", "error"] | None:
+        status = self.span.get("status")
+        code = status.get("code") if type(status) is dict else None
+        stated = conventions.status_of(metadata) if self.uuid else None
+        if code in (2, "2", "STATUS_CODE_ERROR") or stated == "error":
+            return "error"
+        if code in (1, "1", "STATUS_CODE_OK"):
+            return "ok"
+        return "error" if self.span.get("events") else stated
+
+    def _metadata(self) -> Json:
+        start, end = self.payloads.get("start.metadata"), self.payloads.get("end.metadata")
+        if type(start) is dict and type(end) is dict:
+            return start | end
+        whole = self.rest.pop("metadata", None)
+        if start is not None or end is not None:
+            return start if end is None else end
+        if whole is None:
+            return self.payloads.get("metadata")
+        return parsed(whole) if self.uuid else structured(whole)
+
+    def _input(self) -> Json:
+        value = self.payloads.first("start.input", "start.data")
+        if value is not None or self.is_own:
+            return value
+        value = calls.take_value(self.rest, "input", "gen_ai.tool.call.arguments")
+        if self.category == "llm" and not _is_provider_payload(value, "contents", "input"):
+            request = calls.take_request(self.rest)
+            # Frameworks put their own serialisation under `messages`, so the flattened ones are the safer.
+            return value if request is None else (value if type(value) is dict else {}) | request
+        return value
+
+    def _output(self) -> Json:
+        value = self.payloads.first("end.output", "end.data")
+        if value is not None or self.is_own:
+            return value
+        value = calls.take_value(self.rest, "output", "gen_ai.tool.call.result")
+        if self.category == "llm" and not _is_provider_payload(value, "choices", "candidates", "output", "stop_reason"):
+            response = calls.take_response(self.rest)
+            return value if response is None else (value if type(value) is dict else {}) | response
+        return value
+
+    def _model(self) -> str | None:
+        return first_text(self.rest, "nemo_relay.model_name", "llm.model_name", "gen_ai.response.model")
+
+    def facts(self, source: Source) -> Facts:
+        rest, state, metadata = self.rest, self.state, self._metadata()
+        facts = Facts(
+            kind="scope",
+            name=items.name_of(self.span),
+            category=self.category,
+            parent=self._parent(),
+            group=group_of(self.trace_id, self.context, has_uuid=bool(self.uuid)),
+            start=time_at(self.span, "startTimeUnixNano"),
+            end=time_at(self.span, "endTimeUnixNano"),
+            position=self.position,
+            status=self._status(metadata),
+            session=conventions.text_at(metadata, "session_id")
+            or first_text(rest, "session.id", "gen_ai.conversation.id"),
+        )
+        facts.opened, facts.closed = facts.start is not None, facts.end is not None
+        if state:
+            facts.flags = sum(bit for name, bit in _STATE_FLAGS.items() if name in state)
+            facts.closed = "open" not in state
+            if "no_start" in state:
+                facts.at, facts.start, facts.opened = facts.start, None, not facts.closed
+            if "no_end" in state:
+                facts.end = None
+        if facts.parent is None and self.is_own:
+            facts.anchor = derived_key(source, "null parent")
+        if agent := first_text(rest, "nemo_relay.agent.kind", "gen_ai.agent.name"):
+            facts.labels = {"agent": agent}
+        if self.category in ("llm", "agent", "custom"):
+            request = self._input()
+            facts.prompt = conventions.prompt_of(request)
+        if self.category == "llm":
+            response = self._output()
+            facts.model = self._model() or conventions.answering_model(None, response)
+            facts.requested_model = first_text(rest, "gen_ai.request.model") or conventions.requested_model(
+                None, request
+            )
+            usage, in_response = calls.usage_of(rest), call_usage(response)
+            usage = usage.filled_from(in_response) if in_response else usage
+            facts.usage = usage if usage.known else None
+        return facts
+
+    def _profile(self) -> Json:
+        if self.is_own:
+            return self.payloads.get("end.category_profile")
+        call_id = first_text(self.rest, "nemo_relay.tool_call_id", "tool_call.id", "tool.id", "gen_ai.tool.call.id")
+        profile = {"model_name": self._model(), "tool_call_id": call_id}
+        return {name: value for name, value in profile.items() if value} or None
+
+    def _error(self, metadata: Json) -> str | None:
+        if self._status(metadata) != "error":
+            return None
+        message = conventions.text_at(self.span.get("status"), "message")
+        raised = [first_text(each, name) for each in self._exceptions()[-1:] for name in _EXCEPTION_FIELDS]
+        described = ": ".join(filter(None, raised))
+        if not message:
+            return described or conventions.error_of(metadata) or first_text(self.rest, "error.type")
+        return f"{message}\n{described}" if raised and raised[1] and raised[1] not in message else message
+
+    def _span_kind(self) -> str | None:
+        kind = self.span.get("kind")
+        names = (name for number, name in enumerate(_SPAN_KINDS, 1) if kind in (number, f"SPAN_KIND_{name}"))
+        return next(names, None)
+
+    def payload(self) -> Payload:
+        metadata = self._metadata()
+        payload = Payload(
+            input=self._input(),
+            output=self._output(),
+            metadata=metadata,
+            category_profile=self._profile(),
+            data_schema=self.payloads.get("end.data_schema"),
+            parent_uuid=self.parent_uuid or self.parent_span_id,
+            error=self._error(metadata),
+            notes=([relay.FLATTENED_NOTE] if self.payloads.rebuilt else []) + items.dropped_notes(self.span),
+        )
+        flags = self.payloads.get("handle_attributes")
+        payload.attributes = flags if type(flags) is list else []
+        rest = {name: value for name, value in self.rest.items() if name not in (relay.PARENT_UUID, relay.SCOPE_TYPE)}
+        if rest and not self.uuid:  # a plain span has its substance in its attributes, and search looks in metadata
+            own = metadata if type(metadata) is dict else {} if metadata is None else {"metadata": metadata}
+            payload.metadata, rest = rest | own, {}
+        links = [
+            {"trace_id": hex_id(link.get("traceId"), 16), "span_id": hex_id(link.get("spanId"), 8), **attributes(link)}
+            for link in objects(self.span, "links")
+        ]
+        payload.extra = items.surroundings(
+            self.context,
+            trace_id=self.trace_id,
+            span_id=self.span_id,
+            span_kind=self._span_kind(),
+            attributes=rest,
+            exceptions=self._exceptions(),
+            links=links,
+        )
+        return payload

@@ -1,0 +1,114 @@
+"""The small parts of OTLP JSON: typed values, ids and times. Any JSON may stand anywhere, so nothing here raises."""
+
+import base64
+import math
+import re
+from contextlib import suppress
+from typing import Any
+
+from traces.formats.jsontext import check_depth, loads
+from traces.formats.limits import Limits
+from traces.tree.nodes import Json
+from traces.tree.times import Nanoseconds, in_range, parse_time
+
+Item = dict[str, Any]
+"""A span, span event or log record, as OTLP JSON."""
+Attributes = dict[str, Json]
+
+PLAIN_VALUE = "plainValue"
+"""Holds the deepest levels of a protobuf value as plain JSON. OTLP's wrapping would put them past any parser."""
+
+_DEFAULT_LIMITS = Limits()
+_HEX = re.compile(r"[0-9a-fA-F]+")
+
+
+def objects(holder: Json, name: str) -> list[Item]:
+    """The objects in the list `holder[name]`."""
+    items = holder.get(name) if type(holder) is dict else None
+    return [item for item in items if type(item) is dict] if type(items) is list else []
+
+
+def integer(value: Json) -> int | None:
+    """OTLP JSON writes 64-bit integers as text, and takes numbers too."""
+    if type(value) is str:
+        try:
+            return int(value)
+        except ValueError:
+            return None
+    if type(value) is float and value.is_integer():
+        return int(value)
+    return value if type(value) is int else None
+
+
+def _double(value: Json) -> Json:
+    if type(value) in (int, str):
+        with suppress(ValueError, OverflowError):
+            return number if math.isfinite(number := float(value)) else value
+    return value
+
+
+def decoded(value: Json) -> Json:
+    """The plain JSON of an `AnyValue`."""
+    if type(value) is not dict:
+        return value
+    for kind, content in value.items():
+        if content is None:
+            continue
+        if kind in ("stringValue", "boolValue", "bytesValue", PLAIN_VALUE):
+            return content
+        if kind == "intValue":
+            return content if (number := integer(content)) is None else number
+        if kind == "doubleValue":
+            return _double(content)
+        if kind == "kvlistValue":
+            return attributes(content, "values")
+        if kind == "arrayValue":
+            items = content.get("values") if type(content) is dict else None
+            return list(map(decoded, items)) if type(items) is list else []
+    return None
+
+
+def attributes(holder: Json, name: str = "attributes") -> Attributes:
+    """A list of `KeyValue`s as an object."""
+    return {str(pair.get("key", "")): decoded(pair.get("value")) for pair in objects(holder, name)}
+
+
+def parsed(value: Json) -> Json:
+    """What the JSON text `value` holds. Anything else is given back as it is."""
+    if type(value) is not str:
+        return value
+    try:
+        content = loads(value)
+        if len(value) > _DEFAULT_LIMITS.json_depth and value.count("{") + value.count("[") > _DEFAULT_LIMITS.json_depth:
+            check_depth(content, _DEFAULT_LIMITS)
+    except (ValueError, RecursionError):
+        return value
+    return content
+
+
+def structured(value: Json) -> Json:
+    """A string that holds a JSON object or array, as that structure."""
+    return parsed(value) if type(value) is str and value.lstrip()[:1] in ("{", "[") else value
+
+
+def hex_id(value: Json, size: int) -> str | None:
+    """A trace or span id of `size` bytes in lower-case hex. None if it is absent, all zeros or malformed.
+
+    The specification asks for hex, and protobuf's own JSON printer writes base64.
+    """
+    if type(value) is not str:
+        return None
+    if len(value) == 2 * size and _HEX.fullmatch(value):
+        return value.lower() if value.strip("0") else None
+    try:
+        raw = base64.b64decode(value, validate=True)
+    except ValueError:
+        return None
+    return raw.hex() if len(raw) == size and any(raw) else None
+
+
+def time_at(item: Item, name: str) -> Nanoseconds | None:
+    """Zero is how OTLP says that a time is unknown."""
+    value = item.get(name)
+    number = integer(value)
+    return parse_time(value) if number is None else in_range(number) or None
