@@ -216,12 +216,10 @@ class Transcript:
         for use, at in zip(uses, pair_up(exchange.calls, [answer for _, answer in scopes]), strict=True):
             use.scope = None if at is None else scopes[at][0]
         if as_told or any(use.scope is None for use in uses):
-            for _, later in self._calls(self._outline.later(node.id)):
-                results = later.results
-                for use, at in zip(uses, pair_up(exchange.calls, results), strict=True):
-                    use.result = None if at is None else results[at]
-                if any(use.result for use in uses):
-                    break
+            told = (later.results for _, later in self._calls(self._outline.later(node.id)))
+            results = next(filter(None, told), [])
+            for use, at in zip(uses, pair_up(exchange.calls, results), strict=True):
+                use.result = None if at is None else results[at]
         return uses
 
     def _tool_use(self, node: Node, payload: Payload) -> ToolUse:

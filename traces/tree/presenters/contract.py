@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
-    """A mark as its producer wrote it. `data`, `metadata` and `category_profile` may be any JSON: do not change them."""
+    """A mark as its producer wrote it. `data`, `metadata` and `category_profile` are any JSON: never change them."""
 
     name: str
     data: Any = None

@@ -1,0 +1,149 @@
+"""Two traces, side by side. A share grants one trace, so these views are never open to one."""
+
+from itertools import islice
+from typing import Any, Final, Literal
+
+from django.conf import settings
+from drf_spectacular.utils import extend_schema
+from msgspec import Struct
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from traces.api import present, shapes
+from traces.api.base import View
+from traces.store import comparing, figures, reading, sql
+from traces.store.subjects import Subject
+from traces.tree.compare.content import field_changes, field_pattern
+from traces.tree.compare.trees import Difference, Pair, Run, align, first_divergence
+from traces.tree.nodes import Json, Kind, Node
+from traces.tree.values import as_text, cut
+
+_MOST_CHANGES: Final = 200
+_LONGEST_VALUE: Final = 20_000
+
+
+class ComparedNode(Struct, array_like=True):
+    key: str
+    duration: int | None
+    tokens: int | None
+    cost_usd: float | None
+    failed: bool
+
+
+class ComparedPair(Struct, array_like=True):
+    """`a` is null for an added node, and `b` for a removed one. `moved_from` is the path of its parent in `a`."""
+
+    depth: int
+    kind: Kind
+    category: str | None
+    name: str
+    differences: tuple[Difference, ...]
+    a: ComparedNode | None
+    b: ComparedNode | None
+    moved_from: list[str] | None
+
+
+class ComparedRun(Struct):
+    """`estimated_cost_usd` is of the calls that report no cost."""
+
+    trace: shapes.Trace
+    estimated_cost_usd: float | None
+
+
+class Comparison(Struct):
+    """`pairs` are one tree, depth first. `first_divergence` is an index into them."""
+
+    a: ComparedRun
+    b: ComparedRun
+    pairs: list[ComparedPair]
+    first_divergence: int | None
+
+
+class ChangedField(Struct):
+    path: str
+    change: Literal["added", "removed", "changed"]
+    a: str
+    b: str
+
+
+class ChangedFields(Struct):
+    fields: list[ChangedField]
+    more: bool
+
+
+class RunsQuery(serializers.Serializer[Any]):
+    a = serializers.CharField()
+    b = serializers.CharField()
+    ignore_field = serializers.ListField(child=serializers.CharField(max_length=200), max_length=50, default=list)
+
+
+class CompareQuery(RunsQuery):
+    ignore = serializers.ListField(child=serializers.CharField(allow_blank=True, trim_whitespace=False), default=list)
+    quiet = serializers.BooleanField(default=False, help_text="Compare the quiet names too.")
+    marks_only = serializers.BooleanField(default=False)
+
+
+class PairQuery(RunsQuery):
+    a_key = serializers.CharField(required=False)
+    b_key = serializers.CharField(required=False)
+
+
+def _node(node: Node | None) -> ComparedNode | None:
+    if node is None:
+        return None
+    duration = None if node.start is None or node.end is None else node.end - node.start
+    counts = [count for count in (node.input_tokens, node.output_tokens) if count is not None]
+    return ComparedNode(node.key, duration, sum(counts) if counts else None, node.cost_usd, node.status == "error")
+
+
+def _pair(pair: Pair, a: Run) -> ComparedPair:
+    node = pair.node
+    moved_from = a.path(pair.a)[:-1] if pair.a and "moved" in pair.differences else None
+    sides = _node(pair.a), _node(pair.b)
+    return ComparedPair(pair.depth, node.kind, node.category, node.name, pair.differences, *sides, moved_from)
+
+
+def _run(subject: Subject, run: Run) -> ComparedRun:
+    estimates = figures.estimates(subject, run.nodes.values())
+    return ComparedRun(
+        present.trace(subject.project, subject.traces[0]), sum(estimates.values()) if estimates else None
+    )
+
+
+class CompareView(View):
+    @extend_schema(parameters=[CompareQuery], responses=Comparison)
+    def get(self, request: Request) -> Response:
+        query = self.checked(CompareQuery)
+        names = {*query["ignore"], *(() if query["quiet"] else settings.QUIET_NAMES)}
+        fields, marks_only = field_pattern(query["ignore_field"]), query["marks_only"]
+        with sql.snapshot():
+            subjects = self.trace(query["a"]), self.trace(query["b"])
+            a, b = (comparing.run_of(each, names.__contains__, fields, marks_only=marks_only) for each in subjects)
+            runs = _run(subjects[0], a), _run(subjects[1], b)
+        pairs = align(a, b, marks_only=marks_only)
+        return Response(Comparison(*runs, [_pair(pair, a) for pair in pairs], first_divergence(pairs)))
+
+
+def _shown(value: Json, beside: Json) -> str:
+    """Text is quoted only where it could be taken for the other value: "1" beside 1."""
+    ambiguous = isinstance(value, str) and beside is not None and not isinstance(beside, str)
+    return cut(f'"{value}"' if ambiguous else as_text(value, 2), _LONGEST_VALUE)
+
+
+class PairView(View):
+    def content(self, query: dict[str, Any], side: str) -> Json:
+        subject = self.trace(query[side])
+        if (key := query.get(f"{side}_key")) is None:
+            return {}
+        return next(comparing.contents(subject, [reading.node(subject, key)], field_pattern(query["ignore_field"])))[1]
+
+    @extend_schema(parameters=[PairQuery], responses=ChangedFields)
+    def get(self, request: Request) -> Response:
+        query = self.checked(PairQuery)
+        changes = field_changes(self.content(query, "a"), self.content(query, "b"))
+        fields = [
+            ChangedField(each.path, each.change, _shown(each.a, each.b), _shown(each.b, each.a))
+            for each in islice(changes, _MOST_CHANGES)
+        ]
+        return Response(ChangedFields(fields, next(changes, None) is not None))

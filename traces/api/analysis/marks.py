@@ -1,0 +1,79 @@
+"""What the table of marks needs of their payloads. The rest of a row is in the tree."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Final
+
+from drf_spectacular.utils import extend_schema
+from msgspec import Struct
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from traces.api.analysis.queries import IdsQuery
+from traces.api.base import SUBJECT_PARAMETERS, SubjectView
+from traces.api.explorer import KeyQuery
+from traces.store import reading
+from traces.store.subjects import Subject
+from traces.tree.nodes import Node, Payload
+from traces.tree.presenters.registry import PresentedMark, present_mark
+from traces.tree.values import as_text, cut, found_at, leaves
+
+_MOST_FIELDS: Final = 60
+_LONGEST_OFFERED: Final = 500
+_LONGEST_CELL: Final = 32_000
+"""What a spreadsheet's cell holds."""
+
+
+class MarkRow(Struct):
+    """`fields` are by path, such as `data.route`: those that were asked for, or else the first few that it has."""
+
+    id: int
+    summary: str
+    fields: dict[str, str]
+
+
+class MarkRows(Struct):
+    entries: list[MarkRow]
+
+
+class MarksQuery(IdsQuery):
+    field = serializers.ListField(child=serializers.CharField(trim_whitespace=False), max_length=50, default=list)
+
+
+def _fields(payload: Payload, paths: Sequence[str] | None) -> dict[str, str]:
+    holders = {"data": payload.data, "metadata": payload.metadata}
+    if paths:
+        found = ((path, value) for path in paths for value in islice(found_at(holders, path), 1))
+        return {path: cut(as_text(value), _LONGEST_CELL) for path, value in found}
+    offered = chain.from_iterable(leaves(value, name) for name, value in holders.items() if value is not None)
+    return {path: cut(as_text(value), _LONGEST_OFFERED) for path, value in islice(offered, _MOST_FIELDS)}
+
+
+def mark_rows(subject: Subject, marks: Iterable[Node], paths: Sequence[str] | None) -> MarkRows:
+    return MarkRows(
+        [
+            MarkRow(mark.id, present_mark(mark, payload).summary, _fields(payload, paths))
+            for mark, payload in reading.with_payloads(subject, marks)
+        ]
+    )
+
+
+def mark_details(subject: Subject, marks: Iterable[Node]) -> Iterator[tuple[str, PresentedMark]]:
+    return ((mark.key, present_mark(mark, payload)) for mark, payload in reading.with_payloads(subject, marks))
+
+
+class MarksView(SubjectView):
+    @extend_schema(parameters=[*SUBJECT_PARAMETERS, MarksQuery], responses=MarkRows)
+    def get(self, request: Request) -> Response:
+        subject, query = self.subject(), self.checked(MarksQuery)
+        marks = (node for node in reading.nodes_by_id(subject, query["ids"]) if node.kind == "mark")
+        return Response(mark_rows(subject, marks, query["field"]))
+
+
+class PresentationView(SubjectView):
+    @extend_schema(parameters=[*SUBJECT_PARAMETERS, KeyQuery], responses=PresentedMark)
+    def get(self, request: Request) -> Response:
+        subject = self.subject()
+        [(_, presented)] = mark_details(subject, [reading.node(subject, self.checked(KeyQuery)["key"])])
+        return Response(presented)

@@ -1,0 +1,12 @@
+from typing import Any
+
+from rest_framework import serializers
+
+
+class IdsQuery(serializers.Serializer[Any]):
+    ids = serializers.RegexField(
+        r"^[0-9]{1,16}( [0-9]{1,16}){0,499}$", help_text="Up to 500 nodes' ids, between spaces."
+    )
+
+    def validate_ids(self, text: str) -> list[int]:
+        return list(dict.fromkeys(map(int, text.split())))

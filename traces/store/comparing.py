@@ -1,0 +1,41 @@
+"""A subject as one side of a comparison."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from traces.formats.jsontext import dumps
+from traces.store import reading
+from traces.store.subjects import Subject
+from traces.tree.compare.content import content_of
+from traces.tree.compare.trees import Run
+from traces.tree.nodes import Json, Node
+
+
+def contents(
+    subject: Subject, nodes: Iterable[Node], ignored_fields: re.Pattern[str] | None
+) -> Iterator[tuple[Node, dict[str, Json]]]:
+    return (
+        (node, content_of(node, payload, ignored_fields)) for node, payload in reading.with_payloads(subject, nodes)
+    )
+
+
+@lru_cache(maxsize=4)
+def _digests_by_version(_traces: tuple[tuple[int, int], ...], _ignored: re.Pattern[str] | None) -> dict[int, int]:
+    """Kept between requests, so that only what has changed in a live run is read again."""
+    return {}
+
+
+def run_of(
+    subject: Subject,
+    ignored_name: Callable[[str], bool],
+    ignored_fields: re.Pattern[str] | None = None,
+    *,
+    marks_only: bool = False,
+) -> Run:
+    nodes = reading.nodes(subject)
+    compared = [node for node in nodes if not ignored_name(node.name) and (node.kind == "mark" or not marks_only)]
+    known = _digests_by_version(tuple((trace.id, trace.received) for trace in subject.traces), ignored_fields)
+    for node, content in contents(subject, (node for node in compared if node.version not in known), ignored_fields):
+        known[node.version] = hash(dumps(content, sort_keys=True))
+    return Run(nodes, {node.id: known[node.version] for node in compared}, ignored_name)

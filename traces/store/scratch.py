@@ -1,0 +1,53 @@
+"""A store that is thrown away, for looking at files without keeping them."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.utils import ConnectionHandler
+
+from traces import models
+from traces.formats.records import Finding
+from traces.store import rows
+from traces.store.importer import Report, import_findings
+from traces.store.subjects import Subject
+
+
+class Scratch:
+    def __init__(self, path: Path) -> None:
+        options = {"init_command": "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"}
+        database = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
+        self.connection = ConnectionHandler({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS]
+        with self.in_use(), self.connection.schema_editor() as editor:
+            for model in (models.Project, models.Record, models.Node, models.Trace, models.Tombstone):
+                editor.create_model(model)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Within this, all that this thread reads and writes goes here and not to the real store."""
+        real = connections[DEFAULT_DB_ALIAS]
+        connections[DEFAULT_DB_ALIAS] = self.connection
+        try:
+            yield
+        finally:
+            connections[DEFAULT_DB_ALIAS] = real
+
+    def take(self, name: str, findings: Iterable[Finding]) -> tuple[Subject, Report]:
+        """All the traces found, as one subject. Each `name` is a project, so equal ids in two files stay apart."""
+        with self.in_use():
+            project = models.Project.objects.create(name=name)
+            report = import_findings(project, findings)
+            traces = rows.select_summaries("project_id = ? ORDER BY at, id", project.pk)
+        return Subject("session", project, tuple(traces)), report
+
+
+@contextmanager
+def scratch_store() -> Iterator[Scratch]:
+    with tempfile.TemporaryDirectory(prefix="relay-web-") as folder:
+        scratch = Scratch(Path(folder) / "scratch.sqlite3")
+        try:
+            yield scratch
+        finally:
+            scratch.connection.close()
