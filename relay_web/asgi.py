@@ -1,26 +1,23 @@
-"""Sends each connection to Django, to a viewer's consumer or to a producer's endpoint."""
+"""The ASGI application: the gate, and behind it Django, the viewers' consumers and the producers' endpoints."""
 
 import os
-from typing import Any
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "relay_web.settings")
-_django = get_asgi_application()
+django.setup(set_prefix=False)
 
-from traces.ingest.routing import endpoints  # noqa: E402 (these need Django set up)
-from traces.live.routing import sockets  # noqa: E402
+from relay_web import routing  # noqa: E402 (these need Django set up)
+from relay_web.gate import Gate, Receive, Scope, Send  # noqa: E402
 from traces.live.wakeups import wakeups  # noqa: E402
 
+_gate = Gate(routing.find)
 
-async def application(scope: Any, receive: Any, send: Any) -> None:
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] not in ("http", "websocket"):
+        raise ValueError(f"{scope['type']} connections are not served.")
+    # A proxy's or a client's word for where the application is mounted would let Django and the gate see two paths.
+    scope["root_path"] = ""
     wakeups.start()
-    path = scope["path"].removesuffix("/")
-    if path in endpoints:
-        await endpoints[path](scope, receive, send)
-    elif scope["type"] == "http":
-        await _django(scope, receive, send)
-    elif path in sockets:
-        await sockets[path](scope, receive, send)
-    else:
-        await send({"type": "websocket.close"})
+    await _gate(scope, receive, send)

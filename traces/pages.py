@@ -1,23 +1,67 @@
-"""The pages. Each is the same shell, which the front end fills."""
+"""The pages. Nearly all are the same shell, which the front end fills."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
-from django.db import Error, connection
+from django.conf import settings
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.request import split_domain_port
 from django.middleware.csrf import get_token
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from traces.access.rules import access_of
+from traces.access.exposure import is_loopback
+from traces.access.rules import Denied, Need, access_of
+from traces.models import Project
+from traces.store import failures, shares
 from traces.store.subjects import NotFound
+from traces.tree.summary import Summary
 
 PRODUCT = "Relay Trace Explorer"
+_LONGEST_TEXT = 200
+_VISITOR = {"csrf": "", "user": None, "team": False, "can_write": False, "loopback": False, "projects": []}
 
 
-def shell(request: HttpRequest, title: str = PRODUCT, status: int = 200, **context: Any) -> HttpResponse:
-    boot = {"csrf": get_token(request), "user": None, "team": False, "can_write": True, "loopback": True}
-    title = title.encode(errors="replace").decode()
-    return render(request, "shell.html", {"title": title, "boot": boot, **context}, status=status)
+def _boot(request: HttpRequest) -> dict[str, Any]:
+    access = access_of(request)
+    projects, user = access.projects(Need.READ), access.user()
+    try:
+        writable = access.projects(Need.WRITE)
+    except Denied:
+        writable = []
+    host = urlsplit(settings.PUBLIC_URL).hostname or split_domain_port(request.get_host())[0]
+    return {
+        "csrf": get_token(request),
+        "user": user.get_username() if user else None,
+        "team": settings.AUTH,
+        "can_write": bool(writable),
+        "loopback": is_loopback(host),
+        "public_url": settings.PUBLIC_URL,
+        "projects": [{"name": project.name, "can_write": project in writable} for project in projects],
+    }
+
+
+def _plain(text: str) -> str:
+    """One line that can be encoded, whatever a trace holds."""
+    line = " ".join("".join(each if each.isprintable() else " " for each in text[: _LONGEST_TEXT * 4]).split())
+    return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 1]}…"
+
+
+def _title(trace: Summary) -> str:
+    return " · ".join(filter(None, (_plain(trace.name), PRODUCT)))
+
+
+def _description(trace: Summary) -> str:
+    """What a chat shows beneath the link."""
+    counts = {"node": trace.node_count, "model call": trace.call_count, "mark": trace.mark_count}
+    counts["error"] = trace.error_count
+    figures = ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items() if count)
+    return " · ".join(filter(None, (_plain(trace.prompt or ""), f"An agent's trace: {figures}")))
+
+
+def shell(request: HttpRequest, title: str = PRODUCT, status: int = 200) -> HttpResponse:
+    return render(request, "shell.html", {"title": title, "boot": _boot(request)}, status=status)
 
 
 @require_safe
@@ -27,17 +71,31 @@ def page(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def subject_page(request: HttpRequest, **named: str) -> HttpResponse:
+    project = {"project": request.GET["project"]} if "project" in request.GET else {}
     try:
-        subject = access_of(request).subject({**request.GET.dict(), **named})
+        subject = access_of(request).subject({**project, **named})
     except NotFound:
         return shell(request, status=404)
-    return shell(request, f"{subject.traces[0].name[:200]} · {PRODUCT}")
+    return shell(request, _title(subject.traces[0]))
+
+
+@require_safe
+def share_page(request: HttpRequest, token: str) -> HttpResponse:
+    """The same for everyone who has the link, signed in or not."""
+    [trace] = shares.subject(token).traces
+    context = {"title": _title(trace), "description": _description(trace), "noindex": True, "boot": _VISITOR}
+    return render(request, "shell.html", context)
+
+
+@require_safe
+def api_docs(request: HttpRequest) -> HttpResponse:
+    return render(request, "api-docs.html")
 
 
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
     try:
-        connection.cursor().execute("SELECT 1 FROM traces_project LIMIT 1")
+        Project.objects.exists()
     except Error:
-        return JsonResponse({"status": "The database does not answer."}, status=503)
+        return JsonResponse({"detail": failures.AWAY.message}, status=503)
     return JsonResponse({"status": "ok"})

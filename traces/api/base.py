@@ -1,21 +1,25 @@
 """What every API view shares: its rights, its JSON and its errors."""
 
+import copy
+from collections.abc import Sequence
 from typing import Any, ClassVar, TypeVar
 
+from django.conf import settings
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
+from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.parsers import BaseParser
-from rest_framework.permissions import SAFE_METHODS
 from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from traces.access.rules import Access, Denied, Need, access_of
+from traces.access.rules import SAFE_METHODS, Access, Denied, Need, access_of, need_of
 from traces.formats.jsontext import dumps, loads
 from traces.models import Project
 from traces.store.editing import NotTheRoot
-from traces.store.subjects import NotFound, Subject, trace_subject
+from traces.store.subjects import Subject, locate, trace_subject
 
 Form = TypeVar("Form", bound=serializers.Serializer[Any])
 
@@ -55,8 +59,8 @@ def refusal(message: str, status: int) -> Response:
 
 
 class View(APIView):
-    renderer_classes = [JsonRenderer]
-    parser_classes = [JsonParser]
+    renderer_classes: Sequence[type[BaseRenderer]] = [JsonRenderer]
+    parser_classes: Sequence[type[BaseParser]] = [JsonParser]
 
     shared: ClassVar[bool] = False
     """Whether a share link may read this."""
@@ -67,7 +71,21 @@ class View(APIView):
 
     @property
     def need(self) -> Need:
-        return Need.READ if self.request.method in SAFE_METHODS else Need.WRITE
+        return need_of(self.request.method)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if not settings.AUTH:
+            return
+        if request.method not in SAFE_METHODS and self.access.user():
+            # As a PUT, so that Django looks for the token in the header, and leaves an upload's body to the view.
+            probe: Any = copy.copy(request._request)
+            probe.method = "PUT"
+            SessionAuthentication().enforce_csrf(probe)
+        if self.need is Need.WRITE and "id" in kwargs:
+            project, _ = locate(self.access.projects(Need.READ), kwargs["id"])
+            if project not in self.projects():
+                raise Denied(f"You may read the project {project.name}, and not change it.")
 
     def projects(self) -> list[Project]:
         return self.access.projects(self.need)
@@ -86,10 +104,9 @@ class View(APIView):
         return JsonRenderer(), JsonRenderer.media_type
 
     def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, Denied):
-            return refusal(str(exc), exc.status)
-        if isinstance(exc, NotFound | NotTheRoot):
-            return refusal(str(exc), 404 if isinstance(exc, NotFound) else 409)
+        """What DRF does not know, such as `Denied` and `NotFound`, goes on to `traces.middleware`."""
+        if isinstance(exc, NotTheRoot):
+            return refusal(str(exc), 409)
         response = super().handle_exception(exc)
         detail = response.data if isinstance(exc, ValidationError) else response.data.get("detail")
         response.data = {"detail": "".join(_reasons(detail))}

@@ -1,5 +1,6 @@
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularJSONAPIView
 
+from traces.access.rules import Rule
 from traces.api import explorer, nodes, schema, traces  # noqa: F401 (importing `schema` registers its extension)
 from traces.api.routes import analysis, exports, producers, sharing, uploads
 from traces.api.routes.paths import route
@@ -26,6 +27,5 @@ _DOCUMENTED = [pattern for pattern in _ALL if str(pattern.pattern).startswith("a
 
 urlpatterns = [
     *_ALL,
-    route("api/schema", SpectacularJSONAPIView.as_view(patterns=_DOCUMENTED), name="schema"),
-    route("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema")),
+    route("api/schema", SpectacularJSONAPIView.as_view(patterns=_DOCUMENTED), rule=Rule.READ),
 ]

@@ -3,6 +3,9 @@ from typing import Any
 from django.urls import URLPattern, path
 from django.urls.resolvers import RoutePattern
 
+from traces.access.rules import Rule
+from traces.api.base import View
+
 
 class _EitherWay(RoutePattern):
     """Matches with or without a trailing slash. A redirect would lose a request's body."""
@@ -11,8 +14,14 @@ class _EitherWay(RoutePattern):
         return super().match(path) or (super().match(path[:-1]) if path.endswith("/") else None)
 
 
-def route(pattern: str, view: Any, name: str | None = None) -> URLPattern:
-    """`view` is a function or a view class."""
-    made = path(pattern, view.as_view() if isinstance(view, type) else view, name=name)  # type: ignore[attr-defined]
+def route(pattern: str, view: Any, name: str | None = None, *, rule: Rule | None = None) -> URLPattern:
+    """`view` is a function or a view class. An API view brings its rule; any other is refused unless given one."""
+    if isinstance(view, type) and issubclass(view, View):
+        rule = rule or (Rule.SHARED if view.shared else Rule.PROJECT)
+    callback = view.as_view() if hasattr(view, "as_view") else view
+    if getattr(callback, "rule", rule) is not rule:
+        raise ValueError(f"The view of {pattern!r} has another rule elsewhere.")
+    callback.rule = rule
+    made = path(pattern, callback, name=name)
     made.pattern = _EitherWay(pattern, name=name, is_endpoint=True)
     return made

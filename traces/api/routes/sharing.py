@@ -1,5 +1,9 @@
 """Share links."""
 
-from django.urls import URLPattern
+from traces.api.routes.paths import route
+from traces.api.shares import ShareDetail, Shares
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    route("api/v1/traces/<str:id>/shares", Shares),
+    route("api/v1/traces/<str:id>/shares/<int:share_id>", ShareDetail),
+]

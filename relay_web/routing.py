@@ -1,0 +1,41 @@
+"""Which application serves a connection, and under which rule."""
+
+from typing import Any, cast
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIHandler
+from django.urls import Resolver404, resolve
+
+from relay_web.gate import Application, Scope, Target
+from traces.access.rules import Rule
+from traces.ingest.routing import endpoints
+from traces.live.routing import sockets
+
+_django = cast(Application, ASGIHandler())
+_SOCKET_RULES = {"/ws/view": Rule.SHARED, "/ws/list": Rule.READ}
+
+
+def rule_of_view(view: Any, namespace: str = "", name: str | None = None) -> Rule | None:
+    if namespace == "admin":
+        return Rule.PUBLIC if name == "login" else Rule.STAFF
+    return getattr(view, "rule", None)
+
+
+def rule_of_socket(path: str) -> Rule | None:
+    return getattr(getattr(sockets[path], "consumer_class", None), "rule", _SOCKET_RULES.get(path))
+
+
+def find(scope: Scope) -> Target | None:
+    path = scope["path"].removesuffix("/")
+    if path in endpoints:
+        # Relay never opens its ndjson stream a second time, so a 503 there would lose the rest of the run.
+        return Target(endpoints[path], Rule.INGEST, outlasts_outage=path == "/ingest/atof")
+    if scope["type"] == "websocket":
+        return Target(cast(Application, sockets[path]), rule_of_socket(path)) if path in sockets else None
+    if path.startswith(settings.STATIC_URL):
+        return Target(_django, Rule.PUBLIC)
+    try:
+        match = resolve(scope["path"])
+    except Resolver404:
+        return None
+    return Target(_django, rule_of_view(match.func, match.namespace, match.url_name))

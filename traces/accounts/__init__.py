@@ -1,0 +1,1 @@
+"""The pages of team mode: signing in, projects, members and tokens."""
