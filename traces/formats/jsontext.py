@@ -26,6 +26,7 @@ def _integer_or_text(literal: str) -> int | str:
 
 _fast = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, parse_int=_integer_or_text)
+_BACKSLASH = ord("\\")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
 
@@ -54,6 +55,11 @@ def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
 def one_line(body: bytes) -> bytes:
     """The same JSON text without its line breaks, which can stand only between tokens."""
     return _LINE_BREAK.sub(b"", body) if b"\n" in body or b"\r" in body else body
+
+
+def is_plain(body: bytes) -> bool:
+    """Whether every letter in the JSON text is ASCII, and written as itself."""
+    return body.isascii() and (_BACKSLASH not in body or b"\\u" not in body)  # one byte is found much faster than two
 
 
 def check_depth(value: Json, limits: Limits) -> None:

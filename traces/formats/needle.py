@@ -3,28 +3,37 @@
 import re
 
 from traces.formats.forms import FORMS
-from traces.formats.records import Record
+from traces.formats.jsontext import is_plain
+from traces.formats.records import Form, Record
 from traces.tree.nodes import Json
 
 _PLAIN_RUN = re.compile(r"[a-z0-9 _.,:-]+")
+_WORDS = re.compile(r"[a-z0-9_.-][a-z0-9 _.-]*")
+_BACKSLASH = ord("\\")
 
 
 class Needle:
     def __init__(self, text: str) -> None:
         self.text = text.casefold()
-        # JSON writers leave these characters alone, so a record of plain ASCII must hold this run as it stands.
-        self._run = max(_PLAIN_RUN.findall(self.text), key=len, default="").encode()
+        self.run: str = max(_PLAIN_RUN.findall(self.text), key=len, default="")
+        """A part of the text that JSON writers never escape, so a plain body must hold it as it stands."""
+        self._run = self.run.encode()
+        # Anything else might be matched by JSON's own punctuation, or by the null of an absent field.
+        self._is_words = bool(_WORDS.fullmatch(self.text)) and self.text not in "null"
 
     def in_text(self, text: str) -> bool:
         return self.text in text.casefold()
 
-    def may_be_in(self, body: bytes) -> bool:
-        """False only where the JSON text surely lacks the needle."""
-        if b"\\u" in body:
-            return True
-        if body.isascii():
-            return self.text.isascii() and self._run in body.lower()
-        return self._run in body.decode(errors="replace").casefold().encode()
+    def in_body(self, form: Form, body: bytes) -> bool | None:
+        """Whether a record's payload holds the text, or None if only `in_record` can tell."""
+        content = form.content(body) if form.content else None
+        text = content or body
+        if not is_plain(text):
+            return None if b"\\u" in text or self.run in text.decode().casefold() else False
+        found = text.lower().find(self._run) if self.text.isascii() else -1
+        if found < 0:
+            return False
+        return True if content and self._is_words and text[found - 1] != _BACKSLASH else None
 
     def in_value(self, value: Json) -> bool:
         """In any name, string or number within `value`."""

@@ -69,6 +69,8 @@ class Form:
     rank: int
     facts: Callable[[Record], Facts]
     payload: Callable[[Record], Payload]
+    content: Callable[[bytes], bytes | None] | None = None
+    """Cuts the JSON text of the payload out of a body, or gives None. A short cut for searching."""
     counted: bool = True
     """False for a record that a reader makes out of others. Import reports leave those out."""
     unique: bool = True

@@ -41,7 +41,7 @@ class Record(InProject):
     source = models.BigIntegerField()
     context = models.TextField(null=True)
     packed = models.SmallIntegerField()
-    """1 if the body is compressed with zstd."""
+    """0 for plain ASCII, 1 for zstd, 2 for any other bytes."""
     body = models.BinaryField()
 
     class Meta:

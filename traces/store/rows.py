@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 import zstandard
 from msgspec.structs import astuple
 
-from traces.formats.jsontext import loads
+from traces.formats.jsontext import is_plain, loads
 from traces.formats.records import Record
 from traces.store import sql
 from traces.store.text import ESCAPE, from_column, is_storable, to_column
@@ -16,6 +16,9 @@ from traces.tree.summary import Summary
 
 PACK_FROM = 2048
 """Bodies of this many bytes are compressed. Smaller ones gain little, and are searched faster as they are."""
+
+PLAIN, PACKED, UNICODE = 0, 1, 2
+"""How a body is stored. SQL can search a plain one: it is ASCII, with no escaped letters."""
 
 NODE_FIELDS = Node.__struct_fields__
 NODE_COLUMNS = sql.columns(NODE_FIELDS, "n")
@@ -33,7 +36,7 @@ def _unescaped(row: sql.Row) -> sql.Row:
 
 
 def unpack(packed: int, body: bytes) -> bytes:
-    return zstandard.decompress(body) if packed else body
+    return zstandard.decompress(body) if packed == PACKED else body
 
 
 def to_record(row: sql.Row) -> Record:
@@ -60,17 +63,20 @@ def load_records(project_id: int, keys: Collection[str]) -> defaultdict[str, lis
 
 def insert_records(project_id: int, records: Iterable[Record]) -> None:
     def row(record: Record) -> sql.Row:
-        packed = len(record.body) >= PACK_FROM
-        body = zstandard.compress(record.body, 3) if packed else record.body
+        body = record.body
+        if len(body) >= PACK_FROM:
+            packed, body = PACKED, zstandard.compress(body, 3)
+        else:
+            packed = PLAIN if is_plain(body) else UNICODE
         context = None if record.context is None else json.dumps(record.context, separators=(",", ":"))
         slot = record.slot if record.form == "atof" else to_column(record.slot)
-        return project_id, record.id, record.key, record.form, slot, record.source, context, int(packed), body
+        return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
 
     sql.insert("traces_record", ("project_id", *_RECORD_FIELDS), map(row, records))
 
 
 def _free_text(node: Node) -> str:
-    return f"{node.name}{node.category}{node.model}{node.role}"
+    return f"{node.name}{node.category or ''}{node.model or ''}{node.role or ''}"
 
 
 def to_node(row: sql.Row) -> Node:

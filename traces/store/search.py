@@ -1,10 +1,8 @@
 """Finds text in names and payloads, as a person sees it: in any letter case, and whatever JSON escaped.
 
-There is no index, since one would triple the time of every write. The stored bytes are looked through first, and only
-the records that may hold the text are decoded.
+There is no index, since one would slow every write several times over. The database sifts the plain bodies, the bytes
+of the others are looked through here, and only what is still in doubt is decoded.
 """
-
-from collections.abc import Iterator
 
 from traces.formats.forms import FORMS
 from traces.formats.needle import Needle
@@ -15,28 +13,38 @@ from traces.store.text import from_column
 _NODES_AT_ONCE = 2000
 
 
-def _pages(subject: Subject) -> Iterator[list[sql.Row]]:
-    statement = "SELECT key, id, name FROM traces_node WHERE trace_id IN ?*"
-    found = sql.run(statement, subject.trace_ids)
-    return sql.chunks((row for row in found if subject.only is None or row[1] in subject.only), _NODES_AT_ONCE)
+def _in_records(node_ids: list[int], needle: Needle) -> set[int]:
+    like = "CAST(r.body AS TEXT) LIKE ?" if sql.is_sqlite() else "encode(r.body, 'escape') ILIKE ?"
+    statement = f"""SELECT n.id, r.id, r.form, r.packed, r.body FROM traces_node n CROSS JOIN traces_record r
+        WHERE n.id IN ?* AND r.project_id = n.project_id AND r.key = n.key
+        AND (r.packed <> {rows.PLAIN} OR (? AND {like}))"""
+    found: set[int] = set()
+    doubtful = {}
+    candidates = sql.run(statement, node_ids, needle.text.isascii(), f"%{needle.run}%")
+    for node_id, record_id, form, packed, body in candidates:
+        if node_id not in found and not FORMS[form].binary:
+            verdict = needle.in_body(FORMS[form], rows.unpack(packed, body))
+            if verdict:
+                found.add(node_id)
+            elif verdict is None:
+                doubtful[record_id] = node_id
+    if ids := [record_id for record_id, node_id in doubtful.items() if node_id not in found]:
+        for row in sql.run(f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id IN ?*", ids):
+            if doubtful[row[0]] not in found and needle.in_record(rows.to_record(row)):
+                found.add(doubtful[row[0]])
+    return found
 
 
 def search(subject: Subject, text: str) -> set[int]:
     """The ids of the nodes that hold `text`."""
     needle = Needle(text)
-    hits: set[int] = set()
-    statement = f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.project_id = ? AND r.key IN ?*"
-    for page in _pages(subject):
-        unmatched = {}
-        for key, node_id, name in page:
-            if needle.in_text(from_column(name)):
-                hits.add(node_id)
-            else:
-                unmatched[key] = node_id
-        for row in sql.run(statement, subject.project.pk, list(unmatched)):
-            node_id, form = unmatched[row[1]], FORMS[row[2]]
-            if node_id in hits or form.binary or not needle.may_be_in(rows.unpack(row[-2], row[-1])):
-                continue
-            if needle.in_record(rows.to_record(row)):
-                hits.add(node_id)
-    return hits
+    joined = "group_concat(id)" if sql.is_sqlite() else "string_agg(id::text, ',')"
+    by_name = f"SELECT name, {joined} FROM traces_node WHERE trace_id IN ?* GROUP BY name"
+    named: set[int] = set()
+    others: set[int] = set()
+    for name, ids in sql.run(by_name, subject.trace_ids):
+        (named if needle.in_text(from_column(name)) else others).update(map(int, ids.split(",")))
+    if subject.only is not None:
+        named &= subject.only
+        others &= subject.only
+    return named.union(*(_in_records(page, needle) for page in sql.chunks(sorted(others), _NODES_AT_ONCE)))

@@ -17,10 +17,10 @@ _SPELLING = re.compile(
 )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def _whole_seconds(clock: str, zone: str | None) -> int:
     offset = zone if zone and zone[0] in "+-" else "+00:00"
-    return (datetime.fromisoformat(clock.replace("/", "-") + offset) - _EPOCH) // timedelta(seconds=1)
+    return int(datetime.fromisoformat(clock.replace("/", "-") + offset).timestamp())
 
 
 def in_range(time: int) -> Nanoseconds | None:

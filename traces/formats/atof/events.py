@@ -1,7 +1,11 @@
 """One ATOF event: whether it can be read, and what it says."""
 
 import re
+from functools import lru_cache
 from typing import Any
+
+from msgspec import DecodeError, Raw, Struct
+from msgspec.json import Decoder
 
 from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, Unreadable
@@ -33,6 +37,9 @@ def _identifier(value: Json) -> str | None:
 def key_of(identifier: str, source: Source) -> str:
     """A UUID is the same node everywhere. Any other id holds only within its source."""
     return uuid_key(identifier) or derived_key(source, "atof", identifier)
+
+
+_parent_key = lru_cache(maxsize=256)(key_of)
 
 
 def time_of(event: Event) -> Nanoseconds | None:
@@ -103,7 +110,7 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
         category=category if type(category) is str else None,
     )
     if parent := _identifier(event.get("parent_uuid")):
-        facts.parent = key_of(parent, source)
+        facts.parent = _parent_key(parent, source)
     else:
         facts.anchor = derived_key(source, "null parent")
     if metadata:
@@ -151,9 +158,27 @@ def _payload(record: Record) -> Payload:
     return payload
 
 
+class _Content(Struct, gc=False):
+    data: Raw = Raw(b"null")
+    metadata: Raw = Raw(b"null")
+    category_profile: Raw = Raw(b"null")
+
+
+_decode_content = Decoder(_Content).decode
+
+
+def _content(body: bytes) -> bytes | None:
+    try:
+        event = _decode_content(body)
+    except (DecodeError, UnicodeError):
+        return None
+    return b"\n".join((event.data, event.metadata, event.category_profile))
+
+
 ATOF = Form(
     name="atof",
     rank=Rank.ATOF,
     facts=lambda record: _facts(loads(record.body), record.slot, record.source),
     payload=_payload,
+    content=_content,
 )

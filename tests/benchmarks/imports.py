@@ -1,0 +1,72 @@
+"""`relay-web import`, from the start of its process to its end, beside the floor."""
+
+import os
+import random
+import statistics
+import subprocess
+import sys
+import time
+
+from tests.benchmarks.runs import Run, save
+from tests.benchmarks.table import MB, Row, scratch_site, show
+
+
+def floor_seconds(file):
+    with scratch_site() as site:
+        command = [sys.executable, "-m", "tests.benchmarks.floor", file, site.folder / "floor.sqlite3"]
+        return float(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def run_import(file):
+    """Seconds, peak memory and the store's size, for an import into a store that has just been made."""
+    with scratch_site() as site:
+        site.run("migrate", check=True)
+        began = time.perf_counter()
+        process = subprocess.Popen(site.command("import", file), env=site.env, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        assert status == 0
+        stored = sum(path.stat().st_size for path in (site.folder / "data").iterdir())
+    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), stored
+
+
+def write_in_another_order(file, reorder):
+    with file.open("rb") as stream:
+        events = list(stream)
+    reorder(events)
+    with (other := file.with_name("reordered.jsonl")).open("wb") as stream:
+        stream.writelines(events)
+    return other
+
+
+def rows(quick):
+    count, repeats = (10_000, 1) if quick else (100_000, 3)
+    with scratch_site() as inputs:
+        file = save(inputs.folder / "run.jsonl", Run(1).events(count))
+        pairs = [(floor_seconds(file), run_import(file)[0]) for _ in range(repeats)]
+        floor, ordered = map(statistics.median, zip(*pairs, strict=True))
+        yield Row(f"floor: parse and insert {count:,} events", f"{floor:.1f} s")
+        measured = f"{ordered:.1f} s, {ordered / floor:.1f} times the floor"
+        yield Row(f"import {count:,} ATOF events", measured, "3 times", ordered <= 3 * floor)
+
+        large = save(inputs.folder / "large.jsonl", Run(2).events(10 * count))
+        seconds, memory, _ = run_import(large)
+        large.unlink()
+        measured = f"{seconds:.0f} s, {seconds / ordered:.1f} times as long; {memory / MB:.0f} MB"
+        met = seconds <= 12 * ordered and memory < 500 * MB
+        yield Row(f"import {10 * count:,} events", measured, "12 times; 500 MB", met)
+
+        for name, reorder in (("shuffled", random.Random(1).shuffle), ("reversed", list.reverse)):
+            other = write_in_another_order(file, reorder)
+            seconds = statistics.median(run_import(other)[0] for _ in range(repeats))
+            measured = f"{seconds:.1f} s, {seconds / ordered:.1f} times the ordered time"
+            yield Row(f"the {count:,} events {name}", measured, "3 times", seconds <= 3 * ordered)
+
+        file = save(inputs.folder / "history.jsonl", Run(3).conversation(50 if quick else 500))
+        size, stored = file.stat().st_size, run_import(file)[2]
+        measured = f"{stored / MB:.0f} MB for a file of {size / MB:.0f} MB"
+        yield Row("store of model calls that repeat the history", measured, "no larger", stored <= size)
+
+
+if __name__ == "__main__":
+    show(rows("--quick" in sys.argv))
