@@ -125,7 +125,6 @@ function Sheet() {
   );
   return (
     <Dialog title="Keyboard shortcuts" className="sheet" onClose={close}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the focus lets the arrow keys scroll it */}
       <div className="sheet-groups" tabIndex={0}>
         {[...groups].map(([group, commands]) => (
           <section key={group}>

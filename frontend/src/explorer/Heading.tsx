@@ -106,7 +106,6 @@ function Notes() {
         children: <span className="heading-word">{plural(notes.length, "note")}</span>,
       }}
     >
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the focus lets the arrow keys scroll it */}
       <ul className="heading-notes" tabIndex={0}>
         {notes.map((note) => (
           <li key={note}>{note}</li>

@@ -94,8 +94,10 @@ export class Feed extends Store<FeedState> {
     this.cursor = update.cursor;
     this.epoch = update.epoch;
     const whole = !update.more;
-    if (whole && !fromScratch && this.tree.count !== update.overview.node_count) return this.startOver();
-    if (whole || this.tree === this.get().tree) {
+    const onShow = this.tree === this.get().tree;
+    // Updates never tell of a node that has gone, but the count does. A tree that was just reloaded is trusted.
+    if (whole && onShow && !fromScratch && this.tree.count !== update.overview.node_count) return this.startOver();
+    if (whole || onShow) {
       const { tree, cursor, epoch } = this;
       this.publish({ tree, cursor, epoch, overview: update.overview, complete: whole || this.get().complete });
     }

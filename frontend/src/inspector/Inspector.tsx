@@ -17,7 +17,6 @@ import { Summary } from "./Summary";
 export function Inspector({ widthPx }: { widthPx: number }) {
   const { selectedKey } = useExplorer();
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the focus lets the arrow keys scroll it
     <section
       className="inspector"
       aria-label="Inspector"

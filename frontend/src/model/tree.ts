@@ -191,7 +191,7 @@ export class Tree {
 
   /** What to add to a page's times, since each page counts from an origin of its own. */
   private shiftOf(page: Columns): number {
-    const origin = /^-?\d+$/.test(page.origin) ? BigInt(page.origin) : parseTime(page.origin);
+    const origin = BigInt(page.origin);
     if (this.origin === null && [page.start, page.end, page.at].some((times) => times.some((time) => time !== null))) {
       this.origin = origin;
     }

@@ -48,11 +48,7 @@ export function Timeline({ folding, setFolding }: { folding: Folding; setFolding
   const widestNamesPx = Math.max(NARROWEST_NAMES_PX, Math.round(widthPx * 0.68));
   const namesPx = Math.min(useStore(namesWidth), widestNamesPx);
   const present = usePresent(TICK_MS) - zero;
-  const viewport = useViewport(
-    scene.axis,
-    present > spans.extent ? present : spans.extent,
-    Math.max(0, widthPx - namesPx),
-  );
+  const viewport = useViewport(scene.axis, Math.max(present || 0, spans.extent), Math.max(0, widthPx - namesPx));
 
   const view = useVirtualRows(scroller, rows.count, ROW_PX, () => follow.pause());
   const cursor = useCursor(scene, folding, setFolding, view.reveal);

@@ -6,7 +6,7 @@ import { colorOf } from "../ui/theme";
 
 type Context = CanvasRenderingContext2D;
 
-export const SMALL_FONT = '11px system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
+export const SMALL_FONT = '11px Inter, system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 
 export const fillOf = (tree: Tree, node: NodeIndex): string =>
   colorOf(`--color-${isError(tree, node) ? "error" : hueOf(tree.kind(node), tree.category(node))}`);

@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { DAY, formatCost, formatDuration, formatTokens, HOUR, MINUTE, parseTime, SECOND, writeTime } from "./format";
+import { branchesToOpen, preview } from "./outline";
+import { findAll, valueHolds } from "./text";
+
+test.each([
+  [0, "0 s"],
+  [999, "999 ns"],
+  [999_999, "1 ms"],
+  [12.44 * SECOND, "12.4 s"],
+  [59.99 * SECOND, "1 min"],
+  [2 * MINUTE + 5 * SECOND, "2 min 05 s"],
+  [HOUR - 1, "1 h"],
+  [3 * DAY + 4 * HOUR, "3 d 04 h"],
+  [-1500, "−1.5 µs"],
+  [Number.NaN, "–"],
+])("%d ns reads %s", (ns, text) => expect(formatDuration(ns)).toBe(text));
+
+test("a small cost is not rounded to nothing, and unknown is not zero", () => {
+  expect([0, 0.000042, 0.03, 1234.5, null].map(formatCost)).toEqual(["$0.00", "$0.000042", "$0.03", "$1,234.50", "–"]);
+  expect([5120, 1_234_567, null].map(formatTokens)).toEqual(["5,120", "1.23M", "–"]);
+});
+
+test("times keep their nanoseconds, also before 1970", () => {
+  for (const time of ["2026-03-01T12:00:03.120456789Z", "1969-12-31T23:59:59.000000001Z"]) {
+    expect(writeTime(parseTime(time))).toBe(time);
+  }
+});
+
+test("text is found in any case, and is never a pattern", () => {
+  expect(findAll("Café, CAFÉ", "café")).toEqual([
+    [0, 4],
+    [6, 10],
+  ]);
+  expect(findAll("a.b (c) a-b", "(c) a-")).toEqual([[4, 10]]);
+  expect(valueHolds([{ Route: [null, 12345678901234567890n] }], "route")).toBe(true);
+  expect(valueHolds([{ Route: [null, 12345678901234567890n] }], "567890")).toBe(true);
+  expect(valueHolds(["a", "b"], "1")).toBe(false);
+});
+
+test("a large payload opens only so far, but always down to a match", () => {
+  const items = Array.from({ length: 5000 }, (_, n) => ({ n, note: { text: n === 4321 ? "Needle" : "hay" } }));
+  const payload = { small: { a: 1 }, items };
+  expect([...branchesToOpen(payload, "").keys()]).toEqual([payload, payload.small]);
+  const opened = branchesToOpen(payload, "needle");
+  expect([opened.get(items), opened.has(items[4321].note), opened.has(items[0])]).toEqual([4321, true, false]);
+  expect(preview(items[0])).toBe("{n: 0, note: {…}}");
+});

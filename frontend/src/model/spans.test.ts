@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { criticalPath } from "./criticalPath";
+import { SECOND } from "./format";
+import { layOut, Shape } from "./spans";
+import { treeOf } from "./testing";
+
+function drawn(outline: string, zero = 0, running = false): string[] {
+  const tree = treeOf(outline);
+  const { from, to, shape } = layOut(tree, zero, () => running);
+  const shapeName = (node: number) => Object.entries(Shape).find(([, value]) => value === shape[node])?.[0];
+  return Array.from(
+    tree.order,
+    (node) => `${tree.name(node)} ${shapeName(node)} ${from[node] / SECOND}..${to[node] / SECOND}`,
+  );
+}
+
+test("an open scope reaches the present while its run goes on, else the last that was heard", () => {
+  const outline = "run 0.. status=open\n  tool 1.. status=open\n  *note 4";
+  expect(drawn(outline, 0, true)).toEqual(["run open 0..Infinity", "tool open 1..Infinity", "note point 4..4"]);
+  expect(drawn(outline)).toEqual(["run open 0..4", "tool open 1..4", "note point 4..4"]);
+});
+
+test("a step with one time is an estimate up to the next step, and what has none lies within its parent", () => {
+  const outline = `
+    run
+      one 0..
+        call
+      *note 1
+      two 3..
+      three 5..`;
+  expect(drawn(outline)).toEqual([
+    "run estimate 0..5",
+    "one estimate 0..3",
+    "call within 0..3",
+    "note point 1..1",
+    "two estimate 3..5",
+    "three point 5..5",
+  ]);
+});
+
+test("an end before its start, or with no start, is never drawn as a recorded duration", () => {
+  expect(drawn("run 0..9\n  backwards 5..3\n  tail ..7")).toEqual([
+    "run bar 0..9",
+    "backwards estimate 3..5",
+    "tail point 7..7",
+  ]);
+});
+
+test("with no times at all, each step takes one unit", () => {
+  expect(drawn("run\n  one\n    a\n    b\n  *note\n  two", Number.NaN)).toEqual([
+    "run bar 0..3",
+    "one bar 0..1",
+    "a bar 0..0.5",
+    "b bar 0.5..1",
+    "note point 1.5..1.5",
+    "two bar 2..3",
+  ]);
+});
+
+test("the critical path takes the children that finish last, and covers the root exactly once", () => {
+  const tree = treeOf(`
+    run 0..10
+      long 1..6
+        inner 2..3
+      hidden 2..4
+      overrun 7..12
+      *note 8`);
+  const path = [...criticalPath(tree, layOut(tree, 0))].map(([node, own]) => [
+    tree.name(node),
+    own.map((time) => time / SECOND),
+  ]);
+  expect(Object.fromEntries(path)).toEqual({ run: [0, 1, 6, 7], long: [1, 2, 3, 6], inner: [2, 3], overrun: [7, 10] });
+});
