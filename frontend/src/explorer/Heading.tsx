@@ -117,7 +117,7 @@ function Notes() {
 
 const CONNECTIONS: Record<Connection, [string, string]> = {
   connecting: ["Connecting", "Opening a connection for live updates"],
-  live: ["Live", "Connected: changes appear as they arrive"],
+  live: ["Connected", "Changes appear as they arrive"],
   reconnecting: ["Reconnecting", "The server cannot be reached. The page catches up when it is back"],
   gone: ["Disconnected", "There is nothing more to watch"],
   forbidden: ["Disconnected", "The server refuses to send more"],

@@ -29,7 +29,7 @@ export interface Explorer {
   tree: Tree;
   version: number;
   overview: Overview;
-  /** The time on the tree's clock that offsets are shown from: the earliest. NaN if nothing has a time. */
+  /** The time on the tree's clock that offsets are shown from: the start of the run. NaN if nothing has a time. */
   zero: number;
   /** The server's cursor, which moves whenever a node changes. Cursors of different epochs do not compare. */
   cursor: number;

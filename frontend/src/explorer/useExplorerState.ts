@@ -4,7 +4,9 @@ import type { Hits } from "../api/types";
 import { useLoad } from "../api/useLoad";
 import { setParams, useAddress, useParam } from "../app/router";
 import { applyFilters, type Filters, readFilters } from "../model/filters";
+import { totalsOf } from "../model/totals";
 import { NONE, type Tree } from "../model/tree";
+import { earliest } from "../model/walk";
 import type { Explorer, Search, SelectOptions } from "./context";
 import type { Feed, FeedState } from "./feed";
 
@@ -13,15 +15,6 @@ function select(key: string | null, { second, replace }: SelectOptions = {}): vo
 }
 
 const setFilters = (changes: Partial<Filters>): void => setParams(changes, { push: true });
-
-function earliest(tree: Tree): number {
-  let time = Number.POSITIVE_INFINITY;
-  for (let node = 0; node < tree.count; node++) {
-    if (tree.start[node] < time) time = tree.start[node];
-    if (tree.end[node] < time) time = tree.end[node];
-  }
-  return Number.isFinite(time) ? time : Number.NaN;
-}
 
 /** A value that follows from the tree, which changes in place. */
 export function useFromTree<T>(tree: Tree, derive: () => T, inputs: unknown[] = []): T {
@@ -54,12 +47,13 @@ export function useExplorerState({ source, replaceTrace }: Feed, feed: FeedState
   const filtersJson = useAddress((url) => JSON.stringify(readFilters(url.searchParams)));
   const filters: Filters = useMemo(() => JSON.parse(filtersJson), [filtersJson]);
   const passes = useFromTree(tree, () => applyFilters(tree, filters), [filters]);
-  const zero = useFromTree(tree, () => earliest(tree));
   const search = useSearch(source, feed);
 
   return useFromTree(tree, () => {
     const { overview, cursor, epoch, complete, connection } = feed;
     if (!overview) return null;
+    const began = tree.offsetOf(totalsOf(overview.traces).start);
+    const zero = Number.isNaN(began) ? earliest(tree) : began;
     const selected = tree.indexOfKey(selectedKey);
     const second = selected === NONE ? NONE : tree.indexOfKey(secondKey);
     const loaded = { source, tree, version: tree.version, overview, zero, cursor, epoch, complete, connection };

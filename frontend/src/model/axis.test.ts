@@ -7,7 +7,7 @@ import { treeOf } from "./testing";
 
 function gapsOf(outline: string) {
   const tree = treeOf(outline);
-  return idleGaps(tree, layOut(tree, 0));
+  return idleGaps(tree, layOut(tree));
 }
 
 test("a pause is idle though an agent is open across it, and a long tool call is not", () => {
@@ -31,7 +31,12 @@ test("a squeezed axis keeps the order of time, and can be read back", () => {
   for (const time of [0, 10 * SECOND, 20 * MINUTE, HOUR, 2 * HOUR]) {
     expect(axis.timeAt(axis.placeOf(time))).toBeCloseTo(time, 0);
   }
-  expect(ticksIn([0, HOUR + 10 * SECOND], 10 * SECOND, axis.gaps)).toEqual([0, 10 * SECOND, HOUR, HOUR + 10 * SECOND]);
+  expect(ticksIn([0, HOUR + 10 * SECOND], 10 * SECOND, 0, axis.gaps)).toEqual([
+    0,
+    10 * SECOND,
+    HOUR,
+    HOUR + 10 * SECOND,
+  ]);
 });
 
 test("zooming keeps the place under the pointer, and a range stays within the whole", () => {

@@ -124,12 +124,16 @@ export function tickStep(least: number, timed: boolean): number {
   return CLOCK_STEPS.find((step) => step >= least) ?? roundUp(least / DAY) * DAY;
 }
 
-/** The multiples of `step` in a range of time, outside the gaps. */
-export function ticksIn([from, to]: Range, step: number, gaps: readonly Range[]): number[] {
+/** The times in a range that are a whole number of steps from `zero`, outside the gaps. */
+export function ticksIn([from, to]: Range, step: number, zero: number, gaps: readonly Range[]): number[] {
   const ticks: number[] = [];
   for (const [until, resume] of [...gaps, [to, to]]) {
-    for (let at = Math.ceil(from / step); at * step <= Math.min(until, to) && ticks.length < 400; at++) {
-      ticks.push(at * step);
+    for (
+      let at = Math.ceil((from - zero) / step);
+      zero + at * step <= Math.min(until, to) && ticks.length < 400;
+      at++
+    ) {
+      ticks.push(zero + at * step);
     }
     from = Math.max(from, resume);
   }
@@ -138,6 +142,7 @@ export function ticksIn([from, to]: Range, step: number, gaps: readonly Range[])
 
 /** A time on the axis, with as many digits as tell it from its neighbours `step` away. */
 export function tickLabel(time: number, step: number): string {
+  if (time < -0.5) return `−${tickLabel(-time, step)}`;
   if (time < 0.5) return "0";
   const digits = (unit: number) => Math.max(0, Math.ceil(Math.log10(unit / step) - 1e-9));
   if (step >= DAY) return `${Math.round(time / DAY)} d`;

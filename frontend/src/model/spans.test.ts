@@ -4,9 +4,9 @@ import { SECOND } from "./format";
 import { layOut, Shape } from "./spans";
 import { treeOf } from "./testing";
 
-function drawn(outline: string, zero = 0, running = false): string[] {
+function drawn(outline: string, running = false): string[] {
   const tree = treeOf(outline);
-  const { from, to, shape } = layOut(tree, zero, () => running);
+  const { from, to, shape } = layOut(tree, () => running);
   const shapeName = (node: number) => Object.entries(Shape).find(([, value]) => value === shape[node])?.[0];
   return Array.from(
     tree.order,
@@ -16,7 +16,7 @@ function drawn(outline: string, zero = 0, running = false): string[] {
 
 test("an open scope reaches the present while its run goes on, else the last that was heard", () => {
   const outline = "run 0.. status=open\n  tool 1.. status=open\n  *note 4";
-  expect(drawn(outline, 0, true)).toEqual(["run open 0..Infinity", "tool open 1..Infinity", "note point 4..4"]);
+  expect(drawn(outline, true)).toEqual(["run open 0..Infinity", "tool open 1..Infinity", "note point 4..4"]);
   expect(drawn(outline)).toEqual(["run open 0..4", "tool open 1..4", "note point 4..4"]);
 });
 
@@ -47,7 +47,7 @@ test("an end before its start, or with no start, is never drawn as a recorded du
 });
 
 test("with no times at all, each step takes one unit", () => {
-  expect(drawn("run\n  one\n    a\n    b\n  *note\n  two", Number.NaN)).toEqual([
+  expect(drawn("run\n  one\n    a\n    b\n  *note\n  two")).toEqual([
     "run bar 0..3",
     "one bar 0..1",
     "a bar 0..0.5",
@@ -65,7 +65,7 @@ test("the critical path takes the children that finish last, and covers the root
       hidden 2..4
       overrun 7..12
       *note 8`);
-  const path = [...criticalPath(tree, layOut(tree, 0))].map(([node, own]) => [
+  const path = [...criticalPath(tree, layOut(tree))].map(([node, own]) => [
     tree.name(node),
     own.map((time) => time / SECOND),
   ]);

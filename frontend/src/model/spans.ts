@@ -1,6 +1,7 @@
 /** Where each node is drawn along the axis. Whatever is not a recorded time is marked as such by its shape. */
 import { SECOND } from "./format";
 import { NONE, type NodeIndex, type Tree } from "./tree";
+import { earliest } from "./walk";
 
 export const Shape = {
   /** An instant. */
@@ -21,7 +22,9 @@ export const STEP = SECOND;
 export interface Spans {
   /** False if nothing has a time, and the axis counts steps. */
   timed: boolean;
-  /** From the trace's first time. NaN, with a shape of 0, where there is nothing to draw. */
+  /** The first time in the tree, on its clock. `from` and `to` count from here. */
+  first: number;
+  /** NaN, with a shape of 0, where there is nothing to draw. */
   from: Float64Array;
   to: Float64Array;
   shape: Uint8Array;
@@ -29,19 +32,27 @@ export interface Spans {
   extent: number;
 }
 
-function blank(tree: Tree, timed: boolean): Spans {
+function blank(tree: Tree, first: number): Spans {
   const column = () => new Float64Array(tree.count).fill(Number.NaN);
-  return { timed, from: column(), to: column(), shape: new Uint8Array(tree.count), extent: 0 };
+  return {
+    timed: !Number.isNaN(first),
+    first,
+    from: column(),
+    to: column(),
+    shape: new Uint8Array(tree.count),
+    extent: 0,
+  };
 }
 
-/** `zero` is the earliest time, or NaN. `isRunning` tells of a top-level node whether its run is still going. */
-export function layOut(tree: Tree, zero: number, isRunning: (top: NodeIndex) => boolean = () => false): Spans {
-  return Number.isNaN(zero) ? bySteps(tree) : byTime(tree, zero, isRunning);
+/** `isRunning` tells of a top-level node whether its run is still going. */
+export function layOut(tree: Tree, isRunning: (top: NodeIndex) => boolean = () => false): Spans {
+  const first = earliest(tree);
+  return Number.isNaN(first) ? bySteps(tree) : byTime(tree, first, isRunning);
 }
 
 /** The children of the top level take a step each, and share it equally among their own. */
 function bySteps(tree: Tree): Spans {
-  const spans = blank(tree, false);
+  const spans = blank(tree, Number.NaN);
   const { from, to, shape } = spans;
   const children = new Int32Array(tree.count);
   const placed = new Int32Array(tree.count);
@@ -58,8 +69,8 @@ function bySteps(tree: Tree): Spans {
   return spans;
 }
 
-function byTime(tree: Tree, zero: number, isRunning: (top: NodeIndex) => boolean): Spans {
-  const spans = blank(tree, true);
+function byTime(tree: Tree, first: number, isRunning: (top: NodeIndex) => boolean): Spans {
+  const spans = blank(tree, first);
   const { from, to, shape } = spans;
   const { order, parent, start, end, codes } = tree;
   const [markCode, scopeCode, openCode] = ["mark", "scope", "open"].map((text) => tree.codeOf(text));
@@ -74,8 +85,8 @@ function byTime(tree: Tree, zero: number, isRunning: (top: NodeIndex) => boolean
   const laterChild = new Float64Array(tree.count + 1).fill(Number.NaN);
   for (let rank = tree.count - 1; rank >= 0; rank--) {
     const node = order[rank];
-    widen(node, start[node] - zero);
-    widen(node, end[node] - zero);
+    widen(node, start[node] - first);
+    widen(node, end[node] - first);
     if (to[node] > spans.extent) spans.extent = to[node];
     nextStep[node] = laterChild[parent[node] + 1];
     if (codes.kind[node] !== markCode && from[node] >= 0) laterChild[parent[node] + 1] = from[node];
@@ -86,7 +97,7 @@ function byTime(tree: Tree, zero: number, isRunning: (top: NodeIndex) => boolean
 
   let present = 0;
   for (const node of order) {
-    const [began, ended, above] = [start[node] - zero, end[node] - zero, parent[node]];
+    const [began, ended, above] = [start[node] - first, end[node] - first, parent[node]];
     if (above === NONE) present = isRunning(node) ? Number.POSITIVE_INFINITY : to[node];
     if (Number.isNaN(from[node])) {
       if (above === NONE || !shape[above]) continue;

@@ -35,6 +35,16 @@ export function countBeneath(tree: Tree, wanted: (node: NodeIndex) => unknown): 
 export const timeOf = (tree: Tree, node: NodeIndex): number =>
   Number.isNaN(tree.start[node]) ? tree.end[node] : tree.start[node];
 
+/** The first time in a tree. NaN if nothing has one. */
+export function earliest({ start, end, count }: Tree): number {
+  let time = Number.POSITIVE_INFINITY;
+  for (let node = 0; node < count; node++) {
+    if (start[node] < time) time = start[node];
+    if (end[node] < time) time = end[node];
+  }
+  return Number.isFinite(time) ? time : Number.NaN;
+}
+
 export interface TraceEvent {
   node: NodeIndex;
   /** Null for a mark or a message, and where there are no times. */

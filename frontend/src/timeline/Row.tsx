@@ -28,10 +28,10 @@ interface Props {
 
 export const rowId = (row: number): string => `row-${row}`;
 
-function timing({ spans }: Scene, node: NodeIndex, kind: string, present: number): string {
+function timing({ spans, zero }: Scene, node: NodeIndex, kind: string, present: number): string {
   const [from, to, shape] = [spans.from[node], spans.to[node], spans.shape[node]];
   if (!spans.timed || !shape || shape === Shape.within) return "";
-  if (kind !== "scope" || shape === Shape.point) return formatOffset(from);
+  if (kind !== "scope" || shape === Shape.point) return formatOffset(from - zero);
   if (shape !== Shape.open) return (shape === Shape.estimate ? "≈ " : "") + formatDuration(to - from);
   return `${Number.isFinite(to) ? "≥ " : ""}${formatDuration(Math.min(to, present) - from)}`;
 }

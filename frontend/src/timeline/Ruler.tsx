@@ -6,22 +6,25 @@ import { Canvas } from "../ui/Canvas";
 import { drag } from "../ui/drag";
 import { colorOf } from "../ui/theme";
 import { SMALL_FONT } from "./paint";
+import type { Scene } from "./scene";
 import type { Viewport } from "./useViewport";
 
 const HEIGHT_PX = 24;
 const TICK_EVERY_PX = 84;
 
-export function rulerTicks(viewport: Viewport, timed: boolean): { px: number; label: string }[] {
+export function rulerTicks(viewport: Viewport, { spans: { timed }, zero }: Scene): { px: number; label: string }[] {
   const { places, axis, widthPx } = viewport;
   const step = tickStep(((places[1] - places[0]) * TICK_EVERY_PX) / Math.max(widthPx, 1) / (timed ? 1 : 1.5), timed);
-  return ticksIn([axis.timeAt(places[0]), axis.timeAt(places[1]) - (timed ? 0 : 1)], step, axis.gaps).map((time) => ({
-    px: Math.round(viewport.pxOf(time)),
-    label: timed ? tickLabel(time, step) : `step ${Math.round(time / STEP) + 1}`,
-  }));
+  return ticksIn([axis.timeAt(places[0]), axis.timeAt(places[1]) - (timed ? 0 : 1)], step, zero, axis.gaps).map(
+    (time) => ({
+      px: Math.round(viewport.pxOf(time)),
+      label: timed ? tickLabel(time - zero, step) : `step ${Math.round(time / STEP) + 1}`,
+    }),
+  );
 }
 
 /** The time axis. Dragging along it measures a stretch, and zooms to it. */
-export function Ruler({ viewport, timed }: { viewport: Viewport; timed: boolean }) {
+export function Ruler({ viewport, scene }: { viewport: Viewport; scene: Scene }) {
   const [chosenPx, setChosenPx] = useState<Range | null>(null);
 
   function draw(context: CanvasRenderingContext2D) {
@@ -38,16 +41,18 @@ export function Ruler({ viewport, timed }: { viewport: Viewport; timed: boolean 
     const band = ([left, right]: Range, fill: string, text: string, color: string) => {
       context.fillStyle = colorOf(fill);
       context.fillRect(left, 0, right - left, HEIGHT_PX);
-      write(text, (left + right - context.measureText(text).width) / 2, color);
+      const textPx = context.measureText(text).width;
+      if (right < 0 || left > viewport.widthPx) return;
+      write(text, Math.max(2, Math.min((left + right - textPx) / 2, viewport.widthPx - textPx - 2)), color);
     };
     for (const [from, to] of viewport.axis.gaps) {
       band([viewport.pxOf(from), viewport.pxOf(to)], "--border", `${formatDuration(to - from)} idle`, "--text");
     }
     if (chosenPx) {
       const length = viewport.timeAtPx(chosenPx[1]) - viewport.timeAtPx(chosenPx[0]);
-      band(chosenPx, "--bg-selected", timed ? formatDuration(length) : "", "--accent");
+      band(chosenPx, "--bg-selected", scene.spans.timed ? formatDuration(length) : "", "--accent");
     }
-    for (const { px, label } of rulerTicks(viewport, timed)) {
+    for (const { px, label } of rulerTicks(viewport, scene)) {
       context.fillStyle = colorOf("--border-strong");
       context.fillRect(px, HEIGHT_PX - 6, 1, 6);
       write(label, px + 4, "--text-muted");

@@ -11,7 +11,6 @@ import {
   ZoomOut,
 } from "lucide-react";
 import { type CSSProperties, useMemo, useRef } from "react";
-import { useParam } from "../app/router";
 import { remembered, useStore } from "../app/store";
 import { useExplorer } from "../explorer/context";
 import { usePresent } from "../explorer/usePresent";
@@ -38,7 +37,7 @@ const namesWidth = remembered("names-width", 400);
 
 /** The tree and the timeline as one list. The folding is kept outside, so that it outlasts a visit to another tab. */
 export function Timeline({ folding, setFolding }: { folding: Folding; setFolding(folding: Folding): void }) {
-  const { zero, setFilters } = useExplorer();
+  const { setFilters } = useExplorer();
   const scene = useScene(folding);
   const { tree, rows, spans } = scene;
   const scroller = useRef<HTMLDivElement>(null);
@@ -47,7 +46,7 @@ export function Timeline({ folding, setFolding }: { folding: Folding; setFolding
   const widthPx = useWidth(scroller);
   const widestNamesPx = Math.max(NARROWEST_NAMES_PX, Math.round(widthPx * 0.68));
   const namesPx = Math.min(useStore(namesWidth), widestNamesPx);
-  const present = usePresent(TICK_MS) - zero;
+  const present = usePresent(TICK_MS) - spans.first;
   const viewport = useViewport(scene.axis, Math.max(present || 0, spans.extent), Math.max(0, widthPx - namesPx));
 
   const view = useVirtualRows(scroller, rows.count, ROW_PX, () => follow.pause());
@@ -77,7 +76,7 @@ export function Timeline({ folding, setFolding }: { folding: Folding; setFolding
         <Tools controls={controls} />
         <Minimap scene={scene} viewport={viewport} />
         <RowCount controls={controls} />
-        <Ruler viewport={viewport} timed={spans.timed} />
+        <Ruler viewport={viewport} scene={scene} />
       </div>
       <RowList controls={controls} scroller={scroller} view={view} namesPx={namesPx} />
       {rows.count === 0 && (
@@ -105,7 +104,6 @@ export function Timeline({ folding, setFolding }: { folding: Folding; setFolding
 }
 
 function Tools({ controls: { scene, viewport, setFolding } }: { controls: Controls }) {
-  const squeezed = useParam("gaps")[0] === "squeeze";
   const tool = { variant: "quiet", small: true } as const;
   const untimed = !scene.spans.timed;
   return (
@@ -119,15 +117,15 @@ function Tools({ controls: { scene, viewport, setFolding } }: { controls: Contro
         label="Critical path"
         aria-pressed={scene.path !== null}
         disabled={untimed}
-        onClick={togglePath}
+        onClick={() => togglePath(scene)}
       />
       <Button
         {...tool}
         icon={FoldHorizontal}
         label="Squeeze idle gaps"
-        aria-pressed={squeezed}
+        aria-pressed={scene.squeezed}
         disabled={untimed}
-        onClick={toggleGaps}
+        onClick={() => toggleGaps(scene)}
       />
       <Button {...tool} icon={ZoomIn} label="Zoom in" onClick={() => viewport.zoom(0.5)} />
       <Button
@@ -150,7 +148,6 @@ function Tools({ controls: { scene, viewport, setFolding } }: { controls: Contro
 
 function RowCount({ controls: { scene, follow } }: { controls: Controls }) {
   const { overview, complete, passes } = useExplorer();
-  const squeezed = useParam("gaps")[0] === "squeeze";
   const passing = useMemo(() => passes?.reduce((count, pass) => count + pass, 0), [passes]);
   const running = overview.traces.some((trace) => trace.status === "running");
   const all = plural(overview.node_count, "node");
@@ -159,7 +156,7 @@ function RowCount({ controls: { scene, follow } }: { controls: Controls }) {
     : passing === undefined
       ? all
       : `${formatCount(passing)} of ${all}`;
-  const remark = !scene.spans.timed ? "no times recorded" : squeezed && !scene.axis.gaps.length && "no idle gaps";
+  const remark = !scene.spans.timed ? "no times recorded" : scene.squeezed && !scene.axis.gaps.length && "no idle gaps";
   return (
     <div className="timeline-count">
       <span className="truncate">{remark ? `${count} · ${remark}` : count}</span>

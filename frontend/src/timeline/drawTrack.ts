@@ -59,7 +59,7 @@ function drawBackground(context: Context, { scene, viewport, heightPx, selected,
   };
   context.fillStyle = colorOf("--border");
   context.globalAlpha = 0.6;
-  for (const { px } of rulerTicks(viewport, scene.spans.timed)) context.fillRect(px, 0, 1, heightPx);
+  for (const { px } of rulerTicks(viewport, scene)) context.fillRect(px, 0, 1, heightPx);
   for (const [from, to] of scene.axis.gaps) band(from, to);
   if (second !== NONE) {
     context.fillStyle = colorOf("--accent");

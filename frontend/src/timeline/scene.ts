@@ -5,8 +5,10 @@ import { useExplorer } from "../explorer/context";
 import { useFromTree } from "../explorer/useExplorerState";
 import { Axis, idleGaps } from "../model/axis";
 import { type CriticalPath, criticalPath } from "../model/criticalPath";
+import { durationBetween } from "../model/format";
 import { buildRows, FOLDED, type Folding, type Rows } from "../model/rows";
 import { layOut, type Spans } from "../model/spans";
+import { totalsOf } from "../model/totals";
 import { NONE, type NodeIndex, type Tree } from "../model/tree";
 import { countBeneath, isError } from "../model/walk";
 
@@ -16,7 +18,10 @@ export interface Scene {
   tree: Tree;
   rows: Rows;
   spans: Spans;
+  /** Where among the spans the run starts. Offsets are shown from here. */
+  zero: number;
   axis: Axis;
+  squeezed: boolean;
   path: CriticalPath | null;
   /** The marks that a run or a folded row stands for. */
   marksIn(row: number): NodeIndex[];
@@ -39,20 +44,29 @@ function lazy<T>(make: () => (node: NodeIndex) => T): (node: NodeIndex) => T {
 }
 
 function useSpans(): Spans {
-  const { tree, zero, overview } = useExplorer();
+  const { tree, overview } = useExplorer();
   const stopped = overview.traces.filter((trace) => trace.status !== "running").map((trace) => trace.root);
   const anyRunning = stopped.length < overview.traces.length;
   return useFromTree(tree, () => {
     const roots = new Set(stopped);
-    return layOut(tree, zero, (top) => anyRunning && !roots.has(tree.keys[top]));
+    return layOut(tree, (top) => anyRunning && !roots.has(tree.keys[top]));
   }, [stopped.join(), anyRunning]);
 }
 
+/** Gaps are squeezed on request, and unasked where a stray mark far outside the run would leave the run no room. */
+function useSqueezed(spans: Spans): boolean {
+  const { start, last, status } = totalsOf(useExplorer().overview.traces);
+  const [choice] = useParam("gaps");
+  const dwarfed = status !== "running" && spans.extent > 10 * (durationBetween(start, last) || Number.NaN);
+  return spans.timed && (choice === "squeeze" || (choice !== "keep" && dwarfed));
+}
+
 export function useScene(folding: Folding): Scene {
-  const { tree, passes, selected, filters, search, overview } = useExplorer();
-  const squeezed = useParam("gaps")[0] === "squeeze";
+  const { tree, passes, selected, filters, search, overview, zero: began } = useExplorer();
   const showPath = useParam("path")[0] === "critical";
   const spans = useSpans();
+  const zero = began - spans.first || 0;
+  const squeezed = useSqueezed(spans);
   const axis = useMemo(() => new Axis(squeezed ? idleGaps(tree, spans) : [], spans.extent), [tree, spans, squeezed]);
   const path = useMemo(() => (showPath && spans.timed ? criticalPath(tree, spans) : null), [tree, spans, showPath]);
   const also = passes && selected !== NONE && !passes[selected] ? selected : NONE;
@@ -87,6 +101,6 @@ export function useScene(folding: Folding): Scene {
       }
       return times.get(row) ?? NO_TIMES;
     };
-    return { tree, rows, spans, axis, path, marksIn, markTimes, errorsBeneath, hitsBeneath, titles };
-  }, [tree, rows, spans, axis, path, passes, errorsBeneath, hitsBeneath, titles]);
+    return { tree, rows, spans, zero, axis, squeezed, path, marksIn, markTimes, errorsBeneath, hitsBeneath, titles };
+  }, [tree, rows, spans, zero, axis, squeezed, path, passes, errorsBeneath, hitsBeneath, titles]);
 }

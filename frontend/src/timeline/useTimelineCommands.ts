@@ -1,5 +1,5 @@
 import type { RefObject } from "react";
-import { getParam, setParams } from "../app/router";
+import { setParams } from "../app/router";
 import { type Command, useCommands } from "../commands/registry";
 import { useExplorer } from "../explorer/context";
 import {
@@ -36,9 +36,8 @@ export interface Controls {
   rowsInView: number;
 }
 
-const toggleParam = (name: string, value: string) => setParams({ [name]: getParam(name) === value ? null : value });
-export const togglePath = () => toggleParam("path", "critical");
-export const toggleGaps = () => toggleParam("gaps", "squeeze");
+export const togglePath = ({ path }: Scene) => setParams({ path: path ? null : "critical" });
+export const toggleGaps = ({ squeezed }: Scene) => setParams({ gaps: squeezed ? "keep" : "squeeze" });
 
 function treeCommands(controls: Controls, secondRow: number): Omit<Command, "group">[] {
   const { scene, cursor, fold, folding, setFolding, rowsInView } = controls;
@@ -111,8 +110,8 @@ function timeCommands({ scene, viewport, cursor, follow, fitRow, pointerPx }: Co
     { title: "Pan right", keys: ["KeyD"], run: () => viewport.pan(viewport.widthPx / 8) },
     { title: "Zoom to the selection", keys: ["f"], disabled: cursor.row < 0, run: () => fitRow(cursor.row) },
     { title: "Show the whole run", keys: ["0"], run: () => viewport.show(null, { push: true }) },
-    { title: "Show or hide the critical path", keys: ["p"], disabled, run: togglePath },
-    { title: "Squeeze or restore idle gaps", keys: ["g"], disabled, run: toggleGaps },
+    { title: "Show or hide the critical path", keys: ["p"], disabled, run: () => togglePath(scene) },
+    { title: "Squeeze or restore idle gaps", keys: ["g"], disabled, run: () => toggleGaps(scene) },
     { title: "Follow the newest activity", keys: ["l"], run: follow.resume },
   ];
 }
