@@ -1,0 +1,71 @@
+"""Images and audio that a trajectory names by path. Only the files that were imported with it are looked at."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from traces.formats.inputs import InputFile
+from traces.tree.conventions import text_at
+from traces.tree.nodes import Json
+
+_REMOTE = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+_LONGEST_PATH = 1000
+# No type that a browser would run, such as SVG or HTML, is among these.
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+    "image/avif": rb"....ftypavi[fs]",
+    "image/bmp": rb"BM....\0\0\0\0",
+    "audio/wav": rb"RIFF....WAVE",
+    "audio/aiff": rb"FORM....AIF[FC]",
+    "audio/flac": rb"fLaC",
+    "audio/ogg": rb"OggS",
+    "audio/webm": rb"\x1a\x45\xdf\xa3",
+    "audio/mp4": rb"....ftyp",
+    "audio/aac": rb"\xff[\xf0\xf1\xf8\xf9]",
+    "audio/mpeg": rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
+}
+
+
+def media_type(content: bytes) -> str | None:
+    """The type of an image or a sound, by its content and whatever the trajectory calls it."""
+    return next((name for name, start in _SIGNATURES.items() if re.match(start, content, re.DOTALL)), None)
+
+
+def paths_in(value: Json) -> Iterator[str]:
+    """The local paths of the image and audio parts within messages and results."""
+    pending = [value]
+    for item in pending:
+        if isinstance(item, list):
+            pending += item
+        elif isinstance(item, dict) and item.get("type") not in ("image", "audio"):
+            pending.append(item.get("content"))
+        elif isinstance(item, dict):
+            path = text_at(item.get("source"), "path")
+            if path and len(path) <= _LONGEST_PATH and not _REMOTE.match(path):
+                yield path
+
+
+class Companions:
+    """Finds a file that another refers to."""
+
+    def __init__(self, files: Sequence[InputFile]) -> None:
+        self._by_path = {posixpath.normpath(file.path): file for file in files}
+        self._loose: defaultdict[str, list[InputFile]] = defaultdict(list)
+        for file in files:
+            if file.named:
+                self._loose[posixpath.basename(file.path)].append(file)
+
+    def find(self, beside: InputFile, path: str) -> InputFile | None:
+        """An absolute path is from where the agent ran, so its ever shorter tails are tried beside the trajectory."""
+        folder, parts = posixpath.dirname(beside.path), path.replace("\\", "/").split("/")
+        is_relative = parts[0] and ":" not in parts[0]
+        for skipped in range(1) if is_relative else range(1, len(parts)):
+            if file := self._by_path.get(posixpath.normpath(posixpath.join(folder, *parts[skipped:]))):
+                return file
+        # A file chooser gives names without their folders.
+        namesakes = self._loose.get(parts[-1], [])
+        return namesakes[0] if len(namesakes) == 1 else None

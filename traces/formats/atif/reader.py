@@ -1,0 +1,177 @@
+"""The records of one document, with the sub-agents that are embedded in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import asdict
+
+from traces.formats.atif import fields, forms
+from traces.formats.atif.document import Document
+from traces.formats.atif.fields import Object, id_at, object_at
+from traces.formats.atif.layout import Layout, Observed, Reference, make_record
+from traces.formats.atif.notes import notes_on
+from traces.formats.atof.events import event_record, key_of, time_doubt
+from traces.formats.jsontext import check_depth
+from traces.formats.limits import Limits, Unreadable
+from traces.formats.records import Problem, Record
+from traces.formats.scanner import Written, as_problem
+from traces.tree.conventions import as_title, prompt_of, text_at
+from traces.tree.identity import Source, derived_key
+from traces.tree.nodes import Json
+from traces.tree.times import Nanoseconds
+
+
+@dataclass(eq=False)
+class Trajectory:
+    """What is remembered of a document once it is read: enough to join it with others."""
+
+    source: Source
+    root: str = ""
+    name: str = ""
+    trajectory_id: str | None = None
+    session_id: str | None = None
+    continued_in: str | None = None
+    references: list[Reference] = field(default_factory=list)
+    """Those that no embedded document answers."""
+    labels: Object = field(default_factory=dict)
+    end: Nanoseconds | None = None
+    is_observed: bool = False
+
+
+def _prompt(layout: Layout) -> str | None:
+    for step in layout.steps.values():
+        if fields.source_of_step(step.value) == "user":
+            message = step.value.get("message")
+            if title := as_title(message) or prompt_of({"messages": message}):
+                return title
+    return None
+
+
+class DocumentReader:
+    def __init__(self, document: Document, source: Source, number: int, limits: Limits) -> None:
+        """`number` tells the document from the others of its source."""
+        self.document, self.source, self.number, self.limits = document, source, number, limits
+        self.trajectory = Trajectory(source)
+        self.observed = Observed()
+        self.contents: list[tuple[str, Json]] = []
+
+    def read(self) -> Iterator[Record | Problem]:
+        """Raises Unreadable, before any record, if a header is past a limit."""
+        for each in self.document.family():
+            self._check(Written(each.header, each.header_body, each.line), text_at(each.header.get("agent"), "name"))
+        yield from self._events()
+        pending: list[tuple[Document, str, Object | None]] = [(self.document, str(self.number), None)]
+        for document, name, place in pending:
+            steps: dict[int, Written] = {}
+            for index, step in enumerate(document.steps):
+                try:
+                    self._check_step(step)
+                    steps[index] = step
+                except Unreadable as error:
+                    yield as_problem(error, step.line)
+            root = self._root(document, name)
+            layout = Layout(document.header, steps, root, name, self.source, self.observed)
+            records = list(layout.records())
+            yield self._header(document, layout, place)
+            yield from records
+            self.contents += layout.contents
+            # Names stay short at any depth.
+            names = (derived_key(name, index) for index in range(len(document.embedded)))
+            pending += zip(document.embedded, names, self._embedded_places(document, layout), strict=True)
+        yield from self._gather_events()
+
+    def _check(self, written: Written, *names: str | None) -> None:
+        if len(written.body) > self.limits.event_bytes:
+            raise self.limits.past("event_bytes", f"A step or header of {len(written.body):,} bytes")
+        if any(len(name) > self.limits.name_length for name in names if name):
+            raise self.limits.past("name_length", "The length of a name")
+        self._check_depth(written)
+
+    def _check_depth(self, written: Written) -> None:
+        if written.body.count(b"{") + written.body.count(b"[") > self.limits.json_depth:
+            check_depth(written.value, self.limits)
+
+    def _check_step(self, step: Written) -> None:
+        if not isinstance(step.value, dict):
+            raise Unreadable("Not an ATIF step: it is not a JSON object.")
+        ancestry = fields.ancestry_of(object_at(step.value, "extra"))
+        calls = map(fields.call_name, fields.calls_of(step.value))
+        self._check(step, ancestry.name, ancestry.parent_name, fields.model_of(step.value), *calls)
+
+    def _events(self) -> Iterator[Record | Problem]:
+        for event in (event for document in self.document.family() for event in document.events):
+            try:
+                self._check_depth(event)
+                record = event_record(event.value, event.body, self.source, self.limits)
+            except Unreadable as error:
+                yield as_problem(error, event.line)
+                continue
+            record.line = event.line
+            if facts := record.facts:
+                self.observed.nodes.setdefault(record.key, facts)
+                self.observed.has_model_calls |= facts.kind == "scope" and facts.category == "llm"
+            yield record
+            if event.value.get("timestamp") is not None and (doubt := time_doubt(event.value)):
+                yield Problem(None, event.line, doubt)
+
+    def _top_events(self) -> Iterator[str]:
+        nodes = self.observed.nodes
+        return (key for key, facts in nodes.items() if facts.parent not in nodes)
+
+    def _root(self, document: Document, name: str) -> str:
+        nodes, is_top = self.observed.nodes, document is self.document
+        identifier = id_at(document.header, "trajectory_id", *(["session_id"] if is_top else []))
+        named = key_of(identifier, self.source) if identifier and nodes else ""
+        if named in nodes and nodes[named].kind == "scope":
+            return named
+        if is_top and (scope := next((key for key in self._top_events() if nodes[key].kind == "scope"), None)):
+            return scope
+        if is_top and named and named not in nodes and any(facts.parent == named for facts in nodes.values()):
+            return named
+        return derived_key(self.source, "atif", name)
+
+    def _header(self, document: Document, layout: Layout, place: Object | None) -> Record:
+        header, attached = document.header, layout.root in self.observed.nodes
+        agent = text_at(header.get("agent"), "name") or text_at(header, "agent")
+        start, end = min(layout.times, default=None), max(layout.times, default=None)
+        name = layout.root_name or agent or "trajectory"
+        context: Object = {"attached": True}
+        if not attached:
+            context = {"name": name, "category": "agent", "start": start, "end": None if end == start else end}
+            context |= place or {"position": 0, "prompt": _prompt(layout), "group": self._group(layout.root)}
+        if document is self.document:
+            stated = fields.usage_of(object_at(header, "final_metrics"), "total_")
+            notes = notes_on(document, timed=bool(layout.times))
+            labels = {"agent": agent, "stated_usage": stated and asdict(stated), "notes": notes}
+            top = self.trajectory
+            top.labels = context["labels"] = {name: value for name, value in labels.items() if value}
+            top.root, top.name, top.end, top.is_observed = layout.root, name, end, attached
+            top.trajectory_id, top.session_id = id_at(header, "trajectory_id"), id_at(header, "session_id")
+            top.continued_in = text_at(header, "continued_trajectory_ref")
+        record = make_record(layout.root, forms.HEADER, document.header_body, self.source, **context)
+        record.line = document.line
+        return record
+
+    def _group(self, root: str) -> str | None:
+        return derived_key(root, "group") if self.observed.nodes and root not in self.observed.nodes else None
+
+    def _gather_events(self) -> Iterator[Record]:
+        """Where the events hold no scope for the trajectory, a group keeps them in its trace."""
+        if group := self._group(self.trajectory.root):
+            for key in self._top_events():
+                yield make_record(key, forms.LINK, b"{}", self.source, "group", group=group)
+
+    def _embedded_places(self, document: Document, layout: Layout) -> list[Object]:
+        """Under the first call that names it. One that none names comes after the steps."""
+        by_id: dict[tuple[str, str | None], int] = {}
+        for index, embedded in reversed(list(enumerate(document.embedded))):
+            by_id.update({(name, id_at(embedded.header, name)): index for name in ("trajectory_id", "session_id")})
+        places: dict[int, Object] = {}
+        for reference in layout.references:
+            name = "trajectory_id" if id_at(reference.written, "trajectory_id") else "session_id"
+            identifier = id_at(reference.written, name)
+            if identifier and (name, identifier) in by_id:
+                places.setdefault(by_id[name, identifier], reference.place)
+            else:
+                self.trajectory.references.append(reference)
+        return [places.get(index) or layout.last_place() for index in range(len(document.embedded))]

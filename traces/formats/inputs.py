@@ -1,0 +1,161 @@
+"""A file on its way in, and its bytes with any compression taken off."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import zstandard
+
+from traces.formats.limits import Limits, Unreadable
+from traces.tree.identity import Source
+
+CHUNK = 2**16
+DAMAGE = (OSError, EOFError, zlib.error, zstandard.ZstdError, zipfile.BadZipFile, NotImplementedError)
+"""What reading a damaged file or archive raises."""
+
+_GZIP = b"\x1f\x8b"
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
+_MOST_LAYERS = 3
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class InputFile:
+    name: str
+    """Its path within the upload or the imported folder, with forward slashes."""
+    open: Callable[[], IO[bytes]]
+    """Gives a new seekable stream from the start. The caller closes it."""
+    named: bool = True
+    """False for a file that was only found in a folder, which is passed over if it is no trace."""
+    source: Source | None = None
+    """Set for a followed path or a producer. Otherwise the content is the source."""
+    size: int = 0
+    """Where it is known, for showing progress."""
+
+    @property
+    def path(self) -> str:
+        """The name by which other files refer to this one."""
+        return re.sub(r"\.(gz|zst|zstd)$", "", self.name)
+
+
+class Allowance:
+    """The bytes that one import may unpack. A file that is read twice is charged once."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.used = 0
+        self._reached: dict[object, int] = {}
+
+    def reach(self, stream: object, offset: int) -> None:
+        if (more := offset - self._reached.get(stream, 0)) > 0:
+            self._reached[stream] = offset
+            self.charge(more)
+
+    def charge(self, size: int) -> None:
+        self.used += size
+        if self.is_spent:
+            raise self.limits.past("decompressed_bytes", "The size after decompression")
+
+    @property
+    def is_spent(self) -> bool:
+        return self.used > self.limits.decompressed_bytes
+
+
+class Chunks(io.RawIOBase):
+    """A stream made of pieces."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest = pieces, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._rest:
+            self._rest = memoryview(next(filter(None, self._pieces), b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+def _unzstd(stream: io.BufferedReader) -> Iterator[bytes]:
+    """Frame by frame, since the library's stream does not tell a cut-off file from a whole one."""
+    frame, waiting = None, b""
+    # Four bytes can stand for 128 KiB, so small bites keep a bomb small.
+    while waiting := waiting or stream.read(512):
+        frame = frame or zstandard.ZstdDecompressor().decompressobj()
+        yield frame.decompress(waiting)
+        frame, waiting = (None, frame.unused_data) if frame.eof else (frame, b"")
+    if frame:
+        raise EOFError("The compressed data ends too soon")
+
+
+class Content:
+    """What a file holds. Damage ends the stream early, and is then found in `damage`."""
+
+    def __init__(self, file: InputFile, allowance: Allowance) -> None:
+        self.file, self.allowance = file, allowance
+        self.damage: str | None = None
+
+    def _guarded(self, pieces: Iterator[bytes], layer: int) -> Iterator[bytes]:
+        offset = 0
+        try:
+            for piece in pieces:
+                offset += len(piece)
+                if layer:
+                    self.allowance.reach((self.file, layer), offset)
+                yield piece
+        except DAMAGE as error:
+            self.damage = self.damage or f"The file is damaged or cut off: {error}."
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """`peek` on the fresh stream gives its first CHUNK bytes. Raises Unreadable."""
+        with ExitStack() as stack:
+            try:
+                raw = stack.enter_context(self.file.open())
+            except DAMAGE as error:
+                raise Unreadable(f"The file cannot be opened: {getattr(error, 'strerror', None) or error}.") from None
+            pieces: Iterator[bytes] = iter(lambda: raw.read(CHUNK), b"")
+            for layer in range(_MOST_LAYERS + 1):
+                stream = buffered(self._guarded(pieces, layer))
+                if stream.peek().startswith(_GZIP):
+                    pieces = _gunzip(stream)
+                elif _ZSTD.match(stream.peek()):
+                    pieces = _unzstd(stream)
+                else:
+                    yield stream
+                    return
+            raise Unreadable(f"The file is compressed more than {_MOST_LAYERS} times over.")
+
+
+def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
+    unpacked = gzip.GzipFile(fileobj=stream)
+    return iter(lambda: unpacked.read1(CHUNK), b"")
+
+
+def buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
+    def with_full_head() -> Iterator[bytes]:
+        head = bytearray()
+        for piece in pieces:
+            head += piece
+            if len(head) >= CHUNK:
+                break
+        yield bytes(head)
+        yield from pieces
+
+    return io.BufferedReader(Chunks(with_full_head()), CHUNK)
+
+
+def read_all(stream: IO[bytes], limits: Limits, limit: str) -> bytes:
+    held = io.BytesIO()
+    while piece := stream.read(CHUNK):
+        held.write(piece)
+        if held.tell() > getattr(limits, limit):
+            raise limits.past(limit, "The size of the file")
+    return held.getvalue()

@@ -1,0 +1,86 @@
+"""JSON text as people save it: in any Unicode encoding, with a value on each line or spread over many."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from tempfile import SpooledTemporaryFile
+
+from traces.formats.inputs import CHUNK, buffered
+from traces.formats.limits import Limits, PastLimit
+from traces.formats.records import Problem
+
+_ARRAY = re.compile(rb"\s*\[\s*[{\[\]]")
+_OBJECT = re.compile(rb"\s*\{")
+_EVENT = re.compile(rb'"(?:atof_version|scope_category)"\s*:|"kind"\s*:\s*"(?:mark|scope)"')
+_DOCUMENT = re.compile(rb'"(?:steps|observed_events|resource_?(?:[sS]pans|[lL]ogs))"\s*:|"ATIF-v')
+_FIRST_LINES = 20
+_MOST_BLANKS = 1_000_000
+_SPOOL_FROM = 2**23
+
+
+def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
+    encoding = json.detect_encoding(stream.peek()[:4])
+    if encoding == "utf-8":
+        return stream
+    pieces: Iterator[bytes] = iter(lambda: stream.read(CHUNK), b"")
+    if encoding == "utf-8-sig":
+        stream.read(len(codecs.BOM_UTF8))
+        return buffered(pieces)
+    return buffered(text.encode() for text in codecs.iterdecode(pieces, encoding, "replace"))
+
+
+def is_spread(head: bytes) -> bool:
+    """Whether text that begins so is read as a whole. If not, each line stands alone, and a bad one costs no other."""
+    if _ARRAY.match(head):
+        return True
+    if not _OBJECT.match(head):
+        return False
+    first, *later = islice(filter(bytes.strip, head.split(b"\n")), _FIRST_LINES)
+    if not later or first.rstrip().endswith(b"}"):
+        return False
+    return not any(line.startswith(b'{"') and _stands_alone(line, first) for line in later)
+
+
+def _stands_alone(line: bytes, first: bytes) -> bool:
+    is_event = bool(_EVENT.search(line)) and not _DOCUMENT.search(first) and first.strip() != b"{"
+    return is_event or (b'"schema_version"' in line and b"subagent_trajectories" not in first)
+
+
+def bounded_lines(stream: io.BufferedReader, limits: Limits, overlong: list[Problem]) -> Iterator[bytes]:
+    """The lines of a stream. One that is past its limit is not held: it is noted in `overlong`, and given as blank."""
+    blanks = 0
+    for number, line in enumerate(iter(partial(stream.readline, CHUNK), b""), 1):
+        if len(line) == CHUNK and not line.endswith(b"\n"):
+            is_document = _OBJECT.match(line) and (_DOCUMENT.search(line) or not _EVENT.search(line))
+            limit = "document_bytes" if is_document else "event_bytes"
+            line, size = _rest_of_line(stream, line, getattr(limits, limit), 2 * _longest(limits))
+            if not line:
+                overlong.append(Problem(None, number, str(limits.past(limit, "The length of a line")), True))
+                if size > 2 * _longest(limits):
+                    raise PastLimit(f"Line {number} has no end in sight, so the rest of the file is not read.")
+        if line.isspace() and (blanks := blanks + 1) > _MOST_BLANKS + 4 * (number - blanks):
+            raise PastLimit(f"The file is blank lines, past the limit of {_MOST_BLANKS:,}. The rest is not read.")
+        # Files that were joined end to end keep their byte order marks.
+        yield line.removeprefix(codecs.BOM_UTF8)
+
+
+def _longest(limits: Limits) -> int:
+    return max(limits.document_bytes, limits.event_bytes, Limits.event_bytes)
+
+
+def _rest_of_line(stream: io.BufferedReader, piece: bytes, most: int, endless: int) -> tuple[bytes, int]:
+    """The line, or nothing if it is longer than `most`, and how much of it was read."""
+    size = 0
+    # A line waits on disk until it is known to fit.
+    with SpooledTemporaryFile(_SPOOL_FROM) as held:
+        while piece and size <= endless:
+            size += len(piece.rstrip(b"\r\n") if piece.endswith(b"\n") else piece)
+            if size <= most:
+                held.write(piece)
+            piece = b"" if piece.endswith(b"\n") else stream.readline(CHUNK)
+        held.seek(0)
+        return held.read() if size <= most else b"", size

@@ -1,0 +1,62 @@
+"""A progress bar for reading files, shown only on a terminal."""
+
+import io
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, Any
+
+from traces.formats.inputs import InputFile
+from traces.formats.records import Problem
+
+
+class _Counted(io.RawIOBase):
+    """Adds what is read to the bar, and takes it off again if the file is opened once more."""
+
+    def __init__(self, stream: IO[bytes], file: InputFile, shares: dict[InputFile, int], bar: Any) -> None:
+        self.stream, self.file, self.shares, self.bar = stream, file, shares, bar
+        self.done = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self.stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self.stream.read(len(buffer))
+        buffer[: len(piece)] = piece
+        # Every file is first looked into, and that is no progress.
+        if self.done:
+            share = min(self.done + len(piece), self.file.size)
+            self.bar.update(share - self.shares.get(self.file, 0))
+            self.shares[self.file] = share
+        self.done += len(piece)
+        return len(piece)
+
+    def close(self) -> None:
+        self.stream.close()
+        super().close()
+
+
+@contextmanager
+def with_progress(files: Sequence[InputFile | Problem]) -> Iterator[Sequence[InputFile | Problem]]:
+    """The same files, which move the bar as they are read."""
+    if not sys.stderr.isatty():
+        yield files
+        return
+    from tqdm import tqdm
+
+    shares: dict[InputFile, int] = {}
+    total = sum(file.size for file in files if isinstance(file, InputFile))
+    with tqdm(desc="Importing", total=total, unit="B", unit_scale=True) as bar:
+
+        def counted(file: InputFile) -> InputFile:
+            return replace(file, open=lambda: io.BufferedReader(_Counted(file.open(), file, shares, bar)))
+
+        yield [counted(file) if isinstance(file, InputFile) else file for file in files]
+        bar.update(total - bar.n)
