@@ -1,1 +1,1 @@
-"""Plain ASGI endpoints for producers."""
+"""What producers send: plain ASGI endpoints, followed files and the sample run."""

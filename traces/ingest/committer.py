@@ -1,0 +1,143 @@
+"""The thread that parses live events and commits them, all that are waiting together."""
+
+import asyncio
+import logging
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from django.db import InterfaceError, OperationalError
+
+from traces.formats.records import Finding, Problem, Record
+from traces.models import Project
+from traces.store.subjects import NotFound
+from traces.store.threads import DatabaseThreads
+from traces.store.writer import Batch, Receipt, write
+
+GROUP_BYTES = 2 * 2**20
+"""Enough to spread a commit's cost, and little enough that a burst delays nobody else for long."""
+_PROGRAM_LIMIT = "54"
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Submission:
+    project_id: int
+    read: Callable[[], Iterable[Finding]]
+    """Runs in the thread, and again if the database was away."""
+    size: int
+
+
+Outcome = Receipt | Exception
+Result = TypeVar("Result")
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether the same write may succeed later. PostgreSQL reports a value too large for it in the same class."""
+    state = getattr(error.__cause__, "sqlstate", None) or ""
+    return isinstance(error, OperationalError | InterfaceError) and not state.startswith(_PROGRAM_LIMIT)
+
+
+async def run_afresh(thread: DatabaseThreads, work: Callable[..., Result], *arguments: object) -> Result:
+    """A kept connection fails once after the database has restarted. That is no reason to refuse a producer."""
+    try:
+        return await thread.run(work, *arguments)
+    except (OperationalError, InterfaceError):
+        return await thread.run(work, *arguments)
+
+
+def _write(project_id: int, batches: Sequence[Sequence[Record]]) -> list[Receipt]:
+    """If the writer fails on some record, halve the work until that one stands alone."""
+    try:
+        return write(project_id, [Batch(records) for records in batches], live=True)
+    except Exception as error:
+        if is_outage(error) or isinstance(error, Project.DoesNotExist):
+            raise
+        if len(batches) == 1 and len(batches[0]) <= 1:
+            _log.exception("An event could not be stored.")
+            fault = "The event could not be stored. The server's log says why."
+            return [Receipt(problems=[Problem(record.file, record.line, fault) for record in batches[0]])]
+    if len(batches) > 1:
+        return [receipt for records in batches for receipt in _write(project_id, [records])]
+    [records] = batches
+    middle = len(records) // 2
+    [receipt], [rest] = _write(project_id, [records[:middle]]), _write(project_id, [records[middle:]])
+    receipt.added += rest.added
+    receipt.duplicates += rest.duplicates
+    receipt.masked += rest.masked
+    receipt.discarded += rest.discarded
+    receipt.problems += rest.problems
+    receipt.landmarks |= rest.landmarks
+    return [receipt]
+
+
+def commit_group(group: Sequence[Submission]) -> list[Outcome]:
+    """An outcome for each submission. Raises only if the database is away."""
+    outcomes: dict[int, Outcome] = {}
+    by_project: defaultdict[int, dict[int, list[Finding]]] = defaultdict(dict)
+    for index, submission in enumerate(group):
+        try:
+            findings = list(submission.read())
+            by_project[submission.project_id][index] = findings
+        except Exception as error:
+            outcomes[index] = error
+    for project_id, found in by_project.items():
+        batches = [[each for each in findings if type(each) is Record] for findings in found.values()]
+        try:
+            receipts = _write(project_id, batches) if any(batches) else [Receipt() for _ in batches]
+        except Project.DoesNotExist as error:
+            outcomes.update(dict.fromkeys(found, NotFound(str(error))))
+            continue
+        for (index, findings), receipt in zip(found.items(), receipts, strict=True):
+            receipt.problems[:0] = [each for each in findings if type(each) is Problem]
+            outcomes[index] = receipt
+    return [outcomes[index] for index in range(len(group))]
+
+
+class Committer:
+    """Use it from the server's loop. Each connection has one submission waiting at most, so they take turns."""
+
+    def __init__(self) -> None:
+        self.thread = DatabaseThreads("ingest")
+        self._waiting: deque[tuple[Submission, asyncio.Future[Outcome]]] = deque()
+        self._task: asyncio.Task[None] | None = None
+        self._is_away = False
+
+    async def submit(self, submission: Submission) -> Receipt:
+        """Returns after the commit. Raises NotFound if the project has gone, or the database's error."""
+        result: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._waiting.append((submission, result))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._work())
+        outcome = await result
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def _commit(self, group: Sequence[Submission]) -> Sequence[Outcome]:
+        try:
+            outcomes = await run_afresh(self.thread, commit_group, group)
+        except Exception as error:
+            if not self._is_away:
+                _log.error("Events cannot be stored, and producers are held back or refused: %s", error)
+            self._is_away = True
+            return [error] * len(group)
+        if self._is_away:
+            _log.warning("Events are being stored again.")
+        self._is_away = False
+        return outcomes
+
+    async def _work(self) -> None:
+        while self._waiting:
+            taken, size = [], 0
+            while self._waiting and size < GROUP_BYTES:
+                taken.append(self._waiting.popleft())
+                size += taken[-1][0].size
+            outcomes = await self._commit([submission for submission, _ in taken])
+            for (_, result), outcome in zip(taken, outcomes, strict=True):
+                if not result.done():
+                    result.set_result(outcome)
+
+
+committer = Committer()

@@ -1,0 +1,84 @@
+"""What `serve` and `runserver` share."""
+
+import errno
+import gc
+import os
+import socket
+import sys
+import threading
+from argparse import ArgumentParser
+from collections.abc import Callable
+
+from django.core.management import CommandError
+from django.db import connections
+from django.urls import get_resolver
+
+from traces.access.exposure import Exposed, prepare_to_serve
+from traces.management.base import WRONG_CALL
+
+SWITCH_SECONDS = 0.001
+"""The loop gives up the interpreter lock at each read and write. By default a busy thread keeps it 5 ms each time."""
+
+
+def add_exposure_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-unauthenticated",
+        action="store_true",
+        help="serve beyond loopback without login, so that whoever reaches the port can read and write every trace",
+    )
+
+
+class Listener:
+    """An address that may be served and is free. `way_out` says how to choose another port."""
+
+    def __init__(self, host: str, port: int, *, allow_unauthenticated: bool, way_out: str) -> None:
+        self._host, self._port, self._way_out = host.strip("[]") or "0.0.0.0", port, way_out
+        if not 0 <= port <= 65535:
+            raise CommandError(f"There is no port {port}. {way_out}", returncode=WRONG_CALL)
+        try:
+            prepare_to_serve(self._host, allow_unauthenticated=allow_unauthenticated)
+        except Exposed as error:
+            raise CommandError(str(error), returncode=WRONG_CALL) from None
+        try:  # now, rather than after a long import
+            # Where a name has both kinds of address, IPv4 is the one that every client tries.
+            family, _, _, _, address = min(socket.getaddrinfo(self._host, port, type=socket.SOCK_STREAM))
+            socket.create_server(address[:2], family=family).close()
+        except OSError as error:
+            raise self._unavailable(error) from None
+        self._address = str(address[0]), port
+
+    def _unavailable(self, error: OSError) -> CommandError:
+        if error.errno == errno.EADDRINUSE:
+            return CommandError(f"Port {self._port} is already in use. {self._way_out}")
+        if error.errno == errno.EACCES:
+            return CommandError(f"This user may not open port {self._port}. {self._way_out}")
+        cause = error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
+        return CommandError(f"Cannot listen on {self._host}: {cause}.")
+
+    def _url(self, port: int) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "0": "127.0.0.1", "::": "::1"}.get(self._host, self._host)
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def serve(self, started: Callable[[str], None]) -> None:
+        """Serve until SIGTERM or Ctrl+C. `started` is given the server's URL."""
+        from relay_web.server.server import Server  # isort: skip (before anything else imports Twisted)
+        from twisted.internet.error import CannotListenError
+
+        from relay_web.asgi import application
+        from traces.ingest.ledger import ledger
+
+        get_resolver().url_patterns  # noqa: B018 (import the views now, and not while a producer waits)
+        connections.close_all()
+        gc.freeze()  # all that was imported lasts, and need not be looked through at each collection
+        sys.setswitchinterval(SWITCH_SECONDS)
+        server = Server(
+            application,
+            self._address,
+            started=lambda port: started(self._url(port)),
+            stopped=ledger.flush,
+            signal_handlers=threading.current_thread() is threading.main_thread(),
+        )
+        try:
+            server.run()
+        except CannotListenError as error:
+            raise self._unavailable(error.socketError) from None
