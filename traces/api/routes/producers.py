@@ -1,5 +1,10 @@
 """Producers, and the sample run."""
 
-from django.urls import URLPattern
+from traces.api import producers
+from traces.api.routes.paths import route
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    route("api/ui/producers", producers.ProducerList),
+    route("api/ui/snippets", producers.SnippetList),
+    route("api/ui/sample", producers.Sample),
+]

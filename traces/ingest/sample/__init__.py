@@ -1,0 +1,79 @@
+"""The sample run, recorded by tools/record_sample.py, and played as if its agent were running now."""
+
+import itertools
+import secrets
+import threading
+import time
+import uuid
+from collections import defaultdict, deque
+from contextlib import suppress
+from importlib.resources import files
+
+from django.conf import settings
+from django.db import Error, connection
+
+from traces.formats.atof.events import event_record, time_of
+from traces.formats.jsontext import dumps, loads
+from traces.formats.records import Record
+from traces.models import Project
+from traces.store.writer import Batch, write
+from traces.tree.identity import source_of
+from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
+
+_ID_FIELDS = ("uuid", "parent_uuid", "propagation_root_uuid")
+_players = threading.BoundedSemaphore(8)
+
+Cue = tuple[Nanoseconds, Record]
+
+
+class Busy(Exception):
+    """Too many samples are playing."""
+
+
+def fresh_run(start: Nanoseconds) -> deque[Cue]:
+    """The recording moved to `start`, each event with its new time. The new ids rise, as Relay's do."""
+    events = [loads(line) for line in files(__name__).joinpath("run.jsonl").read_bytes().splitlines()]
+    shift = start - (time_of(events[0]) or 0)
+    prefix, serial = f"{start // MILLISECOND:012x}{secrets.token_hex(8)}", itertools.count()
+    ids: dict[str, str] = defaultdict(
+        lambda: str(uuid.UUID(f"{prefix[:12]}7{prefix[13:16]}8{prefix[17:]}{next(serial):04x}"))
+    )
+    cues: deque[Cue] = deque()
+    for event in events:
+        at = (time_of(event) or 0) + shift
+        event.update({name: ids[event[name]] for name in _ID_FIELDS}, timestamp=format_time(at))
+        cues.append((at, event_record(event, dumps(event), source_of("producer", "sample"), settings.LIMITS)))
+    return cues
+
+
+def _write_due(project_id: int, cues: deque[Cue]) -> None:
+    due = [cues.popleft()[1]]
+    while cues and cues[0][0] <= time.time_ns():
+        due.append(cues.popleft()[1])
+    write(project_id, [Batch(due)], live=True)
+
+
+def _play_rest(project_id: int, cues: deque[Cue]) -> None:
+    try:
+        with suppress(Error, Project.DoesNotExist):  # the run stays incomplete, like any whose producer has gone
+            while cues:
+                time.sleep(max(0, cues[0][0] - time.time_ns()) / SECOND)
+                _write_due(project_id, cues)
+    finally:
+        _players.release()
+        connection.close()
+
+
+def play(project_id: int) -> str:
+    """Start the run, and give its root's key once that is stored."""
+    cues = fresh_run(time.time_ns())
+    root = cues[0][1].key
+    if not _players.acquire(blocking=False):
+        raise Busy("Several samples are playing already. Try again in a few seconds.")
+    try:
+        _write_due(project_id, cues)
+    except BaseException:
+        _players.release()
+        raise
+    threading.Thread(target=_play_rest, args=(project_id, cues), name="sample", daemon=True).start()
+    return root

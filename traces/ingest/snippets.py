@@ -1,0 +1,132 @@
+"""What to copy to connect a producer to this server. The tests run these very texts."""
+
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from traces.access.exposure import is_loopback
+
+TOKEN_VARIABLE = "TRACE_EXPLORER_AUTH"
+TIMEOUT_MILLIS = 30_000
+LOG_FOLDER, LOG_FILE = "relay-logs", "events.jsonl"
+
+
+class SnippetStep(Struct):
+    text: str
+    language: str
+    code: str
+
+
+class Snippet(Struct):
+    id: str
+    title: str
+    steps: list[SnippetStep]
+
+
+class _Target:
+    def __init__(self, origin: str, needs_token: bool) -> None:
+        parts = urlsplit(origin)
+        self.origin, self.needs_token = origin, needs_token
+        self.socket_url = f"ws{origin.removeprefix('http')}/ingest/atof"
+        # Relay refuses plain HTTP to another machine unless it is told that this is meant.
+        is_insecure = parts.scheme == "http" and not is_loopback(parts.hostname or "")
+        self.insecure_host = parts.hostname if is_insecure else None
+
+
+def _lines(*lines: str | bool | None) -> str:
+    return "\n".join(line for line in lines if isinstance(line, str))
+
+
+def _toml(target: _Target) -> str:
+    return _lines(
+        "version = 1",
+        "",
+        "[[components]]",
+        'kind = "observability"',
+        "config.version = 4",
+        target.insecure_host and f'config.insecure_http_hosts = ["{target.insecure_host}"]',
+        "config.atof.enabled = true",
+        "",
+        "[[components.config.atof.sinks]]",
+        'type = "stream"',
+        'transport = "websocket"',
+        f'url = "{target.socket_url}"',
+        f"timeout_millis = {TIMEOUT_MILLIS}",
+        target.needs_token and f'header_env = {{ Authorization = "{TOKEN_VARIABLE}" }}',
+        "",
+        "# A copy, to import if the stream ever has a gap.",
+        "[[components.config.atof.sinks]]",
+        'type = "file"',
+        f'output_directory = "{LOG_FOLDER}"',
+        f'filename = "{LOG_FILE}"',
+    )
+
+
+def _python(target: _Target) -> str:
+    return _lines(
+        "import atexit",
+        "import nemo_relay",
+        "",
+        "stream = nemo_relay.AtofExporterConfig()",
+        'stream.sink_type = "stream"',
+        'stream.transport = "websocket"',
+        f'stream.url = "{target.socket_url}"',
+        f"stream.timeout_millis = {TIMEOUT_MILLIS}",
+        target.needs_token and f'stream.header_env = {{"Authorization": "{TOKEN_VARIABLE}"}}',
+        target.insecure_host and "stream.allow_insecure = True",
+        "",
+        "# A copy, to import if the stream ever has a gap.",
+        "copy = nemo_relay.AtofExporterConfig()",
+        f'copy.output_directory, copy.filename = "{LOG_FOLDER}", "{LOG_FILE}"',
+        "",
+        'for name, config in [("explorer", stream), ("explorer-copy", copy)]:',
+        "    exporter = nemo_relay.AtofExporter(config)",
+        "    exporter.register(name)",
+        "    atexit.register(exporter.shutdown)",
+        "",
+        'with nemo_relay.scope.scope("my-agent", nemo_relay.ScopeType.Agent):',
+        '    nemo_relay.scope.event("hello", data={"connected": True})',
+    )
+
+
+def _opentelemetry(target: _Target) -> str:
+    return _lines(
+        f"export OTEL_EXPORTER_OTLP_ENDPOINT={target.origin}",
+        "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
+        "export OTEL_METRICS_EXPORTER=none",
+        target.needs_token and 'export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20YOUR_TOKEN"',
+    )
+
+
+def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
+    """`origin` is the server as its users reach it, such as http://127.0.0.1:8417."""
+    target = _Target(origin, needs_token)
+    token = SnippetStep(
+        "Put an ingest token in the environment. Written in the configuration, it would be copied into traces.",
+        "bash",
+        f'export {TOKEN_VARIABLE}="Bearer YOUR_TOKEN"',
+    )
+    first = [token] if needs_token else []
+    toml = SnippetStep(
+        "Save this as ~/.config/nemo-relay/plugins.toml, or add its sinks to yours.", "toml", _toml(target)
+    )
+    python = SnippetStep(
+        "After pip install nemo-relay, run this. Your agent goes in place of the end.", "python", _python(target)
+    )
+    install = SnippetStep("Install Relay's command line.", "bash", "pip install nemo-relay-cli-bin")
+    launch = SnippetStep(
+        "Check the connection, then start the agent through Relay. Its turns make one session.",
+        "bash",
+        "nemo-relay doctor\nnemo-relay claude    # or: nemo-relay codex",
+    )
+    spans = SnippetStep(
+        "Any OpenTelemetry SDK reads these. OpenInference and GenAI attributes are understood.",
+        "bash",
+        _opentelemetry(target),
+    )
+    return [
+        Snippet("toml", "plugins.toml", [*first, toml]),
+        Snippet("python", "Python", [*first, python]),
+        Snippet("cli", "Claude Code and Codex", [install, *first, toml, launch]),
+        Snippet("otel", "OpenTelemetry", [spans]),
+    ]
