@@ -75,6 +75,8 @@ export class Feed extends Store<FeedState> {
       } catch (error) {
         if (signal.aborted) break;
         const status = error instanceof HttpError ? error.status : 400;
+        // A damaged link still opens the trace.
+        if (status === 400 && node !== null) return this.load(null, signal);
         if (first || (status >= 400 && status < 500)) {
           this.publish({ error: error as Error, connection: status === 404 ? "gone" : "forbidden" });
           break;

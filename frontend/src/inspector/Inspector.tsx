@@ -39,7 +39,7 @@ function Selection({ nodeKey }: { nodeKey: string }) {
     if (moved && !standalone) navigate(`/t/${moved}${new URL(urlWith()).search}`, { replace: true });
   }, [moved]);
 
-  if (selected === NONE && complete && error instanceof HttpError && error.status === 404) {
+  if (selected === NONE && complete && error instanceof HttpError && [400, 404].includes(error.status)) {
     return (
       <Empty icon={FileQuestion} title="This trace has no such node">
         <p>The link may be damaged, or the node may not have arrived yet.</p>
