@@ -1,3 +1,4 @@
+import type { ComponentType } from "react";
 import { Commands } from "../commands/Commands";
 import { useCommands } from "../commands/registry";
 import { ComparePage } from "../compare/ComparePage";
@@ -11,7 +12,7 @@ import { boot, standalone } from "./boot";
 import { Frame } from "./Frame";
 import { navigate, usePath } from "./router";
 
-const PAGES = new Map([
+const PAGES = new Map<string, ComponentType>([
   ["/", ListPage],
   ["/connect", ConnectPage],
   ["/compare", ComparePage],

@@ -5,6 +5,9 @@ export interface Boot {
   team: boolean;
   can_write: boolean;
   loopback: boolean;
+  /** The origin that users see, if the server has been told one. */
+  public_url: string;
+  projects: { name: string; can_write: boolean }[];
 }
 
 const textOf = (id: string) => globalThis.document?.getElementById(id)?.textContent ?? null;
@@ -15,6 +18,8 @@ export const boot: Boot = {
   team: false,
   can_write: false,
   loopback: false,
+  public_url: "",
+  projects: [],
   ...JSON.parse(textOf("boot") ?? "{}"),
 };
 

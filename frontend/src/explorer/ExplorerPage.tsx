@@ -65,7 +65,7 @@ function Unavailable({ error }: { error: Error }) {
   return (
     <Empty icon={FileQuestion} title="There is nothing at this link">
       {standalone ? (
-        "It may have expired or been revoked."
+        error.message
       ) : (
         <>
           The trace may have been deleted, or not yet imported. <Link href="/">See all traces</Link>

@@ -38,7 +38,9 @@ async function started(...answers: Update[]) {
   const shown: string[] = [];
   feed.subscribe(() => shown.push(outlineOf(feed.get().tree).join().replaceAll(" ", "")));
   feed.run(null);
-  return { asked, shown, watcher: await vi.waitUntil(() => watcher, 20_000) };
+  const watching = await vi.waitUntil(() => watcher, 20_000);
+  watching.ask();
+  return { asked, shown, watcher: watching };
 }
 
 test("the first page is shown at once, and watching starts where loading ended", async () => {

@@ -40,21 +40,34 @@ export class Feed extends Store<FeedState> {
   /** Load and then watch, until the returned function is called. `node` is the key to have in the first page. */
   run(node: string | null): () => void {
     const abort = new AbortController();
-    const { signal } = abort;
+    let loading: Promise<void> | null = null;
+    let asked = "";
+    const place = () => `${this.epoch} ${this.cursor}`;
+    const catchUp = (wanted: string | null = null) => {
+      loading ??= this.load(wanted, abort).finally(() => {
+        loading = null;
+      });
+      return loading;
+    };
     const watch = () =>
       this.source.watch({
-        ask: () => ({ after: this.cursor, epoch: this.epoch }),
-        connection: (connection) => this.publish({ connection }),
+        ask: () => {
+          asked = place();
+          return { after: this.cursor, epoch: this.epoch };
+        },
         answer: async (update) => {
           const began = performance.now();
-          if (!this.take(update)) await this.load(null, signal);
+          if (loading || (asked === place() && !this.take(update))) await catchUp();
           // Rest as long as the work took, so that a flood of events leaves the page time for its reader.
           await pause(Math.min(performance.now() - began, RETRY_MS));
         },
+        connection: (connection) => {
+          this.publish({ connection });
+          // A refused handshake gives no reason, and a request does. It also brings news past a proxy with no sockets.
+          if (connection === "reconnecting") catchUp();
+        },
       });
-    this.load(node, signal).then((loaded) => {
-      if (loaded && !signal.aborted) signal.addEventListener("abort", watch());
-    });
+    catchUp(node).then(() => abort.signal.aborted || abort.signal.addEventListener("abort", watch()));
     return () => abort.abort();
   }
 
@@ -66,26 +79,26 @@ export class Feed extends Store<FeedState> {
     });
   };
 
-  private async load(node: string | null, signal: AbortSignal): Promise<boolean> {
+  /** Ask for pages until the tree is whole. A refusal ends the feed. */
+  private async load(node: string | null, abort: AbortController): Promise<void> {
+    const { signal } = abort;
     while (!signal.aborted) {
       const first = this.get().overview === null;
       const params = first ? { after: 0, limit: FIRST_PAGE, node } : { after: this.cursor, limit: LARGE_PAGE };
       try {
-        if (this.take(await this.source.get<Update>("update", params, { signal }))) return true;
+        if (this.take(await this.source.get<Update>("update", params, { signal }))) return;
       } catch (error) {
-        if (signal.aborted) break;
-        const status = error instanceof HttpError ? error.status : 400;
+        if (signal.aborted) return;
+        const status = error instanceof HttpError ? error.status : 0;
         // A damaged link still opens the trace.
-        if (status === 400 && node !== null) return this.load(null, signal);
-        if (first || (status >= 400 && status < 500)) {
+        if (status === 400 && node !== null) return this.load(null, abort);
+        if (first || [401, 403, 404].includes(status)) {
           this.publish({ error: error as Error, connection: status === 404 ? "gone" : "forbidden" });
-          break;
+          return abort.abort();
         }
-        this.publish({ connection: "reconnecting" });
         await pause(RETRY_MS);
       }
     }
-    return false;
   }
 
   /** Returns whether the tree is now whole. */
