@@ -1,4 +1,4 @@
-"""OTLP traces and logs. `requests` reads them, and `export` writes them."""
+"""OTLP traces and logs. `requests` is the way in."""
 
 from traces.formats.otlp.stored import LOG, PARENT, SPAN, SPAN_EVENT
 from traces.formats.records import Form

@@ -1,0 +1,212 @@
+"""ATIF: one flat trajectory that any viewer shows, with the whole tree in `extra.observed_events`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Final
+
+from traces.formats.atof.events import key_of
+from traces.formats.export import atof
+from traces.formats.export.run import Run, Visit, walk
+from traces.formats.jsontext import dumps, loads, one_line
+from traces.formats.records import Record
+from traces.tree.identity import uuid_key
+from traces.tree.nodes import Flag, Json, Node
+from traces.tree.parts import Message, Part, structured
+from traces.tree.summary import Summary
+from traces.tree.times import SECOND, format_time
+from traces.tree.transcript import Step, ToolUse
+from traces.tree.values import as_text
+
+Object = dict[str, Json]
+
+VERSION: Final = "ATIF-v1.7"
+_SOURCES: Final = {"user": "user", "assistant": "agent"}
+_IMAGE_TYPES: Final = ("image/jpeg", "image/png", "image/gif", "image/webp")
+_INVOCATION_STATUS: Final = {"ok": "completed", "error": "failed"}
+_MOST_CALLS_IN_A_STEP: Final = 1000
+
+
+def _known(**fields: Json) -> Object:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _place(visit: Visit[Step]) -> Object:
+    """NVIDIA's conventions for where a step stands in the tree, and when it ran."""
+    node = visit.node
+    parent_name = visit.parent.node.name if visit.parent else None
+    ancestry = _known(function_id=node.key, function_name=node.name, parent_id=node.parent_key, parent_name=parent_name)
+    invocation = _known(status=_INVOCATION_STATUS.get(node.status))
+    if node.start is not None and node.end is not None:
+        invocation |= {"start_timestamp": node.start / SECOND, "end_timestamp": node.end / SECOND}
+    return _known(ancestry=ancestry, invocation=invocation or None)
+
+
+def _step(visit: Visit[Step], source: str, message: Json, **fields: Json) -> Object:
+    node = visit.node
+    return _known(
+        source=source,
+        timestamp=format_time(node.start),
+        message=message,
+        **fields,
+        is_copied_context=True if node.flags & Flag.COPIED else None,
+        extra=_place(visit),
+    )
+
+
+def _part(part: Part) -> Object:
+    if part.type == "media" and part.name in _IMAGE_TYPES:
+        return {"type": "image", "source": {"media_type": part.name, "path": part.text}}
+    return {"type": "text", "text": part.text if part.value is None else as_text(part.value)}
+
+
+def _content(message: Message | None) -> Json:
+    parts = [_part(part) for part in message.parts if part.type != "reasoning"] if message else []
+    return "\n\n".join(part["text"] for part in parts) if all("text" in part for part in parts) else parts
+
+
+def _observe(step: Object, value: Json, call_id: str | None = None, *, failed: bool = False) -> None:
+    result = _known(
+        source_call_id=call_id,
+        content=None if value is None else as_text(value),
+        extra={"tool_result_is_error": True} if failed else None,
+    )
+    step.setdefault("observation", {"results": []})["results"].append(result)
+
+
+def _call(step: Object, call_id: str, name: str, arguments: Json, extra: Object | None) -> str:
+    """Adds a tool call, and gives its id, which is unique in the step."""
+    calls = step.setdefault("tool_calls", [])
+    if any(call["tool_call_id"] == call_id for call in calls):
+        call_id = f"{call_id}-{len(calls)}"
+    arguments = structured(arguments)
+    if not isinstance(arguments, dict):
+        arguments = _known(value=arguments)
+    calls.append(_known(tool_call_id=call_id, function_name=name, arguments=arguments, extra=extra))
+    return call_id
+
+
+def _use(step: Object, visit: Visit[Step], use: ToolUse) -> None:
+    """`visit` is of the tool's scope, or of the model call if the tool has none."""
+    node, is_scope = visit.node, visit.node.category == "tool"
+    call_id = _call(step, use.call.id or node.key, use.call.name or "", use.call.value, _place(visit) if is_scope else None)
+    failed = is_scope and node.status == "error"
+    if use.result is not None:
+        _observe(step, use.result.value, call_id, failed=failed or use.result.failed)
+    elif failed:
+        _observe(step, visit.content.payload.error, call_id, failed=True)
+
+
+def _mark_step(visit: Visit[Step], *, as_tool: bool) -> Object:
+    node, data = visit.node, visit.content.payload.data
+    if as_tool:
+        step = _step(visit, "agent", "", llm_call_count=0)
+        _observe(step, data, _call(step, node.key, node.name, data, _place(visit)))
+    else:
+        step = _step(visit, "system", node.name)
+        _observe(step, data)
+    step["extra"]["event_payload"] = data
+    return step
+
+
+def _call_step(visit: Visit[Step]) -> Object:
+    node, own = visit.node, visit.content
+    thoughts = [part.text for part in own.reply.parts if part.type == "reasoning"] if own.reply else []
+    metrics = _known(
+        prompt_tokens=node.input_tokens,
+        completion_tokens=node.output_tokens,
+        cached_tokens=node.cached_tokens,
+        cost_usd=node.cost_usd,
+    )
+    step = _step(
+        visit,
+        "agent",
+        _content(own.reply),
+        model_name=node.model,
+        reasoning_content="\n\n".join(thoughts) or None,
+        metrics=metrics or None,
+    )
+    for use in own.uses:
+        if use.scope is None:
+            _use(step, visit, use)
+    return step
+
+
+def _own_steps(visit: Visit[Step], *, marks_as_tools: bool) -> list[Object]:
+    node, own = visit.node, visit.content
+    if node.kind == "mark":
+        return [_mark_step(visit, as_tool=marks_as_tools)]
+    steps = [_step(visit, _SOURCES.get(message.role, "system"), _content(message)) for message in own.messages]
+    if node.kind == "scope" and node.category == "llm":
+        steps.append(_call_step(visit))
+    elif node.kind == "scope" and own.uses:
+        steps.append(_step(visit, "agent", "", llm_call_count=0))
+        _use(steps[-1], visit, own.uses[0])
+    for part in own.observations if steps else ():
+        _observe(steps[-1], part.value, failed=part.failed)
+    return steps
+
+
+def _steps(run: Run, *, marks_as_tools: bool) -> Iterator[Object]:
+    """A tool joins the step of the call that asked for it, unless that would carry it past a mark or another step."""
+    held: list[Object] = []
+    caller: Node | None = None
+    asked_for: set[int] = set()
+    for entering, visit in walk(run, ((step.node, step) for step in run.steps())):
+        node, own = visit.node, visit.content
+        if not entering:
+            continue
+        is_tool = node.kind == "scope" and node.category == "tool"
+        joins = is_tool and caller and (node.id in asked_for or node.parent_id == caller.id)
+        if joins and len(held[-1].get("tool_calls", ())) < _MOST_CALLS_IN_A_STEP:
+            _use(held[-1], visit, own.uses[0])
+        elif steps := _own_steps(visit, marks_as_tools=marks_as_tools):
+            yield from held
+            held, caller = steps, node if node.kind == "scope" and node.category == "llm" else None
+            asked_for = {use.scope.id for use in own.uses if use.scope}
+    yield from held
+
+
+def _observed(record: Record) -> bytes:
+    """An id that is no UUID holds only within its source, so it gives way to the key that the steps use."""
+    event = loads(record.body)
+    ids = ((name, event.get(name)) for name in ("uuid", "parent_uuid"))
+    keys = {name: key_of(str(own), record.source) for name, own in ids if own not in (None, "") and not uuid_key(own)}
+    return dumps(event | keys) if keys else one_line(record.body)
+
+
+def _array(items: Iterable[bytes]) -> Iterator[bytes]:
+    yield b"["
+    for number, item in enumerate(items):
+        yield (b",\n" if number else b"\n") + item
+    yield b"\n]"
+
+
+def _totals(run: Run) -> Object:
+    total = Summary()
+    for trace in run.traces:
+        total.absorb(trace)
+    return _known(
+        total_prompt_tokens=total.input_tokens,
+        total_completion_tokens=total.output_tokens,
+        total_cached_tokens=total.cached_tokens,
+        total_cost_usd=total.cost_usd,
+    )
+
+
+def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
+    first = run.traces[0]
+    header = _known(
+        schema_version=VERSION,
+        session_id=run.session or first.root,
+        trajectory_id=first.root if len(run.traces) == 1 else None,
+        agent=_known(name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)),
+        final_metrics=_totals(run) or None,
+    )
+    yield dumps(header)[:-1] + b',\n"steps":'
+    steps = enumerate(_steps(run, marks_as_tools=marks_as_tools), 1)
+    yield from _array(dumps({"step_id": number} | step) for number, step in steps)
+    if run.has_times:
+        yield b',\n"extra":{"observed_events":'
+        yield from _array(chain(map(_observed, run.atof_events()), map(dumps, atof.made_events(run))))
+        yield b"}"
+    yield b"}\n"

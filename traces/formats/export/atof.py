@@ -1,0 +1,114 @@
+"""ATOF: the stored events unchanged, and events for whatever came in another form."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from traces.formats.forms import node_payload
+from traces.formats.jsontext import dumps, one_line
+from traces.formats.export.run import SEVERITY_KEY, Run, Visit, as_mark, walk, with_members
+from traces.formats.records import Record
+from traces.tree import conventions
+from traces.tree.nodes import Flag, Json, Node, Payload
+from traces.tree.times import Nanoseconds, format_time
+from traces.tree.usage import call_usage
+
+Event = dict[str, Json]
+
+ASSUMED: Final = "timestamp_assumed"
+"""True on an event whose node has no time. ATOF requires one, so it has a neighbour's."""
+
+
+def _event(node: Node, parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
+    event = {"atof_version": "0.1", "uuid": node.key, "parent_uuid": parent, "timestamp": format_time(time)}
+    return event | {"name": node.name} | fields | ({} if known else {ASSUMED: True})
+
+
+def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
+    node = visit.node
+    category, payload = as_mark(node, node_payload(visit.content))
+    unstated = node.severity and conventions.severity_of(payload.metadata) != node.severity
+    return _event(
+        node,
+        parent,
+        visit.start,
+        known=node.start is not None,
+        kind="mark",
+        category=category,
+        category_profile=payload.category_profile,
+        data=payload.data,
+        data_schema=payload.data_schema,
+        metadata=with_members(payload.metadata, {SEVERITY_KEY: node.severity} if unstated else {}),
+    )
+
+
+def _profile(node: Node, payload: Payload, *, at_end: bool) -> Json:
+    """A call's model and usage go where Relay's codecs put them."""
+    members: dict[str, Json] = {"model_name": node.model} if node.model else {}
+    if at_end and (usage := node.usage) and not node.flags & Flag.COPIED and usage != call_usage(payload.output):
+        counts = {
+            "prompt_tokens": usage.input_tokens,
+            "completion_tokens": usage.output_tokens,
+            "cache_read_tokens": usage.cached_tokens,
+            "cost": None if usage.cost_usd is None else {"total": usage.cost_usd, "currency": "USD"},
+        }
+        members["annotated_response"] = {"usage": {name: count for name, count in counts.items() if count is not None}}
+    if node.category == "custom" and not conventions.text_at(payload.category_profile, "subtype"):
+        members["subtype"] = "unknown"
+    return with_members(payload.category_profile, members)
+
+
+def _outcome(node: Node, payload: Payload) -> dict[str, Json]:
+    if node.status not in ("ok", "error"):
+        return {}
+    return {"otel.status_code": node.status.upper()} | (
+        {"otel.status_description": payload.error} if payload.error else {}
+    )
+
+
+def _half(run: Run, visit: Visit[list[Record]], parent: str | None, *, at_end: bool) -> Event:
+    node, payload = visit.node, node_payload(visit.content)
+    metadata = payload.metadata
+    if at_end:
+        metadata = with_members(metadata, _outcome(node, payload))
+    elif isinstance(metadata, dict):
+        metadata = {name: value for name, value in metadata.items() if not name.startswith("otel.status_")} or None
+    if run.session and visit.parent is None and run.session != parent:
+        metadata = with_members(metadata, {"session_id": conventions.text_at(metadata, "session_id") or run.session})
+    return _event(
+        node,
+        parent,
+        visit.end if at_end else visit.start,
+        known=(node.end if at_end else node.start) is not None,
+        kind="scope",
+        scope_category="end" if at_end else "start",
+        attributes=payload.attributes,
+        category=node.category or "unknown",
+        category_profile=_profile(node, payload, at_end=at_end),
+        data=payload.output if at_end else payload.input,
+        data_schema=payload.data_schema,
+        metadata=metadata,
+    )
+
+
+def made_events(run: Run) -> Iterator[Event]:
+    """The events that are not stored, in tree order, which is how ties among their ids are read back."""
+    roots = {trace.id: trace.root for trace in run.traces}
+    for entering, visit in walk(run, run.other_records()):
+        node, parent = visit.node, visit.node.parent_key
+        if parent is None and node.kind == "scope" and node.key != roots[node.trace_id]:
+            parent = roots[node.trace_id]  # only an OTLP trace id holds it in its trace, and ATOF has none
+        stored = {record.slot for record in visit.content if record.form == "atof"}
+        if node.kind != "scope":
+            if entering and not stored:
+                yield _mark(visit, parent)
+        elif entering and "start" not in stored and not node.flags & Flag.MISSING_START:
+            yield _half(run, visit, parent, at_end=False)
+        elif not entering and "end" not in stored and node.status != "open":
+            yield _half(run, visit, parent, at_end=True)
+
+
+def write(run: Run) -> Iterator[bytes]:
+    for record in run.atof_events():
+        yield one_line(record.body) + b"\n"
+    for event in made_events(run):
+        yield dumps(event) + b"\n"

@@ -1,0 +1,133 @@
+"""OTLP JSON. A request holds both the spans and a log record for each mark, so it can be sent to either route."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Final
+
+from traces.formats.export import otlp_attributes as attributes
+from traces.formats.export.run import Run, Visit, as_mark, walk
+from traces.formats.jsontext import dumps
+from traces.formats.otlp import calls, relay
+from traces.formats.otlp.marks import SEVERITIES
+from traces.formats.otlp.values import Attributes, Item
+from traces.tree.nodes import Json, Payload
+from traces.tree.times import Nanoseconds
+
+REQUEST_BYTES: Final = 32 * 2**20
+"""A larger export goes on in another request, on the next line, so that neither side has to hold it whole."""
+MOST_EVENTS: Final = 10_000
+"""A span's further marks are `mark:` spans, for the same reason."""
+
+_INTERNAL: Final = 1
+_STATUS_CODES: Final = {"ok": 1, "error": 2}
+
+
+def _span_id(key: str) -> str:
+    return blake2b(key.encode(), digest_size=8).hexdigest()
+
+
+def _time(time: Nanoseconds) -> str:
+    """OTLP has no time before 1970."""
+    return str(max(time, 0))
+
+
+class _Writer:
+    def __init__(self, run: Run, marks_as_tools: bool) -> None:
+        self.run, self.marks_as_tools = run, marks_as_tools
+        # As in Relay's own export, the trace id is the root's UUID. OTLP forbids the one of all zeros.
+        digits = {trace.id: trace.root.replace("-", "") for trace in run.traces}
+        self.trace_ids = {number: own if own.strip("0") else "f" * 32 for number, own in digits.items()}
+        self.events: defaultdict[int, list[Item]] = defaultdict(list)
+        """Of the scopes that the walk is within, by id."""
+
+    def _span(self, visit: Visit[Payload], name: str, found: Attributes) -> Item:
+        span = {
+            "traceId": self.trace_ids[visit.node.trace_id],
+            "spanId": _span_id(visit.node.key),
+            "name": name,
+            "kind": _INTERNAL,
+            "startTimeUnixNano": _time(visit.start),
+            "endTimeUnixNano": _time(visit.end),
+            "attributes": attributes.pairs(found),
+        }
+        return span | ({"parentSpanId": _span_id(visit.parent.node.key)} if visit.parent else {})
+
+    def scope_span(self, visit: Visit[Payload]) -> Item:
+        node, found = visit.node, attributes.of_scope(visit)
+        if visit.parent is None:
+            found["session.id"] = self.run.session
+        span = self._span(visit, node.name, found)
+        if node.id in self.events:
+            span["events"] = self.events.pop(node.id)
+        if code := _STATUS_CODES.get(node.status):
+            span["status"] = {"code": code} | ({"message": visit.content.error} if visit.content.error else {})
+        return span
+
+    def place_mark(self, visit: Visit[Payload]) -> Item | None:
+        """Makes the mark an event of its parent where it can be one, and else gives its span."""
+        node, parent = visit.node, visit.parent
+        category, payload = as_mark(node, visit.content)
+        found = attributes.of_mark(visit, category, payload, for_log=False)
+        if self.marks_as_tools and node.kind == "mark":
+            found |= {calls.SPAN_KIND: "TOOL", relay.MARK_PROJECTION: "tool", "tool.name": node.name}
+            found |= attributes.value_attributes("output", payload.data)
+        elif parent and len(events := self.events[parent.node.id]) < MOST_EVENTS:
+            events.append({"timeUnixNano": _time(visit.start), "name": node.name, "attributes": attributes.pairs(found)})
+            return None
+        else:
+            found |= {calls.SPAN_KIND: "CHAIN", "nemo_relay.mark.orphan": parent is None or None}
+        return self._span(visit, relay.MARK_SPAN_PREFIX + node.name, found)
+
+    def log(self, visit: Visit[Payload]) -> Item:
+        node = visit.node
+        category, payload = as_mark(node, visit.content)
+        found = {relay.MARK_NAME: node.name} | attributes.of_mark(visit, category, payload, for_log=True)
+        log: Item = {
+            "timeUnixNano": _time(visit.start),
+            "traceId": self.trace_ids[node.trace_id],
+            "attributes": attributes.pairs(found),
+        }
+        if visit.parent:
+            log["spanId"] = _span_id(visit.parent.node.key)
+        if node.severity:
+            log |= {"severityNumber": 1 + 4 * SEVERITIES.index(node.severity), "severityText": node.severity.upper()}
+        if (data := payload.data) is not None:
+            log["body"] = attributes.typed(data if attributes.fits_typed(data) else dumps(data).decode())
+        return log
+
+    def items(self) -> Iterator[tuple[str, Item]]:
+        """Each with its signal. A span follows its children, since it holds their events."""
+        for entering, visit in walk(self.run, self.run.payloads()):
+            if visit.node.kind == "scope" and not entering:
+                yield "spans", self.scope_span(visit)
+            elif visit.node.kind != "scope" and entering:
+                if span := self.place_mark(visit):
+                    yield "spans", span
+                yield "logs", self.log(visit)
+
+
+def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
+    service: Json = run.traces[0].agent or run.traces[0].root_name[:200] or relay.EXPORTER
+    resource = dumps({"attributes": attributes.pairs({"service.name": service[:200]})})
+    scope = dumps({"name": relay.EXPORTER})
+    opening = b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (resource, scope)
+    logs_opening = b',"resourceLogs":[{"resource":%b,"scopeLogs":[{"scope":%b,"logRecords":[' % (resource, scope)
+
+    def closing(logs: list[bytes]) -> bytes:
+        return b"]}]}]" + (logs_opening + b",".join(logs) + b"]}]}]" if logs else b"") + b"}\n"
+
+    yield opening
+    logs: list[bytes] = []
+    size, separator = 0, b""
+    for signal, item in _Writer(run, marks_as_tools).items():
+        if size >= REQUEST_BYTES:
+            yield closing(logs) + opening
+            logs, size, separator = [], 0, b""
+        size += len(text := dumps(item))
+        if signal == "logs":
+            logs.append(text)
+        else:
+            yield separator + text
+            separator = b","
+    yield closing(logs)

@@ -1,0 +1,99 @@
+"""What a writer is given, and what the writers share."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final, Generic, TypeVar
+
+from msgspec.structs import replace
+
+from traces.formats.records import Record
+from traces.tree import conventions
+from traces.tree.nodes import Json, Node, Payload
+from traces.tree.summary import Summary
+from traces.tree.times import Nanoseconds
+from traces.tree.transcript import Step
+
+Content = TypeVar("Content")
+
+SEVERITY_KEY: Final = "nemo_relay.log.severity"
+
+
+class Refused(Exception):
+    """An export that cannot be made. The message says why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """A trace, a part of one, or a session. Each function reads it anew, in tree order unless it says otherwise."""
+
+    traces: Sequence[Summary]
+    session: str | None
+    payloads: Callable[[], Iterable[tuple[Node, Payload]]]
+    steps: Callable[[], Iterable[Step]]
+    atof_events: Callable[[], Iterable[Record]]
+    """The stored ATOF, in order of arrival."""
+    other_records: Callable[[], Iterable[tuple[Node, list[Record]]]]
+    """Each node with its records, or nothing if they are all ATOF."""
+
+    @property
+    def has_times(self) -> bool:
+        return any(trace.first is not None for trace in self.traces)
+
+
+@dataclass
+class Visit(Generic[Content]):
+    """A node in a walk. `start` and `end` are its own times or, where it lacks them, borrowed ones that keep its place."""
+
+    node: Node
+    content: Content
+    parent: "Visit[Content] | None"
+    depth: int
+    number: int
+    """Its place in tree order."""
+    start: Nanoseconds
+    end: Nanoseconds
+    """Final only when the walk leaves the node."""
+    last_child_start: Nanoseconds
+
+
+def walk(run: Run, contents: Iterable[tuple[Node, Content]]) -> Iterator[tuple[bool, Visit[Content]]]:
+    """(True, visit) on entering each node, and (False, visit) on leaving it."""
+    above: list[Visit[Content]] = []
+    last_top_start = min((trace.first for trace in run.traces if trace.first is not None), default=0)
+
+    def leave_until(parent_id: int | None) -> Iterator[tuple[bool, Visit[Content]]]:
+        while above and above[-1].node.id != parent_id:
+            left = above.pop()
+            if left.parent and left.parent.node.end is None:
+                left.parent.end = max(left.parent.end, left.end)
+            yield False, left
+
+    for number, (node, content) in enumerate(contents):
+        yield from leave_until(node.parent_id)
+        parent = above[-1] if above else None
+        start = node.start if node.start is not None else node.end
+        if start is None:
+            start = parent.last_child_start if parent else last_top_start
+        if parent:
+            parent.last_child_start = start
+        else:
+            last_top_start = start
+        end = start if node.end is None else node.end
+        above.append(Visit(node, content, parent, len(above), number, start, end, start))
+        yield True, above[-1]
+    yield from leave_until(None)
+
+
+def with_members(value: Json, members: dict[str, Json]) -> Json:
+    """`value` with more members. One that is not an object becomes the member `value`."""
+    if not members:
+        return value
+    return (value if isinstance(value, dict) else {} if value is None else {"value": value}) | members
+
+
+def as_mark(node: Node, payload: Payload) -> tuple[str | None, Payload]:
+    """The category and the content of a mark or a message, in a format that has only marks."""
+    if node.kind != "message":
+        return node.category, payload
+    profile = with_members(payload.category_profile, {"subtype": "message", "role": node.role})
+    return "custom", replace(payload, category_profile=profile, data_schema=conventions.MESSAGE_SCHEMA)
