@@ -88,7 +88,9 @@ def _call(step: Object, call_id: str, name: str, arguments: Json, extra: Object 
 def _use(step: Object, visit: Visit[Step], use: ToolUse) -> None:
     """`visit` is of the tool's scope, or of the model call if the tool has none."""
     node, is_scope = visit.node, visit.node.category == "tool"
-    call_id = _call(step, use.call.id or node.key, use.call.name or "", use.call.value, _place(visit) if is_scope else None)
+    call_id = _call(
+        step, use.call.id or node.key, use.call.name or "", use.call.value, _place(visit) if is_scope else None
+    )
     failed = is_scope and node.status == "error"
     if use.result is not None:
         _observe(step, use.result.value, call_id, failed=failed or use.result.failed)
@@ -199,7 +201,9 @@ def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
         schema_version=VERSION,
         session_id=run.session or first.root,
         trajectory_id=first.root if len(run.traces) == 1 else None,
-        agent=_known(name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)),
+        agent=_known(
+            name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)
+        ),
         final_metrics=_totals(run) or None,
     )
     yield dumps(header)[:-1] + b',\n"steps":'

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Final
 
+from traces.formats.export.run import SEVERITY_KEY, Run, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
 from traces.formats.jsontext import dumps, one_line
-from traces.formats.export.run import SEVERITY_KEY, Run, Visit, as_mark, walk, with_members
 from traces.formats.records import Record
 from traces.tree import conventions
 from traces.tree.nodes import Flag, Json, Node, Payload

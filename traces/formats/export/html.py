@@ -54,7 +54,7 @@ def write(
     yield head.encode(errors="replace")
     yield b'{"update":' + _json(update)
     for name, table in tables.items():
-        yield b',\n%b:{' % _json(name)
+        yield b",\n%b:{" % _json(name)
         for number, (key, value) in enumerate(table):
             yield b"%b\n%b:%b" % (b"," if number else b"", _json(key), _json(value))
         yield b"}"

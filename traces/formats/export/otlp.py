@@ -73,7 +73,9 @@ class _Writer:
             found |= {calls.SPAN_KIND: "TOOL", relay.MARK_PROJECTION: "tool", "tool.name": node.name}
             found |= attributes.value_attributes("output", payload.data)
         elif parent and len(events := self.events[parent.node.id]) < MOST_EVENTS:
-            events.append({"timeUnixNano": _time(visit.start), "name": node.name, "attributes": attributes.pairs(found)})
+            events.append(
+                {"timeUnixNano": _time(visit.start), "name": node.name, "attributes": attributes.pairs(found)}
+            )
             return None
         else:
             found |= {calls.SPAN_KIND: "CHAIN", "nemo_relay.mark.orphan": parent is None or None}

@@ -84,9 +84,14 @@ class Span:
             return self.payloads.get("metadata")
         return parsed(whole) if self.uuid else structured(whole)
 
+    def _exact(self, side: str) -> Json:
+        value = self.rest.get(f"{side}.value")
+        return parsed(value) if self.rest.get(f"{side}.mime_type") == "application/json" else value
+
     def _input(self) -> Json:
-        value = self.payloads.first("start.input", "start.data")
-        if value is not None or self.is_own:
+        if self.is_own:
+            return self._exact("input")
+        if (value := self.payloads.first("start.input", "start.data")) is not None:
             return value
         value = calls.take_value(self.rest, "input", "gen_ai.tool.call.arguments")
         if self.category == "llm" and not _is_provider_payload(value, "contents", "input"):
@@ -96,8 +101,9 @@ class Span:
         return value
 
     def _output(self) -> Json:
-        value = self.payloads.first("end.output", "end.data")
-        if value is not None or self.is_own:
+        if self.is_own:
+            return self._exact("output")
+        if (value := self.payloads.first("end.output", "end.data")) is not None:
             return value
         value = calls.take_value(self.rest, "output", "gen_ai.tool.call.result")
         if self.category == "llm" and not _is_provider_payload(value, "choices", "candidates", "output", "stop_reason"):
@@ -198,7 +204,7 @@ class Span:
             trace_id=self.trace_id,
             span_id=self.span_id,
             span_kind=self._span_kind(),
-            attributes=rest,
+            attributes=None if self.is_own else rest,
             exceptions=self._exceptions(),
             links=links,
         )

@@ -1,0 +1,1 @@
+"""Exports, for the API and the command line."""

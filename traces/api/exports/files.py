@@ -1,0 +1,88 @@
+"""An export of a subject: its name, and its bytes."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+
+from django.utils.text import slugify
+
+from traces.api.exports import standalone
+from traces.formats.export import atif, atof, markdown, otlp
+from traces.formats.export.run import Refused
+from traces.store import exporting, sql
+from traces.store.subjects import Subject
+
+_CHUNK_BYTES: Final = 256 * 1024
+_LONGEST_STEM: Final = 60
+
+
+class Format(NamedTuple):
+    suffix: str
+    media_type: str
+    needs_times: bool = False
+    projects_marks: bool = False
+
+
+FORMATS: Final = {
+    "atof": Format(".atof.jsonl", "application/x-ndjson", needs_times=True),
+    "atif": Format(".atif.json", "application/json", projects_marks=True),
+    "otlp": Format(".otlp.json", "application/json", needs_times=True, projects_marks=True),
+    "markdown": Format(".md", "text/markdown; charset=utf-8"),
+    "html": Format(".html", "text/html; charset=utf-8"),
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    """Raises Refused when it is made, so before a byte is sent."""
+
+    subject: Subject
+    format_name: str
+    marks_as_tools: bool = False
+
+    def __post_init__(self) -> None:
+        if self.format_name not in FORMATS:
+            raise Refused(f"There is no such format. There is: {', '.join(FORMATS)}.")
+        if self.marks_as_tools and not self.format.projects_marks:
+            raise Refused("Only atif and otlp can write marks as tool calls.")
+        if self.format.needs_times and not exporting.run_of(self.subject).has_times:
+            raise Refused(
+                f"This trace has no times, and {self.format_name.upper()} needs a timestamp on every event. "
+                "Export it as atif, markdown or html."
+            )
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.format_name]
+
+    @property
+    def file_name(self) -> str:
+        """Of ASCII letters, digits, `-` and `_` alone, whatever the trace is called."""
+        first = self.subject.traces[0]
+        name = "session" if self.subject.kind == "session" else first.name
+        stem = slugify(name[:_LONGEST_STEM].replace(".", " ")) or "trace"
+        return f"{stem}-{first.root[-8:]}{self.format.suffix}"
+
+    def _pieces(self, subject: Subject) -> Iterator[bytes]:
+        run = exporting.run_of(subject)
+        match self.format_name:
+            case "atof":
+                return atof.write(run)
+            case "atif":
+                return atif.write(run, marks_as_tools=self.marks_as_tools)
+            case "otlp":
+                return otlp.write(run, marks_as_tools=self.marks_as_tools)
+            case "markdown":
+                return markdown.write(run)
+        return standalone.write(subject)
+
+    def chunks(self) -> Generator[bytes, None, None]:
+        """Read and close it on one thread: it holds a snapshot, so that a live run is exported whole as of one moment."""
+        with sql.snapshot():
+            chunk = bytearray()
+            for piece in self._pieces(exporting.afresh(self.subject)):
+                chunk += piece
+                if len(chunk) >= _CHUNK_BYTES:
+                    yield bytes(chunk)
+                    chunk.clear()
+            yield bytes(chunk)

@@ -1,0 +1,81 @@
+"""Downloads."""
+
+import asyncio
+from collections.abc import AsyncIterator, Generator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.core.handlers.asgi import ASGIRequest
+from django.db import connections
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import ParseError
+from rest_framework.request import Request
+
+from traces.api.base import SUBJECT_PARAMETERS, SubjectView, View
+from traces.api.exports.files import FORMATS, Export
+from traces.formats.export.run import Refused
+from traces.store import exporting
+from traces.store.subjects import Subject
+
+_RESPONSES = {
+    **{(200, each.media_type.partition(";")[0]): OpenApiTypes.BINARY for each in FORMATS.values()},
+    400: OpenApiResponse(description="The export is refused, and `detail` says why."),
+}
+
+
+class ExportQuery(serializers.Serializer[Any]):
+    marks = serializers.ChoiceField(
+        ["tool"], required=False, allow_blank=True, help_text="Write marks as tool calls. For atif and otlp."
+    )
+    node = serializers.CharField(required=False, allow_blank=True, help_text="Export only this node's subtree.")
+
+
+class PageExportQuery(ExportQuery):
+    format_name = serializers.CharField()
+
+
+async def _from_own_thread(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:
+    """Under ASGI, Django would read a plain iterator whole before it sent any of it."""
+    thread = ThreadPoolExecutor(1, "export")
+    try:
+        while (chunk := await asyncio.wrap_future(thread.submit(next, chunks, None))) is not None:
+            yield chunk
+    finally:  # not awaited, since this also runs when the client has gone and the task is cancelled
+        thread.submit(chunks.close)
+        thread.submit(connections.close_all)
+        thread.shutdown(wait=False)
+
+
+def _download(
+    request: Request, subject: Subject, format_name: str, marks: str = "", node: str = ""
+) -> StreamingHttpResponse:
+    try:
+        export = Export(exporting.part(subject, node) if node else subject, format_name, marks == "tool")
+    except Refused as reason:
+        raise ParseError(str(reason)) from None
+    chunks = export.chunks()
+    return StreamingHttpResponse(
+        _from_own_thread(chunks) if isinstance(request._request, ASGIRequest) else chunks,
+        content_type=export.format.media_type,
+        headers={"Content-Disposition": f'attachment; filename="{export.file_name}"', "Cache-Control": "no-store"},
+    )
+
+
+class TraceExport(View):
+    @extend_schema(
+        operation_id="traces_export",
+        parameters=[OpenApiParameter("format_name", str, "path", enum=list(FORMATS)), ExportQuery],
+        responses=_RESPONSES,
+    )
+    def get(self, request: Request, id: str, format_name: str) -> StreamingHttpResponse:
+        """A trace as a file."""
+        return _download(request, self.trace(id), format_name, **self.checked(ExportQuery))
+
+
+class PageExport(SubjectView):
+    @extend_schema(parameters=[*SUBJECT_PARAMETERS, PageExportQuery], responses=_RESPONSES)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        return _download(request, self.subject(), **self.checked(PageExportQuery))

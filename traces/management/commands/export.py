@@ -1,0 +1,67 @@
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from traces.api.exports.files import FORMATS, Export
+from traces.formats.export.run import Refused
+from traces.management.base import StoreCommand
+from traces.models import Project
+from traces.store import exporting
+from traces.store.subjects import NotFound, trace_subject
+
+
+def _save(chunks: Iterable[bytes], path: Path) -> None:
+    """The file appears whole or not at all, and one that was there is lost only to a whole one."""
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        with path.open("wb") as stream:
+            stream.writelines(chunks)
+        return
+    path = path.resolve()
+    partial = path.with_name(f".relay-web-{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as stream:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            stream.writelines(chunks)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _print(chunks: Iterable[bytes]) -> None:
+    try:
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:  # `head` has had enough; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class Command(StoreCommand):
+    help = "Write a trace as ATOF, ATIF, OTLP JSON, Markdown, or one HTML file that holds the explorer."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("trace", metavar="TRACE_ID", help="a trace's id, or the link to its page")
+        parser.add_argument("--format", required=True, choices=list(FORMATS))
+        parser.add_argument("--marks", choices=["tool"], help="write marks as tool calls (atif and otlp)")
+        parser.add_argument("--node", metavar="KEY", help="only this node and what is beneath it")
+        parser.add_argument("-o", "--output", metavar="FILE", default="-", help="default: standard output")
+
+    def handle(self, *args: Any, trace: str, node: str | None, output: str, **options: Any) -> None:
+        try:
+            subject = trace_subject(Project.objects.all(), trace.partition("?")[0].rstrip("/").rpartition("/")[2])
+            subject = exporting.part(subject, node) if node else subject
+            with closing(Export(subject, options["format"], options["marks"] == "tool").chunks()) as chunks:
+                if output == "-":
+                    _print(chunks)
+                else:
+                    _save(chunks, Path(output))
+        except (NotFound, Refused) as reason:
+            raise CommandError(str(reason)) from None
+        except OSError as error:
+            raise CommandError(f"Cannot write {output}: {error.strerror or error}.") from None
