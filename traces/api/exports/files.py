@@ -77,7 +77,7 @@ class Export:
         return standalone.write(subject)
 
     def chunks(self) -> Generator[bytes, None, None]:
-        """Read and close it on one thread: it holds a snapshot, so that a live run is exported whole as of one moment."""
+        """Read and close it on one thread: it holds a snapshot, so that a live run is exported as of one moment."""
         with sql.snapshot():
             chunk = bytearray()
             for piece in self._pieces(exporting.afresh(self.subject)):

@@ -10,8 +10,9 @@ from traces.formats.export.run import Run, Visit, walk
 from traces.formats.jsontext import dumps, loads, one_line
 from traces.formats.records import Record
 from traces.tree.identity import uuid_key
+from traces.tree.messages import reply_message
 from traces.tree.nodes import Flag, Json, Node
-from traces.tree.parts import Message, Part, structured
+from traces.tree.parts import Message, Part, first_of, structured
 from traces.tree.summary import Summary
 from traces.tree.times import SECOND, format_time
 from traces.tree.transcript import Step, ToolUse
@@ -24,6 +25,7 @@ _SOURCES: Final = {"user": "user", "assistant": "agent"}
 _IMAGE_TYPES: Final = ("image/jpeg", "image/png", "image/gif", "image/webp")
 _INVOCATION_STATUS: Final = {"ok": "completed", "error": "failed"}
 _MOST_CALLS_IN_A_STEP: Final = 1000
+_TIME_FIELDS: Final = ("timestamp", atof.ASSUMED)
 
 
 def _known(**fields: Json) -> Object:
@@ -107,6 +109,8 @@ def _mark_step(visit: Visit[Step], *, as_tool: bool) -> Object:
         step = _step(visit, "system", node.name)
         _observe(step, data)
     step["extra"]["event_payload"] = data
+    if node.category == "context_management" and isinstance(data, dict) and not as_tool:
+        step["extra"]["context_management"] = _known(type=data.get("type"), boundary=data.get("boundary"))
     return step
 
 
@@ -143,6 +147,8 @@ def _own_steps(visit: Visit[Step], *, marks_as_tools: bool) -> list[Object]:
     elif node.kind == "scope" and own.uses:
         steps.append(_step(visit, "agent", "", llm_call_count=0))
         _use(steps[-1], visit, own.uses[0])
+    elif node.kind == "scope" and first_of(own.payload.category_profile, "llm_call_count") == 0:
+        steps.append(_step(visit, "agent", _content(reply_message(own.payload)), llm_call_count=0))
     for part in own.observations if steps else ():
         _observe(steps[-1], part.value, failed=part.failed)
     return steps
@@ -163,7 +169,10 @@ def _steps(run: Run, *, marks_as_tools: bool) -> Iterator[Object]:
             _use(held[-1], visit, own.uses[0])
         elif steps := _own_steps(visit, marks_as_tools=marks_as_tools):
             yield from held
-            held, caller = steps, node if node.kind == "scope" and node.category == "llm" else None
+            held, caller = (
+                steps,
+                node if node.kind == "scope" and not is_tool and steps[-1]["source"] == "agent" else None,
+            )
             asked_for = {use.scope.id for use in own.uses if use.scope}
     yield from held
 
@@ -209,8 +218,9 @@ def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     yield dumps(header)[:-1] + b',\n"steps":'
     steps = enumerate(_steps(run, marks_as_tools=marks_as_tools), 1)
     yield from _array(dumps({"step_id": number} | step) for number, step in steps)
-    if run.has_times:
-        yield b',\n"extra":{"observed_events":'
-        yield from _array(chain(map(_observed, run.atof_events()), map(dumps, atof.made_events(run))))
-        yield b"}"
-    yield b"}\n"
+    yield b',\n"extra":{"observed_events":'
+    made = atof.made_events(run)
+    if not run.has_times:  # there is no neighbour to borrow one from
+        made = ({name: value for name, value in event.items() if name not in _TIME_FIELDS} for event in made)
+    yield from _array(chain(map(_observed, run.atof_events()), map(dumps, made)))
+    yield b"}}\n"

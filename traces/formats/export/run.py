@@ -42,7 +42,7 @@ class Run:
 
 @dataclass
 class Visit(Generic[Content]):
-    """A node in a walk. `start` and `end` are its own times or, where it lacks them, borrowed ones that keep its place."""
+    """A node in a walk. Where it lacks a time, `start` and `end` are borrowed ones that keep it in its place."""
 
     node: Node
     content: Content
