@@ -1,26 +1,52 @@
 """Uploads."""
 
-import io
+from tempfile import TemporaryFile
 
 from django.conf import settings
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api import present, shapes
 from traces.api.base import View
-from traces.formats.door import InputFile, read_files
-from traces.store.importer import import_findings
+from traces.api.spool import receive
+from traces.formats.door import read_files
+from traces.formats.inputs import overdrawn
+from traces.formats.limits import Unreadable
+from traces.formats.scanner import as_problem
+from traces.store.importer import Report, import_findings
+
+_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
+_FORM = {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}
+
+
+def _status(report: Report) -> int:
+    """One event past its limit is a problem beside the rest. An upload that had to be broken off is refused."""
+    broken_off = str(overdrawn(settings.LIMITS))
+    if report.roots and not any(problem.message == broken_off for problem in report.problems):
+        return 201
+    return 413 if report.past_limit else 400
 
 
 class Imports(View):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=None, responses={201: shapes.ImportReport})
+    @extend_schema(
+        operation_id="imports_create",
+        parameters=[OpenApiParameter("project", str, description="The project to import into.")],
+        request={"multipart/form-data": _FORM},
+        responses=dict.fromkeys((201, 400, 413), shapes.ImportReport),
+    )
     def post(self, request: Request) -> Response:
+        """Import ATOF, ATIF and OTLP files and archives. A file's name may hold its path within a folder."""
         project = self.access.project(self.need, request.query_params.get("project"))
-        uploads = [(upload.name, upload.read()) for upload in request.FILES.getlist("file")]
-        files = [InputFile(name=name, open=lambda content=content: io.BytesIO(content)) for name, content in uploads]
-        report = import_findings(project, read_files(files, settings.LIMITS))
-        return Response(present.import_report(project, report), 201 if report.roots else 400)
+        with TemporaryFile(dir=settings.DATA_DIR) as spool:
+            try:
+                files = receive(request._request, spool, settings.LIMITS)
+            except Unreadable as error:
+                report = Report()
+                report.note(as_problem(error))
+            else:
+                report = import_findings(project, read_files(files, settings.LIMITS))
+        return Response(present.import_report(project, report), _status(report))

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import zstandard
 
-from traces.formats.limits import Limits, Unreadable
+from traces.formats.limits import Limits, PastLimit, Unreadable
 from traces.tree.identity import Source
 
 CHUNK = 2**16
@@ -43,6 +43,10 @@ class InputFile:
         return re.sub(r"\.(gz|zst|zstd)$", "", self.name)
 
 
+def overdrawn(limits: Limits) -> PastLimit:
+    return limits.past("decompressed_bytes", "The size after decompression")
+
+
 class Allowance:
     """The bytes that one import may unpack. A file that is read twice is charged once."""
 
@@ -59,7 +63,7 @@ class Allowance:
     def charge(self, size: int) -> None:
         self.used += size
         if self.is_spent:
-            raise self.limits.past("decompressed_bytes", "The size after decompression")
+            raise overdrawn(self.limits)
 
     @property
     def is_spent(self) -> bool:
