@@ -61,7 +61,7 @@ def overview(subject: Subject) -> shapes.Overview:
     traces = [present.trace(subject.project, trace) for trace in subject.traces]
     if subject.kind == "share":
         for trace in traces:
-            trace.session = None
+            trace.session, trace.project, trace.pinned = None, "", False
     return shapes.Overview(
         traces=traces,
         node_count=subject.node_count,

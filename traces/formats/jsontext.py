@@ -26,6 +26,8 @@ def _integer_or_text(literal: str) -> int | str:
 
 _fast = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, parse_int=_integer_or_text)
+value_at = _lenient.raw_decode
+"""The value that begins at an offset of a text, and the offset after it."""
 _BACKSLASH = ord("\\")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
@@ -118,12 +120,12 @@ def parts(text: str, offset: int = 0) -> Iterator[Part]:
         if closer == "}":
             if not text.startswith('"', offset):
                 raise json.JSONDecodeError("Expecting property name enclosed in double quotes", text, offset)
-            name, offset = _lenient.raw_decode(text, offset)
+            name, offset = value_at(text, offset)
             offset = skip_space(text, offset)
             if not text.startswith(":", offset):
                 raise json.JSONDecodeError("Expecting ':' delimiter", text, offset)
             offset = skip_space(text, offset + 1)
-        value, end = _lenient.raw_decode(text, offset)
+        value, end = value_at(text, offset)
         yield Part(name, value, offset, end)
         offset = skip_space(text, end)
         if text.startswith(closer, offset):

@@ -10,13 +10,15 @@ from filelock import FileLock
 
 from traces.access.rules import DEFAULT_PROJECT
 from traces.models import Project
+from traces.store import sql
+from traces.store.failures import explain
 
 WRONG_CALL = 2
 
 
 def migrate() -> None:
     """Bring the store up to date. Two commands that start together take turns."""
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    with FileLock(settings.DATA_DIR / "migrate.lock"), sql.alone_among_machines():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
@@ -32,8 +34,10 @@ class StoreCommand(BaseCommand):
         try:
             migrate()
             return super().execute(*args, **options)
-        except Error as error:
-            raise CommandError(f"The database failed: {error}") from error
+        except (Error, OSError) as error:
+            if failure := explain(error):
+                raise CommandError(f"{failure.message} ({str(error).strip()})") from error
+            raise
 
     def project(self, name: str | None) -> Project:
         try:

@@ -61,12 +61,13 @@ def delete(project_id: int, roots: Iterable[str]) -> None:
             sql.run("DELETE FROM traces_node WHERE trace_id = ?", trace.id)
             sql.run("DELETE FROM traces_trace WHERE id = ?", trace.id)
             commit.take()
-    if sql.is_sqlite() and not connection.in_atomic_block:
-        _empty_log()
+    empty_log()
 
 
-def _empty_log() -> None:
+def empty_log() -> None:
     """SQLite's log still holds the deleted pages. Writers wait while this does, so it gives up soon on a reader."""
+    if not sql.is_sqlite() or connection.in_atomic_block:
+        return
     [(patience,)] = sql.run("PRAGMA busy_timeout")
     sql.run("PRAGMA busy_timeout = 200")
     try:

@@ -18,6 +18,7 @@ Row = tuple[Any, ...]
 Item = TypeVar("Item")
 
 _ROWS_PER_STATEMENT = 250
+_ADVISORY_LOCK = 8417
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -71,6 +72,19 @@ def insert(table: str, names: Sequence[str], rows: Iterable[Sequence[object]], u
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in update)
     on_conflict = f" ON CONFLICT (id) DO UPDATE SET {changes}" if update else ""
     with_rows(f"INSERT INTO {table} ({columns(names)}) VALUES ??{on_conflict}", rows)
+
+
+@contextmanager
+def alone_among_machines() -> Iterator[None]:
+    """A lock for all that share a PostgreSQL database. SQLite has one machine."""
+    if is_sqlite():
+        yield
+        return
+    run("SELECT pg_advisory_lock(?)", _ADVISORY_LOCK)
+    try:
+        yield
+    finally:
+        run("SELECT pg_advisory_unlock(?)", _ADVISORY_LOCK)
 
 
 @contextmanager

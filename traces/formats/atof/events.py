@@ -133,6 +133,8 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
         facts.kind, facts.start, facts.severity = "mark", time_of(event), conventions.severity_of(metadata)
         if event.get("data_schema") == conventions.MESSAGE_SCHEMA:
             facts.kind, facts.category, facts.role = "message", None, conventions.text_at(profile, "role")
+    if event.get("timestamp_assumed") is True:  # an export had to give it one, which orders it but is no time
+        facts.at, facts.start, facts.end = facts.start, None, None
     return facts
 
 
