@@ -1,5 +1,5 @@
 import { FileQuestion } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useEffect, useLayoutEffect, useState } from "react";
 import { flushSync } from "react-dom";
 import { embeddedSource } from "../api/embedded";
 import { HttpError } from "../api/http";
@@ -39,7 +39,8 @@ export function ExplorerPage() {
 function Explorer({ path, onRenamed }: { path: string; onRenamed(path: string): void }) {
   const [feed] = useState(() => new Feed(sourceAt(path)));
   const { subject } = feed.source;
-  useEffect(() => feed.run(getParam("node")), [feed]);
+  // Before the first paint, so that the request is under way meanwhile.
+  useLayoutEffect(() => feed.run(getParam("node")), [feed]);
   const state = useStore(feed);
   const explorer = useExplorerState(feed, state);
 

@@ -1,7 +1,7 @@
 import { EyeOff, ListFilter, X } from "lucide-react";
 import { Fragment, useState } from "react";
 import { FACETS, type Facet, type Filters, facetCounts, NO_FILTERS } from "../model/filters";
-import { displayName, formatCount } from "../model/format";
+import { displayName, formatCount, plural } from "../model/format";
 import { holds } from "../model/text";
 import { NONE } from "../model/tree";
 import { Button } from "../ui/Button";
@@ -10,7 +10,7 @@ import { useExplorer } from "./context";
 import { useFromTree } from "./useExplorerState";
 
 const MOST_VALUES = 24;
-const MOST_NAMES = 8;
+const MOST_NAMES = 100;
 const LISTS = [...FACETS, "hide"] as const;
 
 function toggled(filters: Filters, list: Facet | "hide", value: string): Partial<Filters> {
@@ -50,23 +50,25 @@ function FilterPanel() {
         <input
           className="input"
           aria-label="Find a name"
-          placeholder={`Find among ${formatCount(counts.length)}`}
+          placeholder={`Find among ${plural(counts.length, "name")}`}
           value={text}
           onChange={(event) => setText(event.target.value)}
         />
-        {found.slice(0, MOST_NAMES).map(([name, count]) => (
-          <div key={name} className="filter-name">
-            {choice("name", [name, count])}
-            <Button
-              variant="quiet"
-              small
-              icon={EyeOff}
-              label={`Hide ${displayName(name)}`}
-              aria-pressed={filters.hide.includes(name)}
-              onClick={() => setFilters(toggled(filters, "hide", name))}
-            />
-          </div>
-        ))}
+        <div className="filter-names">
+          {found.slice(0, MOST_NAMES).map(([name, count]) => (
+            <div key={name} className="filter-name">
+              {choice("name", [name, count])}
+              <Button
+                variant="quiet"
+                small
+                icon={EyeOff}
+                label={`Hide ${displayName(name)}`}
+                aria-pressed={filters.hide.includes(name)}
+                onClick={() => setFilters(toggled(filters, "hide", name))}
+              />
+            </div>
+          ))}
+        </div>
         {found.length === 0 && <span className="muted">No name has this text.</span>}
       </>
     );

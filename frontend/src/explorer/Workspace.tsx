@@ -2,7 +2,7 @@ import "./Workspace.css";
 import { PanelRight } from "lucide-react";
 import { useRef, useState } from "react";
 import { useParam } from "../app/router";
-import { remembered, useStore } from "../app/store";
+import { remembered, Store, useStore } from "../app/store";
 import { useCommands } from "../commands/registry";
 import { ConversationView } from "../conversation/ConversationView";
 import { Inspector } from "../inspector/Inspector";
@@ -36,7 +36,7 @@ export function Workspace() {
   const [tabParam, setTabParam] = useParam("tab");
   const tab = TABS.find(({ id }) => id === tabParam) ?? TABS[0];
   const showTab = (id: string) => setTabParam(id === TABS[0].id ? null : id, { push: true });
-  const [folding, setFolding] = useState(ALL_OPEN);
+  const [folds] = useState(() => new Store(ALL_OPEN));
   const [inspecting, setInspecting] = useState(true);
   const panes = useRef<HTMLDivElement>(null);
   const widestPx = Math.max(NARROWEST_PANE_PX, (useWidth(panes) || innerWidth) - NARROWEST_PANE_PX);
@@ -75,9 +75,7 @@ export function Workspace() {
       )}
       <div ref={panes} className={classes("panes", selectedKey !== null && "has-selection")}>
         <div className="view" role="tabpanel" aria-label={tab.title}>
-          <Boundary key={tab.id}>
-            {tab.View ? <tab.View /> : <Timeline folding={folding} setFolding={setFolding} />}
-          </Boundary>
+          <Boundary key={tab.id}>{tab.View ? <tab.View /> : <Timeline folds={folds} />}</Boundary>
         </div>
         {inspecting && (
           <>

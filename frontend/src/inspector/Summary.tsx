@@ -33,7 +33,9 @@ export function Summary() {
       ))}
       <dl className="facts">
         <Fact name="Started">{totals.start && formatDateTime(totals.start)}</Fact>
-        <Fact name="Duration">{totals.start && formatDuration(durationBetween(totals.start, totals.last))}</Fact>
+        <Fact name="Duration">
+          {totals.start && totals.status !== "running" && formatDuration(durationBetween(totals.start, totals.last))}
+        </Fact>
         <Fact name="Agent">{trace?.agent}</Fact>
         <Fact name="Models">{[...new Set(traces.flatMap((each) => each.models))].join(", ")}</Fact>
         <Fact name="Task">{trace?.task}</Fact>

@@ -82,8 +82,8 @@ const dateOf = (time: string) => new Date(`${time.slice(0, 23)}Z`);
 export function formatDateTime(time: string | null | undefined): string {
   if (!time) return UNKNOWN;
   const date = dateOf(time);
-  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  return `${date.toLocaleDateString("en-US", { year, month: "short", day: "numeric" })}, ${date.toTimeString().slice(0, 8)}`;
+  const year = date.getFullYear() === new Date().getFullYear() ? "" : `, ${date.getFullYear()}`;
+  return `${date.toDateString().slice(4, 7)} ${date.getDate()}${year}, ${date.toTimeString().slice(0, 8)}`;
 }
 
 /** "12:00:03.120456789" in the reader's zone. */

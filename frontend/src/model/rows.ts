@@ -37,8 +37,6 @@ export interface Rows {
   runs: Map<number, NodeIndex[]>;
   /** By node: its own row, else the row of the folded run that holds it, else -1. */
   rowOf: Int32Array;
-  /** By node: 1 if it passes the filters or is an ancestor of one that does. Null if nothing is filtered. */
-  kept: Uint8Array | null;
 }
 
 export interface RowOptions {
@@ -69,73 +67,66 @@ function maskOf(tree: Tree, keys: ReadonlySet<string>): Uint8Array {
 }
 
 export function buildRows(tree: Tree, folding: Folding, { passes, also = NONE, focus = NONE }: RowOptions = {}): Rows {
-  const { order, size, parent, codes } = tree;
+  const { order, size, parent, depth } = tree;
+  const { kind, name } = tree.codes;
   const kept = passes ? withAncestors(tree, passes, also) : null;
   const [flipped, shown] = [maskOf(tree, folding.flipped), maskOf(tree, folding.shown)];
   const most = tree.count + Math.floor(tree.count / SHORTEST_RUN);
-  const rows: Rows = {
-    count: 0,
-    node: new Int32Array(most),
-    level: new Int32Array(most),
-    state: new Uint8Array(most),
-    runs: new Map(),
-    rowOf: new Int32Array(tree.count).fill(-1),
-    kept,
-  };
+  const [nodes, levels, states] = [new Int32Array(most), new Int32Array(most), new Uint8Array(most)];
+  const rowOf = new Int32Array(tree.count).fill(-1);
+  const runs = new Map<number, NodeIndex[]>();
   const focused = focus !== NONE && (also === NONE || tree.contains(focus, also));
   const [first, last] = focused ? [tree.rank[focus], tree.rank[focus] + size[focus]] : [0, tree.count];
-  const topDepth = focused ? tree.depth[focus] : 0;
+  const topDepth = focused ? depth[focus] : 0;
   const markCode = tree.codeOf("mark");
-  const isLoneMark = (node: NodeIndex) => codes.kind[node] === markCode && size[node] === 1;
+  let count = 0;
 
-  function add(node: NodeIndex, state: number, deeper = 0): void {
-    rows.node[rows.count] = node;
-    rows.level[rows.count] = tree.depth[node] - topDepth + deeper;
-    rows.state[rows.count] = state;
-    rows.rowOf[node] = rows.count++;
+  function add(node: NodeIndex, state: number, deeper: number): void {
+    nodes[count] = node;
+    levels[count] = depth[node] - topDepth + deeper;
+    states[count] = state;
+    rowOf[node] = count++;
   }
 
-  function hasKeptChild(rank: number): boolean {
-    const end = rank + size[order[rank]];
-    for (let child = rank + 1; child < end; child += size[order[child]]) if (!kept || kept[order[child]]) return true;
-    return false;
+  /** The first rank from `rank` on that the filters keep, short of `end`. */
+  function skipDropped(rank: number, end: number): number {
+    while (kept && rank < end && !kept[order[rank]]) rank += size[order[rank]];
+    return rank;
   }
+
+  const isLoneMark = (node: NodeIndex) => kind[node] === markCode && size[node] === 1;
+  const continues = (head: NodeIndex, rank: number) =>
+    rank < last && name[order[rank]] === name[head] && parent[order[rank]] === parent[head] && isLoneMark(order[rank]);
 
   /** Adds the marks of one name that follow each other from `rank`, and returns the rank after them. */
   function addMarks(rank: number): number {
-    const head = order[rank];
     const marks: NodeIndex[] = [];
-    for (; rank < last && parent[order[rank]] === parent[head]; rank += size[order[rank]]) {
-      const node = order[rank];
-      if (kept && !kept[node]) continue;
-      if (!isLoneMark(node) || codes.name[node] !== codes.name[head]) break;
-      marks.push(node);
+    for (const head = order[rank]; continues(head, rank); rank = skipDropped(rank + 1, last)) marks.push(order[rank]);
+    const isRun = marks.length >= SHORTEST_RUN;
+    const open = !isRun || marks.some((mark) => shown[mark]);
+    if (isRun) {
+      runs.set(count, marks);
+      add(marks[0], open ? OPEN : FOLDED, 0);
     }
-    if (marks.length < SHORTEST_RUN) {
-      for (const mark of marks) add(mark, LEAF);
-      return rank;
-    }
-    const open = marks.some((mark) => shown[mark]);
-    rows.runs.set(rows.count, marks);
-    add(head, open ? OPEN : FOLDED);
     for (const mark of marks) {
-      if (open) add(mark, LEAF, 1);
-      else rows.rowOf[mark] = rows.count - 1;
+      if (open) add(mark, LEAF, isRun ? 1 : 0);
+      else rowOf[mark] = count - 1;
     }
     return rank;
   }
 
-  for (let rank = first; rank < last; ) {
+  for (let rank = skipDropped(first, last); rank < last; rank = skipDropped(rank, last)) {
     const node = order[rank];
-    if (kept && !kept[node]) rank += size[node];
-    else if (isLoneMark(node)) rank = addMarks(rank);
-    else {
-      const state = !hasKeptChild(rank) ? LEAF : folding.open === !flipped[node] ? OPEN : FOLDED;
-      add(node, state);
-      rank += state === OPEN ? 1 : size[node];
+    if (isLoneMark(node) && continues(node, skipDropped(rank + 1, last))) {
+      rank = addMarks(rank);
+      continue;
     }
+    const end = rank + size[node];
+    const state = skipDropped(rank + 1, end) === end ? LEAF : folding.open === !flipped[node] ? OPEN : FOLDED;
+    add(node, state, 0);
+    rank = state === OPEN ? rank + 1 : end;
   }
-  return rows;
+  return { count, node: nodes, level: levels, state: states, runs, rowOf };
 }
 
 /** The row that shows a node, or the nearest above it in the tree. -1 if there is none. */

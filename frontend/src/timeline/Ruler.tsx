@@ -10,11 +10,11 @@ import type { Scene } from "./scene";
 import type { Viewport } from "./useViewport";
 
 const HEIGHT_PX = 24;
-const TICK_EVERY_PX = 84;
+const TICK_EVERY_PX = 64;
 
 export function rulerTicks(viewport: Viewport, { spans: { timed }, zero }: Scene): { px: number; label: string }[] {
   const { places, axis, widthPx } = viewport;
-  const step = tickStep(((places[1] - places[0]) * TICK_EVERY_PX) / Math.max(widthPx, 1) / (timed ? 1 : 1.5), timed);
+  const step = tickStep(((places[1] - places[0]) * TICK_EVERY_PX) / Math.max(widthPx, 1), timed);
   return ticksIn([axis.timeAt(places[0]), axis.timeAt(places[1]) - (timed ? 0 : 1)], step, zero, axis.gaps).map(
     (time) => ({
       px: Math.round(viewport.pxOf(time)),

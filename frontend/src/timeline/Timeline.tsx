@@ -11,7 +11,7 @@ import {
   ZoomOut,
 } from "lucide-react";
 import { type CSSProperties, useMemo, useRef } from "react";
-import { remembered, useStore } from "../app/store";
+import { remembered, type Store, useStore } from "../app/store";
 import { useExplorer } from "../explorer/context";
 import { usePresent } from "../explorer/usePresent";
 import { NO_FILTERS } from "../model/filters";
@@ -33,10 +33,11 @@ import { useViewport } from "./useViewport";
 
 const TICK_MS = 100;
 const NARROWEST_NAMES_PX = 160;
-const namesWidth = remembered("names-width", 400);
+const namesWidth = remembered("names-width", Math.round(Math.max(290, Math.min(innerWidth * 0.27, 460))));
 
 /** The tree and the timeline as one list. The folding is kept outside, so that it outlasts a visit to another tab. */
-export function Timeline({ folding, setFolding }: { folding: Folding; setFolding(folding: Folding): void }) {
+export function Timeline({ folds }: { folds: Store<Folding> }) {
+  const [folding, setFolding] = [useStore(folds), folds.set];
   const { setFilters } = useExplorer();
   const scene = useScene(folding);
   const { tree, rows, spans } = scene;
@@ -50,7 +51,7 @@ export function Timeline({ folding, setFolding }: { folding: Folding; setFolding
   const viewport = useViewport(scene.axis, Math.max(present || 0, spans.extent), Math.max(0, widthPx - namesPx));
 
   const view = useVirtualRows(scroller, rows.count, ROW_PX, () => follow.pause());
-  const cursor = useCursor(scene, folding, setFolding, view.reveal);
+  const cursor = useCursor(scene, folding, setFolding, view);
   const follow = useFollow(scene, view, cursor.row);
   const controls: Controls = {
     scene,

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "react";
 import { type SelectOptions, useExplorer } from "../explorer/context";
 import { type Folding, nearestRow, revealing, runRow } from "../model/rows";
 import { NONE } from "../model/tree";
+import type { VirtualRows } from "../ui/useVirtualRows";
 import type { Scene } from "./scene";
 
 export interface Cursor {
@@ -18,7 +19,7 @@ export function useCursor(
   { tree, rows }: Scene,
   folding: Folding,
   setFolding: (folding: Folding) => void,
-  reveal: (row: number) => void,
+  { reveal, viewportPx, first, last }: VirtualRows,
 ): Cursor {
   const { selected, selectedKey, select, filters } = useExplorer();
   const [runKey, setRunKey] = useState<string | null>(null);
@@ -37,6 +38,15 @@ export function useCursor(
     if (unfolded !== folding && row >= 0) return setFolding(unfolded);
     revealed.current = wanted;
     if (row >= 0) reveal(row);
+  });
+
+  // On a phone the inspector takes the lower part of the list, which may be where the row was just tapped.
+  const wasInView = useRef(false);
+  useLayoutEffect(() => {
+    if (wasInView.current && row >= 0) reveal(row);
+  }, [viewportPx]);
+  useLayoutEffect(() => {
+    wasInView.current = row >= first && row < last;
   });
 
   function moveTo(to: number, options: SelectOptions = {}) {

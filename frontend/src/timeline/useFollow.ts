@@ -23,7 +23,7 @@ interface Anchor {
 
 export function useFollow(scene: Scene, view: VirtualRows, cursorRow: number): Follow {
   const { tree, rows } = scene;
-  const { selectedKey, complete, overview } = useExplorer();
+  const { selectedKey, complete, overview, passes } = useExplorer();
   const [following, setFollowing] = useState(selectedKey === null);
   const [held, setHeld] = useState(false);
   const pointerPx = useRef<number | null>(null);
@@ -41,7 +41,7 @@ export function useFollow(scene: Scene, view: VirtualRows, cursorRow: number): F
     seen.current = tree.count;
     for (let at = tree.count - 1; at >= 0; at--) {
       const node = tree.byTime[at];
-      if (rows.kept && !rows.kept[node]) continue;
+      if (passes && !passes[node]) continue;
       const row = nearestRow(tree, rows, node);
       if (row < 0) continue;
       if (row < view.first || (row + 1) * ROW_PX > view.topPx + view.viewportPx) {
