@@ -25,8 +25,8 @@ _DEFAULT_BOUNDARIES: Final = [0.0, 5, 10, 25, 50, 75, 100, 250, 500, 750, 1000, 
 class Series(Struct, kw_only=True):
     """The points of one instrument that have one set of attributes. Each has a mark's id and a value.
 
-    Series with one `instrument` share a chart, and a `key` is the same in every page. If it `accumulates`, a value is an
-    increment. A histogram's point falls in a bucket: bucket n ends at boundary n, and includes it.
+    Series with one `instrument` share a chart, and a `key` is the same in every page. If it `accumulates`, a value is
+    an increment. A histogram's point falls in a bucket: bucket n ends at boundary n, and includes it.
     """
 
     key: str

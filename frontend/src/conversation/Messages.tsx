@@ -1,0 +1,107 @@
+import "./Messages.css";
+import { CornerDownRight, Settings2, Sparkles, User } from "lucide-react";
+import { type ReactNode, useContext } from "react";
+import { Badge } from "../ui/Badge";
+import { CopyButton, classes } from "../ui/Button";
+import { Highlight } from "../ui/Highlight";
+import { NodeIcon } from "../ui/NodeIcon";
+import { Fields, isShort, Reading, Speech } from "./Pieces";
+import { Terminal } from "./Terminal";
+import type { Piece, Said, ToolBlock } from "./types";
+
+const ROLES = new Map([
+  ["system", { Icon: Settings2, lines: 3 }],
+  ["assistant", { Icon: Sparkles, lines: 40 }],
+]);
+
+export function CopyText({ pieces }: { pieces: Piece[] }) {
+  const texts = pieces.filter((piece) => piece.type === "text").map((piece) => piece.text);
+  return texts.length > 0 && <CopyButton className="on-hover" label="Copy the text" text={() => texts.join("\n\n")} />;
+}
+
+export function RoleName({ of: role }: { of: string }) {
+  const Icon = ROLES.get(role)?.Icon ?? User;
+  return (
+    <>
+      <Icon />
+      <strong className="role">{role}</strong>
+    </>
+  );
+}
+
+/** `head` takes the place of the role's name. */
+export function Message({ said: { role, pieces, tools }, head }: { said: Said; head?: ReactNode }) {
+  return (
+    <>
+      {(pieces.length > 0 || head) && (
+        <div className="message" data-role={role}>
+          <div className="message-head">
+            {head ?? <RoleName of={role} />}
+            <CopyText pieces={pieces} />
+          </div>
+          <Speech pieces={pieces} lines={ROLES.get(role)?.lines ?? 14} />
+        </div>
+      )}
+      {tools.map((tool, at) => (
+        <Tool key={at} tool={tool} />
+      ))}
+    </>
+  );
+}
+
+export function ErrorText({ text }: { text: string | null | undefined }) {
+  const { query } = useContext(Reading);
+  return text ? <Terminal className="error-text" text={text.slice(0, 2000)} query={query} /> : null;
+}
+
+export function ToolName({ name, summary }: { name: string; summary?: string }) {
+  const { query } = useContext(Reading);
+  return (
+    <>
+      <NodeIcon kind="scope" category="tool" />
+      <strong className="truncate name">
+        <Highlight text={name} query={query} />
+      </strong>
+      <span className="truncate mono muted gist">
+        <Highlight text={summary ?? ""} query={query} />
+      </span>
+    </>
+  );
+}
+
+interface ToolProps {
+  tool: ToolBlock;
+  head?: ReactNode;
+  error?: string | null;
+  /** What to say if there is no result. */
+  waiting?: string | null;
+}
+
+export function Tool({ tool, head, error, waiting = null }: ToolProps) {
+  const { brief } = useContext(Reading);
+  const inHead = tool.arguments.every(isShort) && tool.summary.length <= 70;
+  return (
+    <div className={classes("tool", (tool.failed || !!error) && "failed")}>
+      <div className="tool-head">
+        {head ?? (
+          <>
+            <ToolName name={tool.name ?? "Result"} summary={tool.summary} />
+            {tool.failed && <Badge tone="error">error</Badge>}
+          </>
+        )}
+      </div>
+      {!brief && !inHead && <Fields pieces={tool.arguments} />}
+      {!brief && (tool.result || (waiting && !error)) && (
+        <div className="tool-result">
+          <CornerDownRight aria-label="Result" />
+          {tool.result?.length ? (
+            <Fields pieces={tool.result} />
+          ) : (
+            <span className="muted">{tool.result ? "(empty)" : waiting}</span>
+          )}
+        </div>
+      )}
+      <ErrorText text={error} />
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+/** What the server says about the nodes on the screen, asked for once and again only when a node changes. */
+import { useEffect, useMemo, useReducer } from "react";
+import { type Params, withQuery } from "../api/http";
+import { useExplorer } from "../explorer/context";
+import type { NodeIndex } from "../model/tree";
+
+const REFRESH_REST_MS = 250;
+const MOST_KEPT = 3000;
+
+interface Answer<T> {
+  entries: T[];
+}
+
+/** An exported file gives one answer, of every node, to all questions. It is indexed once. */
+const indexes = new WeakMap<object, Map<number, unknown>>();
+
+export function byId<T extends { id: number }>(answer: Answer<T>): Map<number, T> {
+  if (!indexes.has(answer)) indexes.set(answer, new Map(answer.entries.map((entry) => [entry.id, entry])));
+  return indexes.get(answer) as Map<number, T>;
+}
+
+interface Options<T> {
+  params?: Params;
+  /** How many to ask for at a time. The first of `wanted` come first. */
+  batch: number;
+  /** Whether an entry may yet change because of other nodes. */
+  unsettled?(entry: T): boolean;
+}
+
+export interface Entries<T> {
+  of(node: NodeIndex): T | undefined;
+  error: Error | undefined;
+  retry(): void;
+}
+
+export function useEntries<T extends { id: number }>(
+  endpoint: string,
+  wanted: readonly NodeIndex[],
+  { params, batch, unsettled }: Options<T>,
+): Entries<T> {
+  const { source, tree, cursor, complete } = useExplorer();
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  const identity = withQuery(endpoint, params);
+  const state = useMemo(
+    () => ({
+      kept: new Map<NodeIndex, { entry: T | undefined; stamp: string; cursor: number }>(),
+      busy: false,
+      failure: undefined as { error: Error; cursor: number } | undefined,
+    }),
+    [tree, identity],
+  );
+
+  // A parent's content can arrive after its children, and changes what they have to say.
+  const stampOf = (node: NodeIndex) => `${tree.changed[node]} ${tree.changed[tree.parent[node]]}`;
+
+  function isStale(node: NodeIndex): boolean {
+    const held = state.kept.get(node);
+    if (!held || held.stamp !== stampOf(node)) return true;
+    return complete && held.cursor !== cursor && held.entry !== undefined && !!unsettled?.(held.entry);
+  }
+
+  async function load(nodes: NodeIndex[], restMs: number) {
+    state.busy = true;
+    const stamps = nodes.map(stampOf);
+    try {
+      const ids = nodes.map((node) => tree.ids[node]).join(" ");
+      const found = byId(await source.get<Answer<T>>(endpoint, { ...params, ids }));
+      nodes.forEach((node, at) => {
+        state.kept.delete(node);
+        state.kept.set(node, { entry: found.get(tree.ids[node]), stamp: stamps[at], cursor });
+      });
+      for (const node of state.kept.keys()) {
+        if (state.kept.size <= MOST_KEPT) break;
+        state.kept.delete(node);
+      }
+      state.failure = undefined;
+    } catch (error) {
+      state.failure = { error: error as Error, cursor };
+    }
+    if (restMs) {
+      redraw();
+      await new Promise((rested) => setTimeout(rested, restMs));
+    }
+    state.busy = false;
+    redraw();
+  }
+
+  useEffect(() => {
+    if (state.busy || state.failure?.cursor === cursor) return;
+    const stale = wanted.filter(isStale).slice(0, batch);
+    if (stale.length) load(stale, stale.every((node) => state.kept.has(node)) ? REFRESH_REST_MS : 0);
+  });
+
+  return {
+    of: (node) => state.kept.get(node)?.entry,
+    error: state.failure?.error,
+    retry() {
+      state.failure = undefined;
+      redraw();
+    },
+  };
+}
