@@ -28,7 +28,7 @@ LIMITS = Limits(
 )
 SILENCE_SECONDS = env.seconds("SILENCE_SECONDS", 300)
 QUIET_NAMES = env.words("QUIET_NAMES", "llm.chunk")
-DATA_UPLOAD_MAX_NUMBER_FILES = LIMITS.archive_files
+DATA_UPLOAD_MAX_NUMBER_FILES = None  # the imports view counts them against LIMITS.archive_files
 
 # JSON is parsed, masked and written by recursion, a few frames for each level.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), min(1000 + 6 * LIMITS.json_depth, 10**6)))

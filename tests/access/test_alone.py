@@ -51,10 +51,12 @@ def test_another_site_may_link_to_a_page_but_not_embed_it(server, destination, s
 
 def test_only_the_servers_own_pages_open_its_sockets(server):
     for origin in (None, server.url):
-        connect(f"{server.ws_url}/ws/list", origin=origin, proxy=None).close()
+        with connect(f"{server.ws_url}/ws/list", origin=origin, proxy=None) as socket:
+            socket.send("{}")
+            assert "changed" in socket.recv(30)
     for origin in ("https://other.example", "http://127.0.0.1:1", "null"):
-        with pytest.raises(InvalidStatus, match="403"):
-            connect(f"{server.ws_url}/ws/list", origin=origin, proxy=None)
+        with pytest.raises(InvalidStatus, match="403"), connect(f"{server.ws_url}/ws/list", origin=origin, proxy=None):
+            pass
 
 
 @pytest.mark.parametrize("path", ["/", "/api/v1/traces", "/api/docs", "/nothing", "/api/nothing", "/static/icon.svg"])

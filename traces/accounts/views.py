@@ -1,0 +1,153 @@
+"""Projects, with their members and tokens."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import views as auth
+from django.contrib.auth.models import User
+from django.contrib.messages.views import SuccessMessageMixin
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views import View
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from traces.access import tokens
+from traces.access.rules import DEFAULT_PROJECT, Denied, Need, access_of
+from traces.accounts.forms import MemberForm, ProjectForm, TokenForm
+from traces.models import Project
+from traces.models.access import Member
+from traces.store import projects
+from traces.store.commit import locked
+from traces.store.subjects import NotFound
+
+
+class SignIn(auth.LoginView):
+    template_name = "accounts/login.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(nobody_yet=not User.objects.exists(), **kwargs)
+
+
+class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ignore[type-arg]
+    template_name = "accounts/password.html"
+    success_url = "/projects"
+    success_message = "Your password has been changed, and your other browsers have been signed out."
+
+
+def _role(user: User, project: Project) -> str:
+    return Member.Role.OWNER if user.is_superuser else project.members.get(user=user).role
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def project_list(request: HttpRequest) -> HttpResponse:
+    access = access_of(request)
+    user, form = access.person(), ProjectForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with transaction.atomic():
+            project = Project.objects.create(name=form.cleaned_data["name"])
+            project.members.create(user=user, role=Member.Role.OWNER)
+        return redirect(f"/projects/{project.name}")
+    readable = sorted(access.projects(Need.READ), key=lambda each: each.name.lower())
+    counts = projects.trace_counts(readable)
+    rows = [{"name": each.name, "role": _role(user, each), "traces": counts[each.pk]} for each in readable]
+    return render(request, "accounts/projects.html", {"projects": rows, "form": form})
+
+
+class ProjectPage(View):
+    """Members see the page. Owners post to it, and the button that they pressed names the `action`."""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        access = access_of(request)
+        self.user = access.person()
+        found = [project for project in access.projects(Need.READ) if project.name == kwargs["name"]]
+        if not found:
+            raise NotFound("There is no such project, or you are not one of its members.")
+        self.project = found[0]
+        self.is_owner = _role(self.user, self.project) == Member.Role.OWNER
+        # A new token's secret is on this page.
+        return never_cache(super().dispatch)(request)
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        return self._page()
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        if not self.is_owner:
+            raise Denied("Only a project's owners manage it.")
+        actions = {
+            "set-member": self._set_member,
+            "remove-member": self._remove_member,
+            "make-token": self._make_token,
+            "revoke-token": self._revoke_token,
+            "delete": self._delete,
+        }
+        if (action := actions.get(request.POST.get("action", ""))) is None:
+            raise Denied("The form names no action.", 400)
+        return action() or redirect(request.path)
+
+    def _page(self, **changed: Any) -> HttpResponse:
+        context = {
+            "project": self.project,
+            "is_owner": self.is_owner,
+            "may_delete": self.is_owner and self.project.name != DEFAULT_PROJECT,
+            "members": self.project.members.select_related("user").order_by("user__username"),
+            "roles": Member.Role.choices,
+            "tokens": self.project.tokens.order_by("-created") if self.is_owner else (),
+            "member_form": MemberForm(),
+            "token_form": TokenForm(),
+        }
+        return render(self.request, "accounts/project.html", context | changed)
+
+    def _change_member(self, user: User, role: str | None) -> bool:
+        members = self.project.members
+        with locked(self.project.pk):  # two owners who step down at once must not leave none
+            owners = [member.user_id for member in members.filter(role=Member.Role.OWNER)]
+            if owners == [user.pk] and role != Member.Role.OWNER and not self.user.is_superuser:
+                messages.error(self.request, "A project needs an owner. Make someone else one first.")
+                return False
+            if role:
+                members.update_or_create(user=user, defaults={"role": role})
+            else:
+                members.filter(user=user).delete()
+        return True
+
+    def _set_member(self) -> HttpResponse | None:
+        form = MemberForm(self.request.POST)
+        if not form.is_valid():
+            return self._page(member_form=form)
+        user, role = form.cleaned_data["user"], form.cleaned_data["role"]
+        if self._change_member(user, role):
+            messages.success(self.request, f"{user} now has the role {role}.")
+        return None
+
+    def _remove_member(self) -> HttpResponse | None:
+        named = (each.user for each in self.project.members.select_related("user"))
+        user = next((each for each in named if each.username == self.request.POST.get("user")), None)
+        if user is None or not self._change_member(user, None):
+            return None
+        messages.success(self.request, f"{user} is no longer a member of {self.project}.")
+        return redirect("/projects") if user == self.user else None
+
+    def _make_token(self) -> HttpResponse:
+        form = TokenForm(self.request.POST)
+        if not form.is_valid():
+            return self._page(token_form=form)
+        return self._page(secret=tokens.create(self.project, **form.cleaned_data))
+
+    def _revoke_token(self) -> None:
+        for token in self.project.tokens.all():
+            if str(token.pk) == self.request.POST.get("token"):
+                token.delete()
+                messages.success(self.request, f"The token {token.name} has been revoked.")
+
+    def _delete(self) -> HttpResponse | None:
+        name = self.project.name
+        if name == DEFAULT_PROJECT:
+            raise Denied("The default project stays.")
+        if self.request.POST.get("confirmation") != name:
+            messages.error(self.request, "Nothing was deleted: the name did not match.")
+            return None
+        projects.delete(self.project)
+        messages.success(self.request, f"The project {name} has been deleted.")
+        return redirect("/projects")

@@ -1,0 +1,38 @@
+import getpass
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.models import User
+from django.core.management import CommandError
+
+from traces.accounts.forms import reasons
+from traces.management.base import WRONG_CALL, StoreCommand
+
+
+def _passwords() -> tuple[str, str]:
+    """Never an argument, which other users of the machine could read."""
+    if sys.stdin.isatty():
+        return getpass.getpass("Password: "), getpass.getpass("The same again: ")
+    password = sys.stdin.readline().rstrip("\r\n")
+    if not password:
+        raise CommandError("Give the password on standard input, or run this in a terminal.", returncode=WRONG_CALL)
+    return password, password
+
+
+class Command(StoreCommand):
+    help = "Make an account for team mode. The password is asked for, or read from standard input."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        create = parser.add_subparsers(dest="action", required=True).add_parser("create", help="make an account")
+        create.add_argument("name", metavar="NAME")
+        create.add_argument("--admin", action="store_true", help="owns every project, and manages accounts at /admin/")
+
+    def handle(self, *args: Any, name: str, admin: bool, **options: Any) -> None:
+        first, second = _passwords()
+        entered = {"username": name, "password1": first, "password2": second}
+        form = UserCreationForm(entered, instance=User(is_staff=admin, is_superuser=admin))
+        if not form.is_valid():
+            raise CommandError(reasons(form), returncode=WRONG_CALL)
+        self.stdout.write(f"Made the {'administrator' if admin else 'user'} {form.save()}.")
