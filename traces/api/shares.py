@@ -15,7 +15,7 @@ from traces.access.rules import Need
 from traces.api.base import View
 from traces.models import access as models
 from traces.store import shares
-from traces.store.subjects import NotFound, locate
+from traces.store.subjects import NotFound, locate, subtree_subject
 
 
 class Share(Struct):
@@ -26,6 +26,8 @@ class Share(Struct):
     """The same page's whole address, as others reach it."""
     root: str
     """The key of the node at which the link's view begins."""
+    whole: bool
+    """False if the trace has more than that node, what is beneath it, and its orphan marks."""
     created: str
     created_by: str | None
     expires: str | None
@@ -68,6 +70,7 @@ class ShareView(View):
             url=url,
             link=settings.PUBLIC_URL + url if settings.PUBLIC_URL else self.request.build_absolute_uri(url),
             root=share.key,
+            whole=subtree_subject(share.project, share.key).only is None,
             created=_time(share.created),
             created_by=share.created_by or None,
             expires=_time(share.expires) if share.expires else None,

@@ -3,6 +3,19 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** ChangedField */
+        ChangedField: {
+            path: string;
+            /** @enum {unknown} */
+            change: "added" | "changed" | "removed";
+            a: string;
+            b: string;
+        };
+        /** ChangedFields */
+        ChangedFields: {
+            fields: components["schemas"]["ChangedField"][];
+            more: boolean;
+        };
         /**
          * Columns
          * @description Nodes, a column for each field.
@@ -38,6 +51,74 @@ export interface components {
                 number | null
             ][];
         };
+        /** ComparedNode */
+        ComparedNode: [
+            string,
+            number | null,
+            number | null,
+            number | null,
+            boolean
+        ];
+        /**
+         * ComparedPair
+         * @description `a` is null for an added node, and `b` for a removed one. `moved_from` is the path of its parent in `a`.
+         */
+        ComparedPair: [
+            number,
+            "mark" | "message" | "scope",
+            string | null,
+            string,
+            ("added" | "changed" | "moved" | "removed" | "reordered")[],
+            components["schemas"]["ComparedNode"] | null,
+            components["schemas"]["ComparedNode"] | null,
+            string[] | null
+        ];
+        /**
+         * ComparedRun
+         * @description `estimated_cost_usd` is of the calls that report no cost.
+         */
+        ComparedRun: {
+            trace: components["schemas"]["Trace"];
+            estimated_cost_usd: number | null;
+        };
+        /**
+         * Comparison
+         * @description `pairs` are one tree, depth first. `first_divergence` is an index into them.
+         */
+        Comparison: {
+            a: components["schemas"]["ComparedRun"];
+            b: components["schemas"]["ComparedRun"];
+            pairs: components["schemas"]["ComparedPair"][];
+            first_divergence: number | null;
+        };
+        /** Entries */
+        Entries: {
+            entries: components["schemas"]["Entry"][];
+        };
+        /**
+         * Entry
+         * @description What one node adds to the conversation.
+         *
+         *     `messages` come before its `reply`, and `repeated` others of its request are shown elsewhere. `summary` is the one
+         *     line of a mark or of a scope that says nothing. `estimated_cost_usd` is set only where no cost was reported.
+         */
+        Entry: {
+            id: number;
+            /** @default [] */
+            messages: components["schemas"]["Said"][];
+            /** @default 0 */
+            repeated: number;
+            /** @default [] */
+            reply: components["schemas"]["Piece"][];
+            /** @default [] */
+            tools: components["schemas"]["ToolBlock"][];
+            /** @default  */
+            summary: string;
+            /** @default null */
+            error: string | null;
+            /** @default null */
+            estimated_cost_usd: number | null;
+        };
         /**
          * Hits
          * @description The `id` of each node that holds the text, in no order.
@@ -58,11 +139,50 @@ export interface components {
             problems: components["schemas"]["Problem"][];
             problem_count: number;
         };
+        /**
+         * MarkRow
+         * @description `fields` are by path, such as `data.route`: those that were asked for, or else the first few that it has.
+         */
+        MarkRow: {
+            id: number;
+            summary: string;
+            fields: {
+                [key: string]: string;
+            };
+        };
+        /** MarkRows */
+        MarkRows: {
+            entries: components["schemas"]["MarkRow"][];
+        };
+        /**
+         * MetricPage
+         * @description `rejected` has the marks that break Relay's rules, and `estimates` the estimated dollars of model calls.
+         */
+        MetricPage: {
+            cursor: number;
+            more: boolean;
+            series: components["schemas"]["Series"][];
+            rejected: [
+                number,
+                string
+            ][];
+            estimates: [
+                number,
+                number
+            ][];
+        };
         /** Neighbour */
         Neighbour: {
             id: string;
             name: string;
             title: string | null;
+        };
+        NewShare: {
+            /**
+             * Format: date-time
+             * @description When the link stops working.
+             */
+            expires?: string | null;
         };
         /** Node */
         Node: {
@@ -135,11 +255,66 @@ export interface components {
             name?: string;
             pinned?: boolean;
         };
+        /**
+         * Piece
+         * @description `name` is a field's name or a media type. `omitted` characters were cut from the end of `text`.
+         */
+        Piece: {
+            /** @enum {unknown} */
+            type: "json" | "media" | "reasoning" | "text";
+            text: string;
+            /** @default null */
+            name: string | null;
+            /** @default 0 */
+            omitted: number;
+        };
+        /**
+         * PresentedMark
+         * @description `presenter` is null for plain JSON. `problem` says why a presenter gave nothing.
+         */
+        PresentedMark: {
+            summary: string;
+            /** @default null */
+            presenter: string | null;
+            /** @default [] */
+            fields: [
+                string,
+                string
+            ][];
+            /** @default [] */
+            columns: string[];
+            /** @default [] */
+            rows: string[][];
+            /** @default 0 */
+            row_count: number;
+            /** @default null */
+            problem: string | null;
+        };
         /** Problem */
         Problem: {
             file: string | null;
             line: number | null;
             message: string;
+        };
+        /**
+         * Producer
+         * @description `name` is its `?source=` or its token's name, else empty. `events` counts those already known too.
+         */
+        Producer: {
+            key: string;
+            project: string | null;
+            name: string;
+            transport: string;
+            address: string;
+            connected: boolean;
+            events: number;
+            last_seen: string | null;
+            refusal_count: number;
+            refusals: components["schemas"]["Refusal"][];
+        };
+        /** Producers */
+        Producers: {
+            results: components["schemas"]["Producer"][];
         };
         /**
          * RawRecord
@@ -154,6 +329,89 @@ export interface components {
         /** RawRecords */
         RawRecords: {
             records: components["schemas"]["RawRecord"][];
+        };
+        /** Refusal */
+        Refusal: {
+            reason: string;
+            count: number;
+            last_seen: string | null;
+        };
+        /** Said */
+        Said: {
+            role: string;
+            pieces: components["schemas"]["Piece"][];
+            tools: components["schemas"]["ToolBlock"][];
+        };
+        /** SampleRun */
+        SampleRun: {
+            id: string;
+            url: string;
+        };
+        /**
+         * Series
+         * @description The points of one instrument that have one set of attributes. Each has a mark's id and a value.
+         *
+         *     Series with one `instrument` share a chart, and a `key` is the same in every page. If it `accumulates`, a value is an
+         *     increment. A histogram's point falls in a bucket: bucket n ends at boundary n, and includes it.
+         */
+        Series: {
+            key: string;
+            instrument: string;
+            name: string;
+            /** @enum {unknown} */
+            kind: "counter" | "gauge" | "histogram" | "up_down_counter";
+            accumulates: boolean;
+            unit: string | null;
+            description: string | null;
+            label: string;
+            boundaries: number[] | null;
+            marks: number[];
+            values: number[];
+            buckets: number[];
+        };
+        /** Share */
+        Share: {
+            id: number;
+            url: string;
+            link: string;
+            root: string;
+            whole: boolean;
+            created: string;
+            created_by: string | null;
+            expires: string | null;
+            expired: boolean;
+        };
+        /** ShareList */
+        ShareList: {
+            results: components["schemas"]["Share"][];
+        };
+        /** Snippet */
+        Snippet: {
+            id: string;
+            title: string;
+            steps: components["schemas"]["SnippetStep"][];
+        };
+        /** SnippetStep */
+        SnippetStep: {
+            text: string;
+            language: string;
+            code: string;
+        };
+        /** Snippets */
+        Snippets: {
+            results: components["schemas"]["Snippet"][];
+        };
+        /**
+         * ToolBlock
+         * @description `result` is null where none was recorded. `scope` is the key of the tool scope that has an entry for it.
+         */
+        ToolBlock: {
+            name: string | null;
+            summary: string;
+            arguments: components["schemas"]["Piece"][];
+            result: components["schemas"]["Piece"][] | null;
+            failed: boolean;
+            scope: string | null;
         };
         /**
          * Trace
@@ -224,6 +482,10 @@ export interface components {
             cached_tokens: number | null;
             /** @default null */
             cost_usd: number | null;
+        };
+        /** WholeRequest */
+        WholeRequest: {
+            messages: components["schemas"]["Said"][];
         };
     };
     responses: never;
