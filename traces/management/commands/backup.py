@@ -1,0 +1,52 @@
+import os
+import sys
+import tempfile
+from argparse import ArgumentParser
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from traces.management.base import WRONG_CALL, StoreCommand
+from traces.store.backup import archive
+from traces.store.backup.saving import entries
+
+
+def _write_whole(path: Path) -> Counter[str]:
+    """For the owner's eyes alone, and in place of the last backup only once it is complete."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
+        draft = Path(folder, path.name)
+        draft.touch(0o600)
+        with draft.open("wb") as stream:
+            counts = archive.write(stream, entries())
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    return counts
+
+
+def _is_another_file(path: Path) -> bool:
+    if not path.is_file():
+        return path.exists()
+    with path.open("rb") as stream:
+        return path.stat().st_size > 0 and not archive.is_backup(stream)
+
+
+class Command(StoreCommand):
+    help = "Write everything to one file, as it stood at one moment. The server can go on running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="or - for standard output")
+
+    def handle(self, *args: Any, file: str, **options: Any) -> None:
+        try:
+            if file == "-":
+                counts = archive.write(sys.stdout.buffer, entries())
+            elif _is_another_file(Path(file)):
+                raise CommandError(f"{file} exists and is not a backup. Give another name.", returncode=WRONG_CALL)
+            else:
+                counts = _write_whole(Path(file))
+        except OSError as error:
+            raise CommandError(f"No backup was written to {file}: {error.strerror}.") from error
+        (self.stderr if file == "-" else self.stdout).write(f"Saved {archive.describe(counts)}.", style_func=str)

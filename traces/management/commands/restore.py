@@ -1,0 +1,27 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from traces.management.base import WRONG_CALL, StoreCommand
+from traces.store.backup import archive
+from traces.store.backup.restoring import NotEmpty, restore
+
+
+class Command(StoreCommand):
+    help = "Fill a store that has no traces from a backup: all of it, or nothing. Every link works as before."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="or - for standard input")
+
+    def handle(self, *args: Any, file: str, **options: Any) -> None:
+        try:
+            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+                counts = restore(archive.read(stream))
+        except OSError as error:
+            raise CommandError(f"{file} cannot be read: {error.strerror}.", returncode=WRONG_CALL) from error
+        except (archive.BadBackup, NotEmpty) as error:
+            raise CommandError(f"{error} Nothing was restored.") from error
+        self.stdout.write(f"Restored {archive.describe(counts)}.")

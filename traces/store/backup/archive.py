@@ -1,0 +1,86 @@
+"""The backup file. Every later release must read every version of it.
+
+One zstd frame with a checksum. Inside, each entry is a line of JSON, `{"entry": kind, ...}`; one with `"bytes": n` is
+followed by n bytes and a newline. The first entry is the header and the last is the end. A reader passes over fields
+that it does not know, so a new field needs no new version; a new kind of entry does.
+"""
+
+import io
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, NamedTuple
+
+import zstandard
+
+VERSION = 1
+_OPENING = b'{"entry": "relay-web backup"'
+_COUNTED = ("project", "trace", "record", "share", "token", "user")
+
+
+class BadBackup(Exception):
+    """The message names the cause."""
+
+
+class Entry(NamedTuple):
+    kind: str
+    fields: dict[str, Any]
+    body: bytes | None = None
+
+
+def describe(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[kind]:,} {kind}{'' if counts[kind] == 1 else 's'}" for kind in _COUNTED)
+
+
+def _encoded(entry: Entry) -> bytes:
+    size = {} if entry.body is None else {"bytes": len(entry.body)}
+    line = json.dumps({"entry": entry.kind, **entry.fields, **size}, default=lambda time: time.isoformat()).encode()
+    return line + b"\n" if entry.body is None else b"%b\n%b\n" % (line, entry.body)
+
+
+def write(stream: IO[bytes], entries: Iterable[Entry]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    compressor = zstandard.ZstdCompressor(write_checksum=True).compressobj()
+    stream.write(compressor.compress(_encoded(Entry("relay-web backup", {"version": VERSION}))))
+    for entry in entries:
+        counts[entry.kind] += 1
+        stream.write(compressor.compress(_encoded(entry)))
+    stream.write(compressor.compress(_encoded(Entry("end", {}))) + compressor.flush())
+    return counts
+
+
+def _opened(stream: IO[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(stream, closefd=False), 2**20)  # type: ignore[type-var]
+
+
+def _header(content: io.BufferedReader) -> bytes | None:
+    try:
+        line = content.readline(4096)
+    except zstandard.ZstdError:
+        return None
+    return line if line.startswith(_OPENING) else None
+
+
+def is_backup(stream: IO[bytes]) -> bool:
+    return _header(_opened(stream)) is not None
+
+
+def read(stream: IO[bytes]) -> Iterator[Entry]:
+    """Raises `BadBackup`, maybe only after the last entry: the checksum comes at the end."""
+    content = _opened(stream)
+    if (header := _header(content)) is None:
+        raise BadBackup("This is not a file that `relay-web backup` wrote, or its beginning is damaged.")
+    try:
+        if (version := json.loads(header)["version"]) > VERSION:
+            raise BadBackup(f"This backup is of version {version}, from a later release. Upgrade relay-web first.")
+        while (fields := json.loads(content.readline()))["entry"] != "end":
+            body = None
+            if "bytes" in fields:
+                body = content.read(size := fields.pop("bytes"))
+                if len(body) != size or content.read(1) != b"\n":
+                    raise ValueError
+            yield Entry(fields.pop("entry"), fields, body)
+        if content.read(1):
+            raise ValueError
+    except (ValueError, KeyError, TypeError, zstandard.ZstdError):
+        raise BadBackup("The backup is cut short or damaged.") from None

@@ -1,0 +1,126 @@
+"""Fills an empty store from the entries of a backup.
+
+Rows are numbered anew, since numbers depend on the project's id. Links hold no number, and so stay as they were.
+"""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from django.contrib.auth.models import Group, Permission, User
+from django.db import transaction
+
+from traces import models
+from traces.formats.records import Record
+from traces.store import rows, sql
+from traces.store.backup.archive import BadBackup, Entry
+from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, USER_FIELDS
+from traces.store.commit import locked
+from traces.store.projection.project import reproject_all
+
+_ROWS_AT_ONCE = 2000
+_BYTES_AT_ONCE = 16 * 2**20
+
+
+class NotEmpty(Exception):
+    """A restore is no merge."""
+
+
+def _chosen(entry: Entry, names: Iterable[str]) -> dict[str, Any]:
+    return {name: entry.fields[name] for name in names}
+
+
+def _permissions(entry: Entry) -> list[Permission]:
+    """Those that exist here: the admin's own are made only in team mode."""
+    wanted = set(map(tuple, entry.fields["permissions"]))
+    return [each for each in Permission.objects.all() if each.natural_key() in wanted] if wanted else []
+
+
+class _Restorer:
+    """Has a method for each kind of entry, which takes a run of them. Most belong to the project last named."""
+
+    current: models.Project
+
+    def group(self, entries: Iterator[Entry]) -> None:
+        for entry in entries:
+            Group.objects.get_or_create(name=entry.fields["name"])[0].permissions.add(*_permissions(entry))
+
+    def user(self, entries: Iterator[Entry]) -> None:
+        for entry in entries:
+            user, is_new = User.objects.get_or_create(_chosen(entry, USER_FIELDS), username=entry.fields["username"])
+            if is_new:
+                user.groups.set(Group.objects.filter(name__in=entry.fields["groups"]))
+                user.user_permissions.set(_permissions(entry))
+
+    def project(self, entries: Iterator[Entry]) -> None:
+        for entry in entries:
+            self.current, _ = models.Project.objects.get_or_create(name=entry.fields["name"])
+            models.Tombstone.objects.filter(project=self.current).delete()
+
+    def record(self, entries: Iterator[Entry]) -> None:
+        with locked(self.current.pk) as commit:
+            pending, size = [], 0
+            for entry in entries:
+                fields = _chosen(entry, ("key", "form", "slot", "source", "context"))
+                pending.append(record := Record(id=commit.take(), body=entry.body or b"", **fields))
+                size += len(record.body)
+                if len(pending) >= _ROWS_AT_ONCE or size >= _BYTES_AT_ONCE:
+                    rows.insert_records(commit.project_id, pending)
+                    pending, size = [], 0
+            rows.insert_records(commit.project_id, pending)
+            reproject_all(commit)
+
+    def trace(self, entries: Iterator[Entry]) -> None:
+        """A later reader may draw traces otherwise, so each goes to the one that holds its root now."""
+        for chunk in sql.chunks(entries, _ROWS_AT_ONCE):
+            saved = {entry.fields["root"]: entry.fields for entry in chunk}
+            roots = rows.load_nodes(self.current.pk, saved)
+            traces = {trace.id: trace for trace in rows.load_summaries({root.trace_id for root in roots})}
+            for root in roots:
+                trace, fields = traces[root.trace_id], saved[root.key]
+                trace.custom_name = trace.custom_name or fields["name"]
+                trace.pinned |= fields["pinned"]
+                trace.received = fields["received"]
+            rows.save_summaries(traces.values())
+
+    def tombstone(self, entries: Iterator[Entry]) -> None:
+        values = ((self.current.pk, entry.fields["key"], entry.fields["root"]) for entry in entries)
+        sql.insert("traces_tombstone", ("project_id", "key", "root"), values)
+
+    def member(self, entries: Iterator[Entry]) -> None:
+        for entry in entries:
+            user = User.objects.get(username=entry.fields["user"])
+            self.current.members.get_or_create({"role": entry.fields["role"]}, user=user)
+
+    def token(self, entries: Iterator[Entry]) -> None:
+        for entry in entries:
+            self.current.tokens.get_or_create(_chosen(entry, TOKEN_FIELDS), digest=entry.fields["digest"])
+
+    def share(self, entries: Iterator[Entry]) -> None:
+        for entry in entries:
+            self.current.shares.get_or_create(_chosen(entry, SHARE_FIELDS), token=entry.fields["token"])
+
+
+def restore(entries: Iterable[Entry]) -> Counter[str]:
+    """In one transaction. Accounts, projects and tokens that are already here stay as they are."""
+    counts: Counter[str] = Counter()
+
+    def counted() -> Iterator[Entry]:
+        for entry in entries:
+            counts[entry.kind] += 1
+            yield entry
+
+    restorer, stream = _Restorer(), counted()
+    with transaction.atomic():
+        if models.Record.objects.exists():
+            raise NotEmpty("This store has traces already. Restore into a new data folder or database.")
+        try:
+            for kind, run in groupby(stream, lambda entry: entry.kind):
+                getattr(restorer, kind)(run)
+        except Exception as error:
+            if not isinstance(error, BadBackup):
+                # Damage shows in the checksum at the end, and is then the cause to name.
+                deque(stream, maxlen=0)
+            raise
+    return counts

@@ -1,0 +1,90 @@
+"""The store as the entries of a backup. Nodes are left out: they are made again from the records."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
+
+from traces.models import Project, Tombstone, Trace
+from traces.store import rows, sql
+from traces.store.backup.archive import Entry
+from traces.store.commit import Commit
+from traces.store.text import from_column
+
+USER_FIELDS = (
+    "username",
+    "password",
+    "first_name",
+    "last_name",
+    "email",
+    "is_active",
+    "is_staff",
+    "is_superuser",
+    "date_joined",
+    "last_login",
+)
+TOKEN_FIELDS = ("name", "scope", "digest", "hint", "created", "last_used")
+SHARE_FIELDS = ("key", "token", "created", "created_by", "expires")
+
+_ROWS_AT_ONCE = 2000
+_BYTES_AT_ONCE = 16 * 2**20
+
+
+def _people() -> Iterator[Entry]:
+    for group in Group.objects.order_by("pk"):
+        permissions = [each.natural_key() for each in group.permissions.all()]
+        yield Entry("group", {"name": group.name, "permissions": permissions})
+    for user in User.objects.order_by("pk").prefetch_related("groups", "user_permissions"):
+        rights = {
+            "groups": [group.name for group in user.groups.all()],
+            "permissions": [each.natural_key() for each in user.user_permissions.all()],
+        }
+        yield Entry("user", {name: getattr(user, name) for name in USER_FIELDS} | rights)
+
+
+def _records(project: Project) -> Iterator[Entry]:
+    """In the order of arrival, which settles ties and conflicts."""
+    sizes = "SELECT id, length(body) FROM traces_record WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?"
+    bodies = f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id BETWEEN ? AND ? ORDER BY r.id"
+    numbers = Commit(project.pk, project.counter)
+    first = numbers.base + 1
+    while found := sql.run(sizes, first, numbers.last, _ROWS_AT_ONCE):
+        totals = accumulate(size for _, size in found)
+        last = found[max(1, sum(total <= _BYTES_AT_ONCE for total in totals)) - 1][0]
+        for record in map(rows.to_record, sql.run(bodies, first, last)):
+            fields = {name: getattr(record, name) for name in ("key", "form", "slot", "source", "context")}
+            yield Entry("record", fields, record.body)
+        first = last + 1
+
+
+def _pages(query: QuerySet[Any], *fields: str) -> Iterator[Any]:
+    """By id and not through a cursor, which PostgreSQL would hold in full."""
+    last = 0
+    while found := list(query.filter(id__gt=last).order_by("id").values_list("id", *fields)[:_ROWS_AT_ONCE]):
+        yield from (row[1:] for row in found)
+        last = found[-1][0]
+
+
+def _project(project: Project) -> Iterator[Entry]:
+    yield Entry("project", {"name": project.name})
+    yield from _records(project)
+    for root, name, pinned, received in _pages(
+        Trace.objects.filter(project=project), "root", "custom_name", "pinned", "received"
+    ):
+        yield Entry("trace", {"root": root, "name": name and from_column(name), "pinned": pinned, "received": received})
+    for key, root in _pages(Tombstone.objects.filter(project=project), "key", "root"):
+        yield Entry("tombstone", {"key": key, "root": root})
+    for user, role in project.members.order_by("pk").values_list("user__username", "role"):
+        yield Entry("member", {"user": user, "role": role})
+    yield from (Entry("token", dict(token)) for token in project.tokens.order_by("pk").values(*TOKEN_FIELDS))
+    yield from (Entry("share", dict(share)) for share in project.shares.order_by("pk").values(*SHARE_FIELDS))
+
+
+def entries() -> Iterator[Entry]:
+    """All from one snapshot, which holds up no writer."""
+    with sql.snapshot():
+        yield from _people()
+        for project in Project.objects.order_by("pk"):
+            yield from _project(project)

@@ -1,0 +1,52 @@
+"""Deleting what is old."""
+
+import time
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from traces.models import Node, Trace
+from traces.store import editing, rows, shares, sql
+from traces.store.commit import locked
+from traces.tree.summary import Summary
+from traces.tree.times import Nanoseconds
+
+_TRACES_AT_ONCE = 50
+
+
+def _old(project_id: int, cutoff: Nanoseconds) -> QuerySet[Trace]:
+    """Age counts from arrival, so that an old file imported today is kept as long as a run of today."""
+    now = time.time_ns()
+    anchors = Node.objects.filter(
+        project=project_id, key__in=shares.in_force().filter(project=project_id).values("key")
+    )
+    return (
+        Trace.objects.filter(project=project_id, received__lt=cutoff, pinned=False)
+        .exclude(id__in=anchors.values("trace_id"))
+        .exclude(open_count__gt=0, live_until__gt=now)
+        .exclude(last__range=(cutoff, now))
+    )
+
+
+def prune(project_id: int, cutoff: Nanoseconds, *, dry_run: bool) -> Iterator[Summary]:
+    """Gives each trace once it is deleted. A few go in each transaction, so that live runs go on."""
+    for ids in sql.chunks(list(_old(project_id, cutoff).order_by("id").values_list("id", flat=True)), _TRACES_AT_ONCE):
+        if dry_run:
+            traces = rows.load_summaries(ids)
+        else:
+            with locked(project_id):
+                # Asked again under the lock: one may have been pinned or shared meanwhile.
+                traces = rows.load_summaries(_old(project_id, cutoff).filter(id__in=ids).values_list("id", flat=True))
+                editing.delete(project_id, [trace.root for trace in traces])
+        yield from traces
+    editing.empty_log()
+
+
+def compact() -> None:
+    """Write the tables anew, without the room that deleted rows took."""
+    if sql.is_sqlite():
+        sql.run("PRAGMA temp_store = FILE")  # the copy is as large as the store
+        sql.run("VACUUM")
+        editing.empty_log()
+    else:
+        sql.run("VACUUM (FULL, ANALYZE) traces_record, traces_node, traces_trace")
