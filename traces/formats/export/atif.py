@@ -55,6 +55,17 @@ def _step(visit: Visit[Step], source: str, message: Json, **fields: Json) -> Obj
     )
 
 
+def _dispatch_step(visit: Visit[Step]) -> Object:
+    """A step that only holds a tool call. As in Relay's own files, the call has the ancestry and the step has none."""
+    step = _step(visit, "agent", "", llm_call_count=0)
+    del step["extra"]
+    return step
+
+
+def _call_extra(visit: Visit[Step]) -> Object:
+    return _place(visit) | {"event_uuid": visit.node.key}
+
+
 def _part(part: Part) -> Object:
     if part.type == "media" and part.name in _IMAGE_TYPES:
         return {"type": "image", "source": {"media_type": part.name, "path": part.text}}
@@ -91,7 +102,7 @@ def _use(step: Object, visit: Visit[Step], use: ToolUse) -> None:
     """`visit` is of the tool's scope, or of the model call if the tool has none."""
     node, is_scope = visit.node, visit.node.category == "tool"
     call_id = _call(
-        step, use.call.id or node.key, use.call.name or "", use.call.value, _place(visit) if is_scope else None
+        step, use.call.id or node.key, use.call.name or "", use.call.value, _call_extra(visit) if is_scope else None
     )
     failed = is_scope and node.status == "error"
     if use.result is not None:
@@ -103,13 +114,13 @@ def _use(step: Object, visit: Visit[Step], use: ToolUse) -> None:
 def _mark_step(visit: Visit[Step], *, as_tool: bool) -> Object:
     node, data = visit.node, visit.content.payload.data
     if as_tool:
-        step = _step(visit, "agent", "", llm_call_count=0)
-        _observe(step, data, _call(step, node.key, node.name, data, _place(visit)))
-    else:
-        step = _step(visit, "system", node.name)
-        _observe(step, data)
+        step = _dispatch_step(visit)
+        _observe(step, data, _call(step, node.key, node.name, data, _call_extra(visit)))
+        return step
+    step = _step(visit, "system", node.name)
+    _observe(step, data)
     step["extra"]["event_payload"] = data
-    if node.category == "context_management" and isinstance(data, dict) and not as_tool:
+    if node.category == "context_management" and isinstance(data, dict):
         step["extra"]["context_management"] = _known(type=data.get("type"), boundary=data.get("boundary"))
     return step
 
@@ -145,7 +156,7 @@ def _own_steps(visit: Visit[Step], *, marks_as_tools: bool) -> list[Object]:
     if node.kind == "scope" and node.category == "llm":
         steps.append(_call_step(visit))
     elif node.kind == "scope" and own.uses:
-        steps.append(_step(visit, "agent", "", llm_call_count=0))
+        steps.append(_dispatch_step(visit))
         _use(steps[-1], visit, own.uses[0])
     elif node.kind == "scope" and first_of(own.payload.category_profile, "llm_call_count") == 0:
         steps.append(_step(visit, "agent", _content(reply_message(own.payload)), llm_call_count=0))
@@ -188,7 +199,7 @@ def _observed(record: Record) -> bytes:
 def _array(items: Iterable[bytes]) -> Iterator[bytes]:
     yield b"["
     for number, item in enumerate(items):
-        yield (b",\n" if number else b"\n") + item
+        yield (b",\n  " if number else b"\n  ") + item
     yield b"\n]"
 
 
@@ -215,7 +226,7 @@ def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
         ),
         final_metrics=_totals(run) or None,
     )
-    yield dumps(header)[:-1] + b',\n"steps":'
+    yield b'{\n%b,\n"steps":' % dumps(header)[1:-1]
     steps = enumerate(_steps(run, marks_as_tools=marks_as_tools), 1)
     yield from _array(dumps({"step_id": number} | step) for number, step in steps)
     yield b',\n"extra":{"observed_events":'

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Final
 
-from traces.formats.export.run import SEVERITY_KEY, Run, Visit, as_mark, walk, with_members
+from traces.formats.export.run import Run, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
+from traces.formats.hints import hints_of
 from traces.formats.jsontext import dumps, one_line
+from traces.formats.otlp.relay import SEVERITY
 from traces.formats.records import Record
 from traces.tree import conventions
 from traces.tree.nodes import Flag, Json, Node, Payload
@@ -18,9 +20,11 @@ ASSUMED: Final = "timestamp_assumed"
 """True on an event whose node has no time. ATOF requires one, so it has a neighbour's."""
 
 
-def _event(node: Node, parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
+def _event(visit: Visit[list[Record]], parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
+    node = visit.node
     event = {"atof_version": "0.1", "uuid": node.key, "parent_uuid": parent, "timestamp": format_time(time)}
-    return event | {"name": node.name} | fields | ({} if known else {ASSUMED: True})
+    unusual = {ASSUMED: not known, "relay_web": hints_of(node, visit.number)}
+    return event | {"name": node.name} | fields | {name: value for name, value in unusual.items() if value}
 
 
 def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
@@ -28,7 +32,7 @@ def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
     category, payload = as_mark(node, node_payload(visit.content))
     unstated = node.severity and conventions.severity_of(payload.metadata) != node.severity
     return _event(
-        node,
+        visit,
         parent,
         visit.start,
         known=node.start is not None,
@@ -37,14 +41,14 @@ def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
         category_profile=payload.category_profile,
         data=payload.data,
         data_schema=payload.data_schema,
-        metadata=with_members(payload.metadata, {SEVERITY_KEY: node.severity} if unstated else {}),
+        metadata=with_members(payload.metadata, {SEVERITY: node.severity} if unstated else {}),
     )
 
 
 def _profile(node: Node, payload: Payload, *, at_end: bool) -> Json:
     """A call's model and usage go where Relay's codecs put them."""
     members: dict[str, Json] = {"model_name": node.model} if node.model else {}
-    if at_end and (usage := node.usage) and not node.flags & Flag.COPIED and usage != call_usage(payload.output):
+    if at_end and (usage := node.usage) and usage != call_usage(payload.output):
         counts = {
             "prompt_tokens": usage.input_tokens,
             "completion_tokens": usage.output_tokens,
@@ -75,7 +79,7 @@ def _half(run: Run, visit: Visit[list[Record]], parent: str | None, *, at_end: b
     if run.session and visit.parent is None and run.session != parent:
         metadata = with_members(metadata, {"session_id": conventions.text_at(metadata, "session_id") or run.session})
     return _event(
-        node,
+        visit,
         parent,
         visit.end if at_end else visit.start,
         known=(node.end if at_end else node.start) is not None,
@@ -91,7 +95,7 @@ def _half(run: Run, visit: Visit[list[Record]], parent: str | None, *, at_end: b
 
 
 def made_events(run: Run) -> Iterator[Event]:
-    """The events that are not stored, in tree order, which is how ties among their ids are read back."""
+    """The events that are not stored, in tree order."""
     roots = {trace.id: trace.root for trace in run.traces}
     for entering, visit in walk(run, run.other_records()):
         node, parent = visit.node, visit.node.parent_key

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from traces.formats.export.run import Visit
+from traces.formats.hints import hints_of
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
 from traces.formats.otlp.values import Attributes, Item, structured
-from traces.tree.identity import is_time_ordered
 from traces.tree.messages import reply_message, request_messages, tool_call_id
-from traces.tree.nodes import Flag, Json, Node, Payload
+from traces.tree.nodes import Json, Node, Payload
 from traces.tree.parts import Message
 from traces.tree.values import as_text
 
@@ -78,12 +78,10 @@ def _placement(visit: Visit[Payload]) -> Attributes:
         "no_start": node.start is None,
         "no_end": node.kind == "scope" and node.end is None,
         "open": node.status == "open",
-        "inferred": node.flags & Flag.INFERRED,
-        "copied": node.flags & Flag.COPIED,
     }
     return {
-        relay.POSITION: None if is_time_ordered(node.key) and not node.position else visit.number + 1,
         relay.STATE: [name for name, holds in state.items() if holds] or None,
+        relay.HINTS: _json(hints) if (hints := hints_of(node, visit.number)) else None,
     }
 
 

@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from traces.formats.records import Record
 from traces.tree import conventions
-from traces.tree.nodes import Json, Node, Payload
+from traces.tree.nodes import UNTIMED, Json, Node, Payload
 from traces.tree.summary import Summary
 from traces.tree.times import Nanoseconds
 from traces.tree.transcript import Step
 
 Content = TypeVar("Content")
-
-SEVERITY_KEY: Final = "nemo_relay.log.severity"
 
 
 class Refused(Exception):
@@ -72,12 +70,15 @@ def walk(run: Run, contents: Iterable[tuple[Node, Content]]) -> Iterator[tuple[b
         yield from leave_until(node.parent_id)
         parent = above[-1] if above else None
         start = node.start if node.start is not None else node.end
-        if start is None:
+        if start is None and node.at != UNTIMED:
+            start = node.at
+        elif start is None:
             start = parent.last_child_start if parent else last_top_start
+        place = start if node.at == UNTIMED else node.at
         if parent:
-            parent.last_child_start = start
+            parent.last_child_start = place
         else:
-            last_top_start = start
+            last_top_start = place
         end = start if node.end is None else node.end
         above.append(Visit(node, content, parent, len(above), number, start, end, start))
         yield True, above[-1]

@@ -33,11 +33,6 @@ def state_of(attributes: Attributes) -> list[Json]:
     return state if type(state) is list else []
 
 
-def position_of(attributes: Attributes) -> int | None:
-    position = attributes.pop(relay.POSITION, None)
-    return position if type(position) is int and 0 <= position < 2**53 else None
-
-
 def dropped_notes(item: Item) -> list[str]:
     counts = ((integer(item[field]), what) for field, what in _DROPPED.items() if field in item)
     return [f"The producer dropped {count} of its {what} before sending it." for count, what in counts if count]

@@ -2,6 +2,7 @@
 
 from typing import Final, Literal
 
+from traces.formats.hints import apply_hints
 from traces.formats.otlp import items, relay
 from traces.formats.otlp.calls import first_text
 from traces.formats.otlp.items import Context
@@ -10,7 +11,7 @@ from traces.formats.otlp.spans import group_of
 from traces.formats.otlp.values import Attributes, Item, decoded, hex_id, integer, parsed, structured, time_at
 from traces.tree import conventions
 from traces.tree.identity import Source, derived_key, uuid_key
-from traces.tree.nodes import Facts, Flag, Json, Payload, Severity
+from traces.tree.nodes import Facts, Json, Payload, Severity
 
 Carrier = Literal["span", "event", "log"]
 
@@ -45,7 +46,7 @@ class Mark:
         self.payloads = Payloads(found if self.is_relays else {})
         self.rest = self.payloads.rest if self.is_relays else found
         self.uuid = uuid_key(found.get(relay.MARK_UUID))
-        self.state, self.position = items.state_of(self.rest), items.position_of(self.rest)
+        self.state = items.state_of(self.rest)
         if carrier == "event":
             self.trace_id, self.parent_span_id = context["trace_id"], context["span_id"]
         else:
@@ -101,28 +102,21 @@ class Mark:
             # Relay gives an orphan a trace id of its own, but it belongs with the run beside it.
             group=None if self.uuid else self.group,
             start=time_at(self.item, _TIME_FIELD[self.carrier]) or time_at(self.item, "observedTimeUnixNano"),
-            position=self.position,
-            flags=Flag.COPIED if "copied" in self.state else 0,
         )
         if "no_start" in self.state:
             facts.at, facts.start = facts.start, None
+        apply_hints(facts, parsed(self.rest.get(relay.HINTS)))
         if facts.parent is None:
             facts.anchor = derived_key(source, "null parent")
         metadata = self._metadata() if self.is_relays else self.rest
         facts.severity = conventions.severity_of(metadata)
         facts.session = conventions.text_at(metadata, "session_id")
         if facts.severity is None and self.carrier == "log":
-            stated = self._log_severity()
-            # Relay logs a mark that has no severity as INFO.
-            facts.severity = None if self.is_relays and stated == "info" and not self._is_own else stated
+            facts.severity = self._log_severity()
         if self._part("data_schema") == conventions.MESSAGE_SCHEMA:
             facts.kind, facts.category = "message", None
             facts.role = conventions.text_at(self._part("category_profile"), "role")
         return facts
-
-    @property
-    def _is_own(self) -> bool:
-        return items.is_own_export(self.context)
 
     def _data(self) -> Json:
         if self.has_whole_output:
@@ -138,13 +132,18 @@ class Mark:
             category_profile=self._part("category_profile"),
             data_schema=self._part("data_schema"),
         )
-        if self._is_own:
+        if items.is_own_export(self.context):
             return payload
         if self.carrier != "log":
             is_exact = self.has_whole_output or self.payloads.is_whole("mark.data")
             payload.notes = [] if is_exact else [relay.FLATTENED_NOTE]
-        elif _restore_nulls(payload.data, payload.metadata, payload.category_profile):
+            return payload
+        if _restore_nulls(payload.data, payload.metadata, payload.category_profile):
             payload.notes = [_NULL_NOTE]
+        # Relay moves the severity out of the metadata. INFO is also what it writes where there was none.
+        severity = self._log_severity()
+        if severity not in (None, "info") and isinstance(payload.metadata, dict | None):
+            payload.metadata = {relay.SEVERITY: severity} | (payload.metadata or {})
         return payload
 
     def payload(self) -> Payload:

@@ -16,13 +16,15 @@ MARK_NAME: Final = "nemo_relay.mark.name"
 MARK_CATEGORY: Final = "nemo_relay.mark.category"
 MARK_PROJECTION: Final = "nemo_relay.mark.projection"
 MARK_SPAN_PREFIX: Final = "mark:"
+SEVERITY: Final = "nemo_relay.log.severity"
+"""A key of a mark's metadata."""
 
 EXPORTER: Final = "relay-web"
 """The instrumentation scope of this product's export."""
-POSITION: Final = "relay_web.position"
-"""Orders siblings that have one time, where their ids do not."""
 STATE: Final = "relay_web.state"
-"""What OTLP has no field for: a list of "no_start", "no_end", "open", "inferred" and "copied"."""
+"""What a span's times do not say: a list of "no_start", "no_end" and "open"."""
+HINTS: Final = "relay_web.hints"
+"""The node's `formats.hints`, as JSON."""
 
 FLATTENED_NOTE: Final = (
     "Rebuilt from flattened OTLP attributes: nulls and empty objects may be missing, "

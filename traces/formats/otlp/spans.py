@@ -2,6 +2,7 @@
 
 from typing import Final, Literal
 
+from traces.formats.hints import apply_hints
 from traces.formats.otlp import calls, items, relay
 from traces.formats.otlp.calls import first_text
 from traces.formats.otlp.items import Context
@@ -13,7 +14,6 @@ from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.usage import call_usage
 
 _SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
-_STATE_FLAGS: Final = {"inferred": Flag.INFERRED, "copied": Flag.COPIED}
 _EXCEPTION_FIELDS: Final = ("exception.type", "exception.message")
 
 
@@ -51,7 +51,7 @@ class Span:
         self.uuid = uuid_key(rest.pop(relay.UUID)) if relay.UUID in rest else None
         self.parent_uuid = first_text(rest, relay.PARENT_UUID)
         self.key = self.uuid or items.span_key(self.trace_id, self.span_id)
-        self.state, self.position = items.state_of(rest), items.position_of(rest)
+        self.state = items.state_of(rest)
         self.is_own = items.is_own_export(context)
         self.category = first_text(rest, relay.SCOPE_TYPE) or (None if self.is_own else calls.category_of(rest))
 
@@ -124,19 +124,18 @@ class Span:
             group=group_of(self.trace_id, self.context, has_uuid=bool(self.uuid)),
             start=time_at(self.span, "startTimeUnixNano"),
             end=time_at(self.span, "endTimeUnixNano"),
-            position=self.position,
             status=self._status(metadata),
             session=conventions.text_at(metadata, "session_id")
             or first_text(rest, "session.id", "gen_ai.conversation.id"),
         )
         facts.opened, facts.closed = facts.start is not None, facts.end is not None
         if state:
-            facts.flags = sum(bit for name, bit in _STATE_FLAGS.items() if name in state)
             facts.closed = "open" not in state
             if "no_start" in state:
                 facts.at, facts.start, facts.opened = facts.start, None, not facts.closed
             if "no_end" in state:
                 facts.end = None
+        apply_hints(facts, parsed(rest.get(relay.HINTS)))
         if facts.parent is None and self.is_own:
             facts.anchor = derived_key(source, "null parent")
         if agent := first_text(rest, "nemo_relay.agent.kind", "gen_ai.agent.name"):

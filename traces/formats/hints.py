@@ -1,0 +1,29 @@
+"""What a node may have and ATOF and OTLP have no field for. Exports write it, so that it comes back the same."""
+
+from typing import Final
+
+from traces.tree.identity import is_time_ordered
+from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node
+from traces.tree.times import format_time, parse_time
+
+_FLAGS: Final = {"inferred": Flag.INFERRED, "copied": Flag.COPIED, "coarse": Flag.COARSE}
+
+
+def hints_of(node: Node, number: int) -> dict[str, Json]:
+    """`number` is the node's place in tree order. Empty for a node of Relay's, whose time and id say everything."""
+    hints: dict[str, Json] = {name: True for name, bit in _FLAGS.items() if node.flags & bit}
+    if node.position or not is_time_ordered(node.key):
+        hints["position"] = number + 1
+    # ATIF steps keep their order even where their times disagree with it.
+    if node.start is not None and node.at not in (node.start, UNTIMED):
+        hints["sorts_at"] = format_time(node.at)
+    return hints
+
+
+def apply_hints(facts: Facts, hints: Json) -> None:
+    if type(hints) is dict:
+        facts.flags |= sum(bit for name, bit in _FLAGS.items() if hints.get(name) is True)
+        if (at := parse_time(hints.get("sorts_at"))) is not None:
+            facts.at = at
+        if type(position := hints.get("position")) is int and 0 <= position < 2**53:
+            facts.position = position
