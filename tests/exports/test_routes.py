@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from tests.support.corpus import capture
+from tests.support.events import end, key, mark, start
+from tests.support.exports import body, export
+
+FORMATS = ("atof", "atif", "otlp", "markdown", "html")
+INNER = [start("inner", 1, "outer"), mark("inside", 2, "inner", data="shown"), end("inner", 3, "outer")]
+OUTER = [
+    start("outer", 0, data="SECRET input", metadata={"session_id": "SECRET-session"}) | {"name": "SECRET agent"},
+    mark("beside", 4, "outer", data="SECRET payload"),
+]
+
+
+def page_export(api, query):
+    response = api.http.get(f"/api/ui/export?{query}")
+    assert response.status_code == 200, response.content
+    return body(response)
+
+
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_a_subtree_and_a_share_hold_nothing_from_outside(api, format_name):
+    trace = api.load(INNER)
+    share = api.http.post(f"/api/v1/traces/{trace}/shares", {}, content_type="application/json").json()
+    token = share["url"].rpartition("/")[2]
+    api.upload(OUTER)
+    assert b"SECRET" in export(api, trace, format_name)
+    for content in (
+        export(api, trace, format_name, f"node={key('inner')}"),
+        page_export(api, f"share={token}&format_name={format_name}"),
+    ):
+        assert b"shown" in content
+        assert b"SECRET" not in content
+    beyond = api.http.get(f"/api/ui/export?share={token}&format_name={format_name}&node={key('outer')}")
+    assert beyond.status_code == 404
+
+
+@pytest.mark.parametrize("format_name", ["atof", "atif", "otlp"])
+def test_a_session_is_exported_whole(api, format_name):
+    ids = [trace["id"] for trace in api.upload(capture("two_runs"))["traces"]]
+    content = page_export(api, f"session=session-7&format_name={format_name}")
+    for trace in ids:
+        api.http.delete(f"/api/v1/traces/{trace}")
+    assert [trace["id"] for trace in api.upload(content)["traces"]] == ids
+    assert [(trace["session"], trace["mark_count"]) for trace in api.traces()] == [("session-7", 2)] * 2
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "reason"),
+    [
+        ("pdf", 400, "no such format"),
+        ("atof?marks=tool", 400, "Only atif and otlp"),
+        ("atif?marks=span", 400, "marks"),
+        ("markdown?node=nothing", 404, "no such node"),
+    ],
+)
+def test_a_refusal_gives_its_reason(api, path, status, reason):
+    response = api.http.get(f"/api/v1/traces/{api.load(INNER)}/export/{path}")
+    assert response.status_code == status
+    assert reason in response.json()["detail"]
+
+
+@pytest.mark.parametrize(("name", "stem"), [('../a"b\r\nSet-Cookie: c\0', "ab-set-cookie-c"), ("\ud800日本", "trace")])
+def test_the_file_name_is_safe(api, name, stem):
+    response = api.http.get(f"/api/v1/traces/{api.load([start('root', 0) | {'name': name}])}/export/markdown")
+    assert response["Content-Disposition"] == f'attachment; filename="{stem}-{key("root")[-8:]}.md"'
+    assert body(response)
+
+
+def test_the_server_streams_one_moment_of_a_growing_trace(server):
+    marks = [mark(f"m{number}", 1, "root", data=f"{number:04}" * 2000) for number in range(2500)]
+    trace = server.api.load([start("root", 0), *marks])
+    with server.http.stream("GET", f"/api/v1/traces/{trace}/export/atif") as response:
+        assert response.headers["Transfer-Encoding"] == "chunked"
+        chunks = response.iter_bytes()
+        first = next(chunks)
+        server.api.upload([mark("later", 2, "root")])
+        document = json.loads(first + b"".join(chunks))
+    assert (len(document["steps"]), len(document["extra"]["observed_events"])) == (2500, 2501)
+    assert "synchronous iterators" not in server.log.read_text()
