@@ -118,7 +118,9 @@ def reply_message(payload: Payload) -> Message | None:
 def turn_message(role: str | None, payload: Payload) -> Message:
     """What a node of the kind `message` says."""
     data = payload.data
-    content = first_of(data, "message", "content") if isinstance(data, dict) else None
+    if isinstance(data, list) and data and all(map(_is_message, data)):  # early Relay wrote the whole request
+        data = data[-1]
+    content = first_of(data, "message", "content")
     return Message(role_named(role, "user"), content_parts(data if content is None else content))
 
 
@@ -132,9 +134,8 @@ def tool_call_id(payload: Payload) -> str | None:
     return text_at(payload.category_profile, "tool_call_id") or text_at(payload.metadata, "tool_call_id")
 
 
-def observations(content: Json) -> list[Part]:
+def observations(payload: Payload) -> list[Part]:
     """The results on an ATIF step that belong to no tool call."""
-    observation = first_of(content, "observation")
-    results = first_of(observation, "results") if isinstance(observation, dict) else observation
-    values = (first_of(result, "content") if isinstance(result, dict) else result for result in _items(results))
+    results = _items(first_of(payload.output, "results"))
+    values = (first_of(result, "content", "extra") if isinstance(result, dict) else result for result in results)
     return [Part("tool_result", value=value) for value in values if value is not None]

@@ -20,7 +20,7 @@ from traces.tree.messages import (
     tool_call_id,
     turn_message,
 )
-from traces.tree.nodes import Node, Payload
+from traces.tree.nodes import Flag, Node, Payload
 from traces.tree.order import depth_first
 from traces.tree.parts import Message, Part
 
@@ -72,6 +72,9 @@ class Outline:
         """For each call's id: its place in `ids`, its thread, and its place in that."""
         self.caller: dict[int, int] = {}
         """For each tool's id, that of the last call before it."""
+        self.said_before: dict[int, int] = {}
+        """For each message's id, that of the last one in its thread with its name."""
+        last_said: dict[tuple[int, str], int] = {}
         threads: defaultdict[int, list[int]] = defaultdict(list)
         paths: dict[tuple[int, str], int] = {}
         above = [0]
@@ -85,6 +88,10 @@ class Outline:
                 threads[path].append(last_call := node_id)
             elif sort == "tool" and last_call is not None:
                 self.caller[node_id] = last_call
+            elif sort == "message":
+                if (path, name) in last_said:
+                    self.said_before[node_id] = last_said[path, name]
+                last_said[path, name] = node_id
             nested = depth and sort in ("agent", "tool")
             above.append(paths.setdefault((path, name), len(paths) + 1) if nested else path)
             self.ids.append(node_id)
@@ -162,7 +169,7 @@ class Transcript:
     def _step(self, node: Node, payload: Payload) -> Step:
         step = Step(node, payload)
         if node.kind == "message":
-            step.messages, step.observations = [turn_message(node.role, payload)], observations(payload.data)
+            self._fill_message(step)
         elif node.id in self._outline.calls:
             self._fill_call(step)
         elif node.kind == "scope" and node.category == "tool":
@@ -170,6 +177,17 @@ class Transcript:
         elif node.kind == "scope" and node.category in _ASKED and (prompt := opening_prompt(payload)):
             step.messages = [Message("user", [Part("text", prompt)])]
         return step
+
+    def _fill_message(self, step: Step) -> None:
+        """Relay's ATIF writes the user's turn again before every model call."""
+        node, message = step.node, turn_message(step.node.role, step.payload)
+        step.observations = observations(step.payload)
+        previous = [self._outline.said_before[node.id]] if node.id in self._outline.said_before else []
+        copied_from = self._read(previous if node.flags & Flag.COPIED else [])
+        if any(turn_message(other.role, payload) == message for other, payload in copied_from):
+            step.repeated = 1
+        else:
+            step.messages = [message]
 
     def _fill_call(self, step: Step) -> None:
         exchange = self._exchange(step.node, step.payload)
@@ -179,7 +197,7 @@ class Transcript:
         if exchange.reply:
             step.reply = Message("assistant", [part for part in exchange.reply.parts if part.type != "tool_call"])
         step.uses = self._uses(step.node, exchange)
-        step.observations = observations(step.payload.output)
+        step.observations = observations(step.payload)
 
     def _added(self, node: Node, exchange: Exchange) -> list[Message]:
         earlier = self._outline.earlier(node.id)

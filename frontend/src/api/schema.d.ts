@@ -351,8 +351,8 @@ export interface components {
          * Series
          * @description The points of one instrument that have one set of attributes. Each has a mark's id and a value.
          *
-         *     Series with one `instrument` share a chart, and a `key` is the same in every page. If it `accumulates`, a value is an
-         *     increment. A histogram's point falls in a bucket: bucket n ends at boundary n, and includes it.
+         *     Series with one `instrument` share a chart, and a `key` is the same in every page. If it `accumulates`, a value is
+         *     an increment. A histogram's point falls in a bucket: bucket n ends at boundary n, and includes it.
          */
         Series: {
             key: string;

@@ -1,46 +1,9 @@
-import type { Kind, Trace } from "../api/types";
+import type { Schemas } from "../api/types";
 
-export type Difference = "added" | "removed" | "moved" | "reordered" | "changed";
-
-export type ComparedNode = [
-  key: string,
-  duration: number | null,
-  tokens: number | null,
-  cost: number | null,
-  failed: boolean,
-];
-
-export type ComparedPair = [
-  depth: number,
-  kind: Kind,
-  category: string | null,
-  name: string,
-  differences: Difference[],
-  a: ComparedNode | null,
-  b: ComparedNode | null,
-  movedFrom: string[] | null,
-];
-
-export interface ComparedRun {
-  trace: Trace;
-  estimated_cost_usd: number | null;
-}
-
-export interface Comparison {
-  a: ComparedRun;
-  b: ComparedRun;
-  pairs: ComparedPair[];
-  first_divergence: number | null;
-}
-
-export interface ChangedField {
-  path: string;
-  change: "added" | "removed" | "changed";
-  a: string;
-  b: string;
-}
-
-export interface ChangedFields {
-  fields: ChangedField[];
-  more: boolean;
-}
+export type ChangedField = Schemas["ChangedField"];
+export type ChangedFields = Schemas["ChangedFields"];
+export type ComparedNode = Schemas["ComparedNode"];
+export type ComparedPair = Schemas["ComparedPair"];
+export type ComparedRun = Schemas["ComparedRun"];
+export type Comparison = Schemas["Comparison"];
+export type Difference = ComparedPair[4][number];

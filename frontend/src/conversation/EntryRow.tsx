@@ -165,6 +165,7 @@ function Content(props: Props) {
       return <Tool tool={tool} head={head} error={entry?.error} waiting={waiting} />;
     }
     case "message": {
+      if (entry?.repeated && !entry.tools.length && !props.selected) return null;
       const said = entry?.messages[0] ?? { role: tree.role(node) ?? "user", pieces: [], tools: [] };
       const head = (
         <Head of={props}>

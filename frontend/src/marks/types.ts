@@ -1,15 +1,4 @@
-export interface MarkRow {
-  id: number;
-  summary: string;
-  fields: Record<string, string>;
-}
+import type { Schemas } from "../api/types";
 
-export interface PresentedMark {
-  summary: string;
-  presenter: string | null;
-  fields: [string, string][];
-  columns: string[];
-  rows: string[][];
-  row_count: number;
-  problem: string | null;
-}
+export type MarkRow = Schemas["MarkRow"];
+export type PresentedMark = Schemas["PresentedMark"];
