@@ -1,0 +1,27 @@
+"""Prints the table in docs/performance.md."""
+
+import argparse
+import importlib
+import os
+import platform
+from pathlib import Path
+
+from tests.benchmarks.table import show
+
+PARTS = ["imports", "peer", "live", "browser", "queries", "conversation", "shapes"]
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmarks themselves")
+parser.add_argument("--phoenix", type=Path, metavar="VENV", help="a virtual environment that has arize-phoenix")
+options = parser.parse_args()
+
+
+def rows():
+    for part in options.only:
+        extra = [options.phoenix] if part == "peer" else []
+        yield from importlib.import_module(f"tests.benchmarks.{part}").rows(options.quick, *extra)
+
+
+print(f"{os.cpu_count()} cores, {platform.system()} on {platform.machine()}, Python {platform.python_version()}\n")
+show(rows())
