@@ -66,8 +66,9 @@ def server(_shared_server):
     return _shared_server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """For one module, since Django's test client cannot work beside Playwright's event loop."""
     with sync_playwright() as playwright:
         launched = chromium.launch(playwright)
         yield launched

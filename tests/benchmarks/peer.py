@@ -1,4 +1,4 @@
-"""This product beside Arize Phoenix: the same OTLP bodies, and the same Chromium. Takes Phoenix's virtual environment."""
+"""This product beside Arize Phoenix: the same OTLP bodies, and the same Chromium. Takes Phoenix's environment."""
 
 import os
 import statistics

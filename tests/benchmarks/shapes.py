@@ -51,7 +51,9 @@ def _life_of(shape, count):
         def fetch(*urls):
             return seconds(lambda: [server.http.get(each, timeout=None).raise_for_status() for each in urls])
 
-        stages["open"] = fetch(f"{url}/nodes", *(f"/api/ui/{view}?trace={trace['id']}" for view in VIEWS))
+        page = f"trace={trace['id']}"
+        ids = "+".join(map(str, server.api.get(f"/api/ui/update?{page}")["nodes"]["id"][-50:]))
+        stages["open"] = fetch(f"{url}/nodes", *(f"/api/ui/{view}?{page}&ids={ids}" for view in VIEWS))
         stages["five exports"] = fetch(*(f"{url}/export/{name}" for name in FORMATS))
         stages["delete"] = seconds(lambda: server.http.delete(url).raise_for_status())
     return stages

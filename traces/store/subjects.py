@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 from msgspec.structs import replace
@@ -90,9 +91,13 @@ def session_subject(projects: Iterable[Project], session: str) -> Subject:
 
 
 @lru_cache(maxsize=8)
-def _part(trace_id: int, _state: tuple[int, int], root_id: int) -> tuple[frozenset[int], Summary]:
+def _part(trace_id: int, _state: tuple[int, int], root_id: int, anchor: str | None) -> tuple[frozenset[int], Summary]:
+    """The root, all beneath it, and the orphan marks that wait for `anchor`."""
     links = sql.run("SELECT id, parent_id FROM traces_node WHERE trace_id = ?", trace_id)
-    ids = [root_id, *(node_id for node_id, _ in depth_first(links, root_id))]
+    orphans = sql.run(
+        "SELECT id FROM traces_node WHERE trace_id = ? AND anchor = ? AND kind <> 'scope'", trace_id, anchor
+    )
+    ids = [root_id, *(node_id for node_id, *_ in chain(depth_first(links, root_id), orphans))]
     figures = Summary()
     for chunk in sql.chunks(ids, 20_000):
         for node in rows.select_nodes("n.id IN ?*", chunk):
@@ -102,14 +107,21 @@ def _part(trace_id: int, _state: tuple[int, int], root_id: int) -> tuple[frozens
     return frozenset(ids), figures
 
 
+def _has_other_top_scopes(trace: Summary) -> bool:
+    """A loop of parents, or one OTLP trace id, can put scopes beside the root."""
+    where = "trace_id = ? AND parent_id IS NULL AND kind = 'scope' AND key <> ?"
+    return bool(sql.run(f"SELECT 1 FROM traces_node WHERE {where} LIMIT 1", trace.id, trace.root))
+
+
 def subtree_subject(project: Project, key: str, kind: Literal["trace", "share"] = "share") -> Subject:
     """The node `key` and all beneath it, and nothing of a larger trace that it has become part of."""
     with sql.snapshot():
         trace = _holding(project, key)
-        if trace.root == key:
+        if trace.root == key and not (kind == "share" and _has_other_top_scopes(trace)):
             return Subject(kind, project, (trace,))
         [root] = rows.load_nodes(project.pk, [key])
-        only, figures = _part(trace.id, (trace.version, trace.received), root.id)
+        anchor = root.anchor if root.kind == "scope" else None
+        only, figures = _part(trace.id, (trace.version, trace.received), root.id, anchor)
     kept = {name: getattr(trace, name) for name in ("id", "project_id", "version", "epoch", "received", "live_until")}
     return Subject(kind, project, (replace(figures, session=None, **kept),), only)
 

@@ -9,7 +9,10 @@ from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node, Payload, Status
 
 
 def _fill(facts: Facts, other: Facts) -> None:
-    """Written out field by field: a loop over the names takes four times as long, for every scope."""
+    """Written out field by field: a loop over the names takes four times as long, for every scope.
+
+    Severity is no gap: Relay's OTLP logs say "info" for a mark that has none.
+    """
     facts.kind = facts.kind or other.kind
     facts.category = facts.category or other.category
     facts.parent = facts.parent or other.parent
@@ -18,7 +21,6 @@ def _fill(facts: Facts, other: Facts) -> None:
     facts.status = facts.status or other.status
     facts.model = facts.model or other.model
     facts.requested_model = facts.requested_model or other.requested_model
-    facts.severity = facts.severity or other.severity
     facts.role = facts.role or other.role
     facts.session = facts.session or other.session
     facts.prompt = facts.prompt or other.prompt

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
+from traces.formats.hints import apply_hints
 from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import Form, Rank, Record
@@ -135,6 +136,8 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
             facts.kind, facts.category, facts.role = "message", None, conventions.text_at(profile, "role")
     if event.get("timestamp_assumed") is True:  # an export had to give it one, which orders it but is no time
         facts.at, facts.start, facts.end = facts.start, None, None
+    if "relay_web" in event:
+        apply_hints(facts, event["relay_web"])
     return facts
 
 
