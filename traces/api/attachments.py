@@ -1,5 +1,7 @@
 """Images and audio that were imported with a trajectory."""
 
+from base64 import b64encode
+from collections.abc import Iterator
 from typing import Any
 
 from django.http import HttpResponse
@@ -11,7 +13,7 @@ from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.formats.atif.attachments import media_type
 from traces.formats.atif.forms import ATTACHMENT
 from traces.store import reading
-from traces.store.subjects import NotFound
+from traces.store.subjects import NotFound, Subject
 
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "default-src 'none'; sandbox"}
 
@@ -30,3 +32,12 @@ class AttachmentView(SubjectView):
             if (record.form, record.slot) == (ATTACHMENT.name, query["path"]) and (kind := media_type(record.body)):
                 return HttpResponse(record.body, content_type=kind, headers=_INERT)
         raise NotFound("This file was not imported with the trajectory.")
+
+
+def embedded_attachments(subject: Subject) -> Iterator[tuple[str, str]]:
+    """Each attachment as a data URL, by the name under which the page in an exported HTML file asks for it."""
+    for node, records in reading.with_records(subject, reading.in_tree_order(subject)):
+        for record in records:
+            if record.form == ATTACHMENT.name and (kind := media_type(record.body)):
+                url = f"data:{kind};base64,{b64encode(record.body).decode()}"
+                yield f"attachment?key={node.key}&path={record.slot}", url

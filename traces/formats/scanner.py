@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from traces.formats.jsontext import _lenient, skip_space
+from traces.formats.jsontext import skip_space, value_at
 from traces.formats.limits import PastLimit, Unreadable
 from traces.formats.records import Problem
 from traces.tree.nodes import Json
@@ -49,7 +49,7 @@ class Scanner:
 
     def take(self) -> Written:
         line, start = self.line, self.offset
-        value, self.offset = _lenient.raw_decode(self.text, start)
+        value, self.offset = value_at(self.text, start)
         return Written(value, self.text[start : self.offset].encode(), line)
 
     def _expect(self, token: str) -> None:

@@ -10,13 +10,15 @@ from itertools import islice
 from tempfile import SpooledTemporaryFile
 
 from traces.formats.inputs import CHUNK, buffered
+from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, PastLimit
 from traces.formats.records import Problem
+from traces.formats.scanner import Scanner
 
-_ARRAY = re.compile(rb"\s*\[\s*[{\[\]]")
-_OBJECT = re.compile(rb"\s*\{")
+_OPENING = re.compile(rb"\s*(?:\{|\[\s*[{\[\]])")
 _EVENT = re.compile(rb'"(?:atof_version|scope_category)"\s*:|"kind"\s*:\s*"(?:mark|scope)"')
 _DOCUMENT = re.compile(rb'"(?:steps|observed_events|resource_?(?:[sS]pans|[lL]ogs))"\s*:|"ATIF-v')
+_TOP_LEVEL = re.compile(rb'"(?:kind|schema_version|resource(?:Spans|Logs))"')
 _FIRST_LINES = 20
 _MOST_BLANKS = 1_000_000
 _SPOOL_FROM = 2**23
@@ -35,19 +37,27 @@ def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
 
 def is_spread(head: bytes) -> bool:
     """Whether text that begins so is read as a whole. If not, each line stands alone, and a bad one costs no other."""
-    if _ARRAY.match(head):
-        return True
-    if not _OBJECT.match(head):
+    first, *later = islice(filter(bytes.strip, head.split(b"\n")), _FIRST_LINES) if head.strip() else [b""]
+    if not later or not _OPENING.match(head) or _is_json(first):
         return False
-    first, *later = islice(filter(bytes.strip, head.split(b"\n")), _FIRST_LINES)
-    if not later or first.rstrip().endswith(b"}"):
+    scanner = Scanner(head.decode(errors="replace"))
+    try:
+        scanner.take()
+    except json.JSONDecodeError as error:
+        # A fault within the head: either the document is broken, or only the first of many lines is.
+        whole_lines = (line for line in later if line.startswith(b"{") and _is_json(line))
+        return scanner.is_cut_off(error) or first.strip() == b"[" or not any(map(_TOP_LEVEL.search, whole_lines))
+    except RecursionError:
         return False
-    return not any(line.startswith(b'{"') and _stands_alone(line, first) for line in later)
+    return True
 
 
-def _stands_alone(line: bytes, first: bytes) -> bool:
-    is_event = bool(_EVENT.search(line)) and not _DOCUMENT.search(first) and first.strip() != b"{"
-    return is_event or (b'"schema_version"' in line and b"subagent_trajectories" not in first)
+def _is_json(line: bytes) -> bool:
+    try:
+        loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def bounded_lines(stream: io.BufferedReader, limits: Limits, overlong: list[Problem]) -> Iterator[bytes]:
@@ -55,8 +65,8 @@ def bounded_lines(stream: io.BufferedReader, limits: Limits, overlong: list[Prob
     blanks = 0
     for number, line in enumerate(iter(partial(stream.readline, CHUNK), b""), 1):
         if len(line) == CHUNK and not line.endswith(b"\n"):
-            is_document = _OBJECT.match(line) and (_DOCUMENT.search(line) or not _EVENT.search(line))
-            limit = "document_bytes" if is_document else "event_bytes"
+            is_event = line.startswith(b"{") and _EVENT.search(line) and not _DOCUMENT.search(line)
+            limit = "document_bytes" if _OPENING.match(line) and not is_event else "event_bytes"
             line, size = _rest_of_line(stream, line, getattr(limits, limit), 2 * _longest(limits))
             if not line:
                 overlong.append(Problem(None, number, str(limits.past(limit, "The length of a line")), True))

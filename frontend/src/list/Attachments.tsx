@@ -2,6 +2,7 @@ import "./Attachments.css";
 import { AudioLines, Image } from "lucide-react";
 import { useContext, useMemo, useState } from "react";
 import type { NodeDetail } from "../api/types";
+import { useLoad } from "../api/useLoad";
 import { ExplorerContext } from "../explorer/context";
 import { type Medium, mediaIn } from "./media";
 
@@ -28,14 +29,19 @@ function Attachment({ medium: { kind, where, address }, nodeKey }: { medium: Med
   const [failed, setFailed] = useState(false);
   const [whole, setWhole] = useState(false);
   const name = where === "inline" ? `Inline ${kind}` : address;
-  const stored = where === "file" ? source?.url("attachment", { key: nodeKey, path: address }) : null;
-  const src = where === "inline" ? address : stored;
+  const params = { key: nodeKey, path: address };
+  // An exported file has no server, and holds the attachment as a data URL.
+  const stored = useLoad(where === "file" ? address : null, async () =>
+    source ? (source.url("attachment", params) ?? source.get<string>("attachment", params)) : null,
+  );
+  const src = where === "inline" ? address : stored.data;
 
+  if (where === "file" && src === undefined && !stored.error) return null;
   if (!src || failed) {
     const reasons = {
       remote: "remote, so not loaded",
       inline: "cannot be shown",
-      file: stored ? "not imported with the trajectory" : "not included here",
+      file: "not imported with the trajectory",
     };
     return (
       <p className="attachment-absent">

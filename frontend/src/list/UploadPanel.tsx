@@ -19,7 +19,7 @@ export function UploadPanel() {
   const state = useStore(uploadState);
   if (!state) return null;
   return (
-    <section className="upload-panel" aria-label="Import">
+    <section className="upload-panel" aria-label="Import report">
       <div className="upload-head">
         <h2 aria-live="polite">{headingOf(state)}</h2>
         {state.phase !== "sending" ? (
@@ -46,10 +46,8 @@ function Report({ report }: { report: ImportReport }) {
     <>
       {report.traces.length > 0 && <p className="muted">{describe(report)}.</p>}
       {problems.length > 0 && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a list that scrolls must be reachable by keyboard
         <ul className="upload-problems" aria-label="Problems" tabIndex={0} data-scrolls>
           {problems.map(({ file, line, message }, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: the list never changes, and two problems can be equal
             <li key={index}>
               <Notice tone={report.traces.length > 0 ? "warn" : "error"}>
                 {file && <b>{line ? `${file}, line ${line}` : file}</b>}

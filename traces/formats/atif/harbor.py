@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 from traces.formats.atif.fields import Object, object_at, time_of
@@ -82,7 +83,7 @@ class Trial:
     reward: float | None = None
     """From the verifier's own file."""
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return sha256(dumps(self.result.value, sort_keys=True)).hexdigest()
 
@@ -113,14 +114,16 @@ class Trials:
         # A trial that was stopped before its end has only its configuration.
         for file in by_name["result.json"] + by_name["config.json"]:
             folder = posixpath.dirname(file.path)
+            names = ("trial_name", "task_name") if file.path.endswith("result.json") else ("trial_name",)
             result = None if folder in self.by_folder else read(file)
-            if result and (text_at(result.value, "trial_name") or text_at(result.value, "task_name")):
+            if result and any(text_at(result.value, name) for name in names):
                 self.by_folder[folder] = Trial(folder, file, result)
                 self.used.add(file)
         for file in by_name["reward.txt"] + by_name["reward.json"]:
             trial = self.by_folder.get(posixpath.dirname(posixpath.dirname(file.path)))
             if trial and posixpath.dirname(file.path).endswith("verifier") and (reward := read(file)):
                 trial.reward = _reward(reward.value)
+                self.used.add(file)
 
     def holding(self, path: str) -> Trial | None:
         while self.by_folder and path != (path := posixpath.dirname(path)):

@@ -17,16 +17,12 @@ from traces.formats.folders import files_at
 from traces.formats.records import Problem
 from traces.management.base import WRONG_CALL, StoreCommand
 from traces.management.progress import with_progress
+from traces.management.projects import project_made_if_new
+from traces.management.terminal import harmless
 from traces.models import Project
 from traces.store.importer import Report, import_findings
 
 _MOST_LINKS = 20
-_DEFAULT_ORIGIN = "http://127.0.0.1:8417"
-
-
-def _harmless(text: str) -> str:
-    """A file's name or content may hold escape sequences, which a terminal would obey."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _count(number: int, noun: str) -> str:
@@ -46,6 +42,8 @@ def _summary(report: Report) -> str:
 
 class Command(StoreCommand):
     help = "Import ATOF, ATIF and OTLP files, folders and archives. Exits 0 if all was read, and 1 after any problem."
+    origin = "http://127.0.0.1:8417"
+    """Where links lead, unless the site has a public URL."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -53,14 +51,14 @@ class Command(StoreCommand):
         )
         parser.add_argument("--follow", action="store_true", help="go on reading as the files grow, until Ctrl+C")
         parser.add_argument("--json", action="store_true", help="print the report as the API gives it")
-        parser.add_argument("--project", metavar="NAME", help="the project to import into")
+        parser.add_argument("--project", metavar="NAME", help="the project to import into, which is made if it is new")
 
     def handle(self, *args: Any, paths: list[Path], follow: bool, **options: Any) -> None:
-        project = self.project(options["project"])
         paths = list(map(Path, paths))
         for path in paths:
             if not path.exists() and (follow or path != Path("-")):
-                raise CommandError(f"There is no file or folder {_harmless(str(path))}.", returncode=WRONG_CALL)
+                raise CommandError(f"There is no file or folder {harmless(str(path))}.", returncode=WRONG_CALL)
+        project = project_made_if_new(options["project"], self.stderr)
         tell = self.print_json if options["json"] else self.print_text
         if follow:
             from traces.ingest.follow import follow as follow_paths
@@ -76,7 +74,8 @@ class Command(StoreCommand):
         with ExitStack() as stack:
             files: list[InputFile | Problem] = []
             for path in paths:
-                files += files_at([path]) if path.is_dir() or path.is_file() else [self.spooled(path, stack)]
+                is_pipe = not path.is_dir() and not path.is_file()
+                files += [self.spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
             shown = stack.enter_context(with_progress(files))
             return import_findings(project, read_files(shown, settings.LIMITS))
 
@@ -94,11 +93,11 @@ class Command(StoreCommand):
     def print_text(self, project: Project, report: Report) -> None:
         for problem in report.problems:
             place = ":".join(str(part) for part in (problem.file, problem.line) if part)
-            self.stderr.write(_harmless(f"{place}: {problem.message}" if place else problem.message), str)
+            self.stderr.write(harmless(f"{place}: {problem.message}" if place else problem.message), str)
         if unlisted := report.problem_count - len(report.problems):
             self.stderr.write(f"... and {_count(unlisted, 'more problem')}.", str)
         links = present.import_report(project, report).traces
-        origin = settings.PUBLIC_URL or _DEFAULT_ORIGIN
+        origin = settings.PUBLIC_URL or self.origin
         lines = [_summary(report), *(origin + link.url for link in links[:_MOST_LINKS])]
         if len(links) > _MOST_LINKS:
             lines.append(f"... and {len(links) - _MOST_LINKS:,} more. --json lists them all.")

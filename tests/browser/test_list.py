@@ -1,0 +1,126 @@
+"""The list of traces, and getting files into it."""
+
+import base64
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.corpus import capture
+from tests.support.events import end, jsonl, mark, start
+from tests.support.trajectories import PNG, as_json, harbor_job, trajectory, user, write_folder, zipped
+
+
+def rows(page):
+    return page.get_by_role("table", name="Traces").get_by_role("link")
+
+
+def runs(*names):
+    return [event for at, name in enumerate(names) for event in (start(name, at), end(name, at + 0.5))]
+
+
+def test_upload_select_a_mark_and_open_its_link_elsewhere(server, new_page):
+    page = new_page()
+    page.goto(server.url)
+    expect(page.get_by_role("heading", name="No traces yet")).to_be_visible()
+    expect(page.get_by_role("region", name="Stream a run")).to_contain_text(f"127.0.0.1:{server.port}/ingest/atof")
+    page.locator("input[type=file]").set_input_files(capture("neutral_mark"))
+    page.locator("[role=treeitem][data-kind=mark]", has_text="checkpoint.saved").click()
+    expect(page).to_have_url(re.compile(r"/t/\w+\?.*node="))
+
+    other = new_page()
+    other.goto(page.url)
+    for each in (page, other):
+        expect(each.locator("[role=treeitem][aria-selected=true]")).to_contain_text("checkpoint.saved")
+        inspector = each.get_by_role("region", name="Inspector")
+        expect(inspector).to_contain_text("0.75")
+        expect(inspector).to_contain_text("fixture-agent")
+
+
+def test_a_drop_on_any_page_reports_each_problem_with_its_line(server, page):
+    page.goto(f"{server.url}/connect")
+    expect(page.get_by_role("main")).to_be_visible()
+    content = base64.b64encode(jsonl(runs("dropped")) + b"<b>oops</b>\n").decode()
+    make = """(content) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([atob(content)], "run.jsonl"));
+        return transfer;
+    }"""
+    transfer = {"dataTransfer": page.evaluate_handle(make, content)}
+    page.dispatch_event("main", "dragenter", transfer)
+    expect(page.get_by_text("Drop to import")).to_be_visible()
+    page.dispatch_event("main", "drop", transfer)
+    expect(page.get_by_role("treeitem")).to_contain_text("dropped")
+    expect(page.get_by_role("region", name="Import report")).to_contain_text("run.jsonl, line 3")
+
+
+def test_a_harbor_folder_gives_columns_and_filters_in_the_url(server, page, tmp_path):
+    page.goto(server.url)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Import a folder").click()
+    chooser.value.set_files(write_folder(tmp_path, harbor_job()) / "job")
+    expect(page.get_by_role("region", name="Import report")).to_contain_text("4 other files passed over")
+    page.get_by_role("button", name="Reward").click()
+    expect(rows(page)).to_have_text(["hello__aaaaaaa", "hello__bbbbbbb", "chess__ccccccc"])
+    expect(page.get_by_role("row", name="chess")).to_contain_text("AgentTimeoutError")
+
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_label("Reward at most").fill("0.5")
+    expect(page).to_have_url(re.compile(r"sort=-reward&max_reward=0\.5"))
+    page.reload()
+    expect(rows(page)).to_have_text(["hello__bbbbbbb"])
+    page.get_by_label("Search traces").fill("chess")
+    page.get_by_role("button", name="Clear the search and the filters").click()
+    expect(rows(page)).to_have_count(3)
+
+
+def test_new_traces_arrive_on_top_and_pages_turn(server, page):
+    server.api.upload(runs(*(f"run {number}" for number in range(50))))
+    page.goto(f"{server.url}/?sort=nonsense")
+    expect(rows(page)).to_have_count(50)
+    server.api.upload(runs("newest"))
+    expect(rows(page).first).to_have_text("newest")
+    page.get_by_role("button", name="Next").click()
+    expect(rows(page)).to_have_count(1)
+    page.get_by_role("button", name="Previous").click()
+    expect(rows(page).first).to_have_text("newest")
+
+
+def test_rename_pin_compare_and_delete(server, page):
+    ids = {name: server.api.load([*runs(name), mark(f"{name}!", 0.1, name)]) for name in ("one", "two", "three")}
+    page.goto(server.url)
+    page.get_by_role("row", name="Select one").get_by_role("button", name="Actions").click()
+    page.get_by_role("menuitem", name="Rename").click()
+    page.get_by_role("textbox", name="Name").fill("<i>first</i>")
+    page.keyboard.press("Enter")
+    expect(rows(page)).to_have_text(["three", "two", "<i>first</i>"])
+    page.get_by_role("row", name="first").get_by_role("button", name="Pin").click()
+    expect(page.get_by_role("button", name="Unpin")).to_be_visible()
+    assert [trace["id"] for trace in server.api.traces("pinned=true")] == [ids["one"]]
+
+    for name in ("two", "three"):
+        page.get_by_label(f"Select {name}").check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page).to_have_url(re.compile(rf"/compare\?a={ids['two']}&b={ids['three']}"))
+
+    page.go_back()
+    page.get_by_label("Select three").check()
+    page.get_by_label("Select two").click(modifiers=["Shift"])
+    page.get_by_role("button", name="Delete").click()
+    page.get_by_role("dialog", name="Delete 2 traces?").get_by_role("button", name="Delete").click()
+    expect(rows(page)).to_have_text(["<i>first</i>"])
+    assert len(server.api.traces()) == 1
+
+
+def test_images_are_shown_and_remote_ones_stay_links(server, page):
+    paths = ["a.png", f"data:image/png;base64,{base64.b64encode(PNG).decode()}", "lost.png", f"{server.url}/remote.png"]
+    parts = [{"type": "image", "source": {"media_type": "image/png", "path": path}} for path in paths]
+    trace = server.api.load(zipped({"t.json": as_json(trajectory(user(parts))), "a.png": PNG}))
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"{server.url}/t/{trace}?node={server.api.named(trace, 'user')['key']}")
+    inspector = page.get_by_role("region", name="Inspector")
+    for name in ("a.png", "Inline image"):
+        expect(inspector.get_by_role("img", name=name)).to_have_js_property("naturalWidth", 1)
+    expect(inspector).to_contain_text("not imported with the trajectory")
+    expect(inspector.get_by_role("link", name=paths[3])).to_be_visible()
+    assert paths[3] not in requested
