@@ -35,7 +35,7 @@ def test_search_finds_a_mark_whose_payload_ends_a_script(offline, file_url):
     search = offline.get_by_role("searchbox")
     search.fill("</script>")
     row = offline.locator(f'[role="treeitem"][data-key="{key("page.fetched")}"]')
-    expect(offline.get_by_text("1 found").or_(offline.get_by_text("1 of 1")).first).to_be_visible()
+    expect(offline.get_by_role("search")).to_contain_text("1 match")
     search.press("Enter")
     expect(row).to_have_attribute("aria-selected", "true")
     inspector = offline.get_by_role("region", name="Inspector")
