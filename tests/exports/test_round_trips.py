@@ -86,6 +86,7 @@ def round_trips(api, *files, ways=WAYS):
         ("subagent", "atof.jsonl", "0.11.2"),
         ("marks", "otlp.full.inherit.pb", "0.11.2"),
         ("errors", "otlp.openinference.inherit.pb", "0.11.2"),
+        ("log_marks", "otlp.logs.pb", "0.11.2"),
         ("marks", "atif.plugin.*", "0.11.2"),
         ("marks", "atif.manual.json", "0.5.0"),
     ],

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from traces.tree.conventions import as_severity, text_at
 from traces.tree.identity import is_time_ordered
 from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node
 from traces.tree.times import format_time, parse_time
@@ -25,5 +26,6 @@ def apply_hints(facts: Facts, hints: Json) -> None:
         facts.flags |= sum(bit for name, bit in _FLAGS.items() if hints.get(name) is True)
         if (at := parse_time(hints.get("sorts_at"))) is not None:
             facts.at = at
+        facts.severity = facts.severity or as_severity(text_at(hints, "severity"))
         if type(position := hints.get("position")) is int and 0 <= position < 2**53:
             facts.position = position

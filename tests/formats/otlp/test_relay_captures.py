@@ -43,6 +43,7 @@ def shape(trees):
         "log_marks",
         "marks",
         "payloads",
+        "roots",
         "subagent",
         "two_runs",
     ],
@@ -101,6 +102,21 @@ def test_payloads_that_are_no_objects(api):
 def test_a_log_keeps_a_string_that_holds_json_as_a_string(api):
     trace = api.load(capture("payloads", "otlp.full.inherit.pb"), capture("payloads", "otlp.logs.pb"))
     assert api.named(trace, "payload.json_string")["data"] == '{"a": 1}'
+
+
+def test_logs_give_severity_and_do_not_change_what_atof_says(api):
+    def severities():
+        return {node["name"]: node["severity"] for trace in api.traces() for node in api.nodes(trace["id"], "mark")}
+
+    api.upload(capture("log_marks", "otlp.logs.pb"))
+    assert [severities()[f"log.{name}"] for name in ("trace", "info", "error", "unset")] == [
+        "trace",
+        "info",
+        "error",
+        "info",
+    ]
+    api.upload(capture("log_marks"))
+    assert [severities()[f"log.{name}"] for name in ("info", "unset")] == ["info", None]
 
 
 def test_dropped_events_are_counted_and_the_logs_bring_them_back(api):

@@ -16,6 +16,7 @@ from traces.tree.usage import call_usage
 
 Event = dict[str, Json]
 
+_HINTS: Final = "relay_web"
 ASSUMED: Final = "timestamp_assumed"
 """True on an event whose node has no time. ATOF requires one, so it has a neighbour's."""
 
@@ -23,15 +24,15 @@ ASSUMED: Final = "timestamp_assumed"
 def _event(visit: Visit[list[Record]], parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
     node = visit.node
     event = {"atof_version": "0.1", "uuid": node.key, "parent_uuid": parent, "timestamp": format_time(time)}
-    unusual = {ASSUMED: not known, "relay_web": hints_of(node, visit.number)}
+    unusual = {ASSUMED: not known, _HINTS: hints_of(node, visit.number)}
     return event | {"name": node.name} | fields | {name: value for name, value in unusual.items() if value}
 
 
 def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
     node = visit.node
     category, payload = as_mark(node, node_payload(visit.content))
-    unstated = node.severity and conventions.severity_of(payload.metadata) != node.severity
-    return _event(
+    unstated = None if conventions.severity_of(payload.metadata) == node.severity else node.severity
+    event = _event(
         visit,
         parent,
         visit.start,
@@ -41,8 +42,13 @@ def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
         category_profile=payload.category_profile,
         data=payload.data,
         data_schema=payload.data_schema,
-        metadata=with_members(payload.metadata, {SEVERITY: node.severity} if unstated else {}),
+        metadata=payload.metadata,
     )
+    if unstated == "info":  # to Relay, a mark without a severity is that already
+        event[_HINTS] = with_members(event.get(_HINTS), {"severity": unstated})
+    elif unstated:
+        event["metadata"] = with_members(payload.metadata, {SEVERITY: unstated})
+    return event
 
 
 def _profile(node: Node, payload: Payload, *, at_end: bool) -> Json:

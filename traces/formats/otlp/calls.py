@@ -55,7 +55,10 @@ def category_of(attributes: Attributes) -> str | None:
 
 
 def _count(attributes: Attributes, *names: str) -> int | None:
-    return next((as_tokens(attributes[name]) for name in names if name in attributes), None)
+    for name in names:
+        if name in attributes:
+            return as_tokens(attributes[name])
+    return None
 
 
 def usage_of(attributes: Attributes) -> Usage:

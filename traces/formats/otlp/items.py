@@ -1,5 +1,6 @@
 """What spans, span events and log records have in common: their identity and their surroundings."""
 
+from functools import lru_cache
 from typing import Final
 
 from traces.formats.otlp import relay
@@ -17,6 +18,10 @@ _DROPPED: Final = {"droppedEventsCount": "events", "droppedAttributesCount": "at
 def span_key(trace_id: str, span_id: str, *within: object) -> str:
     """The key of a span that has no Relay UUID, or of something `within` it. Links depend on it: never change it."""
     return derived_key(trace_id, "otlp", span_id, *within)
+
+
+parent_key = lru_cache(maxsize=1024)(span_key)
+"""The same, for the few spans that many others name."""
 
 
 def name_of(item: Item) -> str:

@@ -66,7 +66,7 @@ class Mark:
     def _parent(self) -> str | None:
         if parent := uuid_key(self.rest.get(relay.MARK_PARENT_UUID)) or self.context.get("span_uuid"):
             return parent
-        return items.span_key(self.trace_id, self.parent_span_id) if self.trace_id and self.parent_span_id else None
+        return items.parent_key(self.trace_id, self.parent_span_id) if self.trace_id and self.parent_span_id else None
 
     def _name(self) -> str:
         if self.carrier == "event":

@@ -143,9 +143,8 @@ class Request:
         )
 
     def _attributed(self, holder: Any) -> Item:
-        return _set(
-            attributes=self._pairs(holder.attributes, 0), droppedAttributesCount=holder.dropped_attributes_count
-        )
+        pairs = self._pairs(holder.attributes, 0)
+        return _set(attributes=pairs, droppedAttributesCount=holder.dropped_attributes_count)
 
     def _pairs(self, pairs: Any, depth: int) -> list[Item]:
         return [{"key": pair.key, "value": self._value(pair.value, depth)} for pair in pairs]

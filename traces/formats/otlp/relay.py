@@ -79,4 +79,7 @@ class Payloads:
         return pieces[""] if "" in pieces else {key[1:]: value for key, value in pieces.items()}
 
     def first(self, *names: str) -> Json:
-        return next((self.get(name) for name in names if name in self._pieces), None)
+        for name in names:
+            if name in self._pieces:
+                return self.get(name)
+        return None

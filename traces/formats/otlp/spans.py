@@ -14,6 +14,16 @@ from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.usage import call_usage
 
 _SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
+# Relay's names for each side, GenAI's, and the fields that tell a provider's payload. `messages` does not: frameworks
+# put their own serialisation there, so the flattened messages are the safer.
+_SIDES: Final = {
+    "input": (("start.input", "start.data"), "gen_ai.tool.call.arguments", frozenset({"contents", "input"})),
+    "output": (
+        ("end.output", "end.data"),
+        "gen_ai.tool.call.result",
+        frozenset({"choices", "candidates", "output", "stop_reason"}),
+    ),
+}
 _EXCEPTION_FIELDS: Final = ("exception.type", "exception.message")
 
 
@@ -35,10 +45,6 @@ def inferred_facts(span_id: str, group: str) -> Facts:
     return Facts(kind="scope", name=f"span {span_id} (not received)", group=group, opened=True, flags=Flag.INFERRED)
 
 
-def _is_provider_payload(value: Json, *names: str) -> bool:
-    return type(value) is dict and any(name in value for name in names)
-
-
 class Span:
     """One reading of a span. It takes attributes out of `found` as it uses them."""
 
@@ -57,7 +63,7 @@ class Span:
 
     def _parent(self) -> str | None:
         parent = uuid_key(self.parent_uuid) if self.uuid else None
-        return parent or (items.span_key(self.trace_id, self.parent_span_id) if self.parent_span_id else None)
+        return parent or (items.parent_key(self.trace_id, self.parent_span_id) if self.parent_span_id else None)
 
     def _exceptions(self) -> list[Attributes]:
         """The only events that stay in a span's record."""
@@ -84,32 +90,23 @@ class Span:
             return self.payloads.get("metadata")
         return parsed(whole) if self.uuid else structured(whole)
 
-    def _exact(self, side: str) -> Json:
-        value = self.rest.get(f"{side}.value")
-        return parsed(value) if self.rest.get(f"{side}.mime_type") == "application/json" else value
-
-    def _input(self) -> Json:
+    def _stated(self, side: Literal["input", "output"]) -> tuple[Json, bool]:
+        """The value as the span has it, and whether that is the original, to which messages would add nothing."""
         if self.is_own:
-            return self._exact("input")
-        if (value := self.payloads.first("start.input", "start.data")) is not None:
-            return value
-        value = calls.take_value(self.rest, "input", "gen_ai.tool.call.arguments")
-        if self.category == "llm" and not _is_provider_payload(value, "contents", "input"):
-            request = calls.take_request(self.rest)
-            # Frameworks put their own serialisation under `messages`, so the flattened ones are the safer.
-            return value if request is None else (value if type(value) is dict else {}) | request
-        return value
+            value = self.rest.get(f"{side}.value")
+            return parsed(value) if self.rest.get(f"{side}.mime_type") == "application/json" else value, True
+        relays_names, gen_ai_name, providers_fields = _SIDES[side]
+        if (value := self.payloads.first(*relays_names)) is not None:
+            return value, True
+        value = calls.take_value(self.rest, side, gen_ai_name)
+        return value, type(value) is dict and not providers_fields.isdisjoint(value)
 
-    def _output(self) -> Json:
-        if self.is_own:
-            return self._exact("output")
-        if (value := self.payloads.first("end.output", "end.data")) is not None:
+    def _shown(self, side: Literal["input", "output"]) -> Json:
+        value, is_original = self._stated(side)
+        if is_original or self.category != "llm":
             return value
-        value = calls.take_value(self.rest, "output", "gen_ai.tool.call.result")
-        if self.category == "llm" and not _is_provider_payload(value, "choices", "candidates", "output", "stop_reason"):
-            response = calls.take_response(self.rest)
-            return value if response is None else (value if type(value) is dict else {}) | response
-        return value
+        chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
+        return value if chat is None else (value if type(value) is dict else {}) | chat
 
     def _model(self) -> str | None:
         return first_text(self.rest, "nemo_relay.model_name", "llm.model_name", "gen_ai.response.model")
@@ -141,10 +138,10 @@ class Span:
         if agent := first_text(rest, "nemo_relay.agent.kind", "gen_ai.agent.name"):
             facts.labels = {"agent": agent}
         if self.category in ("llm", "agent", "custom"):
-            request = self._input()
-            facts.prompt = conventions.prompt_of(request)
+            request, _ = self._stated("input")
+            facts.prompt = conventions.prompt_of(request) or conventions.prompt_of(calls.take_request(rest))
         if self.category == "llm":
-            response = self._output()
+            response, _ = self._stated("output")
             facts.model = self._model() or conventions.answering_model(None, response)
             facts.requested_model = first_text(rest, "gen_ai.request.model") or conventions.requested_model(
                 None, request
@@ -179,8 +176,8 @@ class Span:
     def payload(self) -> Payload:
         metadata = self._metadata()
         payload = Payload(
-            input=self._input(),
-            output=self._output(),
+            input=self._shown("input"),
+            output=self._shown("output"),
             metadata=metadata,
             category_profile=self._profile(),
             data_schema=self.payloads.get("end.data_schema"),
