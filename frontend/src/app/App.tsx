@@ -6,6 +6,7 @@ import { ConnectPage } from "../connect/ConnectPage";
 import { ExplorerPage } from "../explorer/ExplorerPage";
 import { DropAnywhere } from "../list/DropAnywhere";
 import { ListPage } from "../list/ListPage";
+import { Boundary } from "../ui/States";
 import { Toasts } from "../ui/Toast";
 import { toggleTheme } from "../ui/theme";
 import { boot, standalone } from "./boot";
@@ -33,7 +34,9 @@ export function App() {
           <Page />
         </Frame>
       ) : (
-        <ExplorerPage />
+        <Boundary>
+          <ExplorerPage />
+        </Boundary>
       )}
       {boot.can_write && !standalone && <DropAnywhere />}
       <Commands />

@@ -1,6 +1,6 @@
 import "./Heading.css";
 import { ChevronLeft, ChevronRight, Info, Layers, Share2 } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useState } from "react";
 import { withQuery } from "../api/http";
 import type { Connection } from "../api/socket";
 import type { Neighbour, Trace } from "../api/types";
@@ -16,7 +16,6 @@ import {
   plural,
   totalTokens,
 } from "../model/format";
-import { type Totals, totalsOf } from "../model/totals";
 import { ShareDialog } from "../share/ShareDialog";
 import { StatusBadge } from "../ui/Badge";
 import { Button } from "../ui/Button";
@@ -29,10 +28,9 @@ import { usePresent } from "./usePresent";
 
 /** What the page is about, its totals, and what can be done with the whole of it. */
 export function Heading() {
-  const { source, overview, connection } = useExplorer();
+  const { source, overview, totals, connection } = useExplorer();
   const session = useSession();
   const trace = session === null ? overview.traces[0] : undefined;
-  const totals = useMemo(() => totalsOf(overview.traces), [overview]);
   const [sharing, setSharing] = useState(false);
   const name = trace ? displayName(trace.name) : `Session of ${plural(overview.traces.length, "trace")}`;
   const title = overview.traces.find((each) => each.title)?.title;
@@ -52,7 +50,7 @@ export function Heading() {
           </span>
         )}
       </div>
-      <Figures totals={totals} />
+      <Figures />
       <div className="heading-actions">
         <Notes />
         {source.subject && <ConnectionState connection={connection} />}
@@ -70,8 +68,8 @@ export function Heading() {
   );
 }
 
-function Figures({ totals }: { totals: Totals }) {
-  const { tree } = useExplorer();
+function Figures() {
+  const { tree, totals } = useExplorer();
   const jump = useJumps();
   const running = usePresent(200) - tree.offsetOf(totals.start);
   const duration = Number.isNaN(running) ? durationBetween(totals.start, totals.last) : running;

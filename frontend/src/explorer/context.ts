@@ -6,6 +6,7 @@ import type { DataSource } from "../api/source";
 import type { Overview, Trace } from "../api/types";
 import { type Loaded, useLoad } from "../api/useLoad";
 import type { Filters } from "../model/filters";
+import type { Totals } from "../model/totals";
 import type { NodeIndex, Tree } from "../model/tree";
 
 export interface Search {
@@ -29,6 +30,7 @@ export interface Explorer {
   tree: Tree;
   version: number;
   overview: Overview;
+  totals: Totals;
   /** The time on the tree's clock that offsets are shown from: the start of the run. NaN if nothing has a time. */
   zero: number;
   /** The server's cursor, which moves whenever a node changes. Cursors of different epochs do not compare. */

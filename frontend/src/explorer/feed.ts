@@ -58,7 +58,8 @@ export class Feed extends Store<FeedState> {
         answer: async (update) => {
           const began = performance.now();
           if (loading || (asked === place() && !this.take(update))) await catchUp();
-          // Rest as long as the work took, so that a flood of events leaves the page time for its reader.
+          // Let the page render, then rest as long as all that took: a flood of events must leave time for the reader.
+          await pause(0);
           await pause(Math.min(performance.now() - began, RETRY_MS));
         },
         connection: (connection) => {

@@ -48,15 +48,16 @@ export function useExplorerState({ source, replaceTrace }: Feed, feed: FeedState
   const filters: Filters = useMemo(() => JSON.parse(filtersJson), [filtersJson]);
   const passes = useFromTree(tree, () => applyFilters(tree, filters), [filters]);
   const search = useSearch(source, feed);
+  const totals = useMemo(() => totalsOf(feed.overview?.traces ?? []), [feed.overview]);
 
   return useFromTree(tree, () => {
     const { overview, cursor, epoch, complete, connection } = feed;
     if (!overview) return null;
-    const began = tree.offsetOf(totalsOf(overview.traces).start);
+    const began = tree.offsetOf(totals.start);
     const zero = Number.isNaN(began) ? earliest(tree) : began;
     const selected = tree.indexOfKey(selectedKey);
     const second = selected === NONE ? NONE : tree.indexOfKey(secondKey);
-    const loaded = { source, tree, version: tree.version, overview, zero, cursor, epoch, complete, connection };
+    const loaded = { source, tree, version: tree.version, overview, totals, zero, cursor, epoch, complete, connection };
     return { ...loaded, selectedKey, selected, second, select, filters, setFilters, passes, search, replaceTrace };
   }, [source, feed, selectedKey, secondKey, filters, search]);
 }

@@ -7,10 +7,9 @@ const SAME_CLOCK = 10 * MINUTE;
 
 /** The present on the tree's clock, renewed every `everyMs` while a run is going. NaN while none is. */
 export function usePresent(everyMs: number): number {
-  const { tree, overview, connection } = useExplorer();
-  const running = connection === "live" ? overview.traces.filter((trace) => trace.status === "running") : [];
-  const latest = Math.max(...running.map((trace) => tree.offsetOf(trace.last)).filter(Number.isFinite));
-  const ticking = Number.isFinite(latest);
+  const { tree, totals, connection } = useExplorer();
+  const latest = tree.offsetOf(totals.last);
+  const ticking = connection === "live" && totals.status === "running" && Number.isFinite(latest);
   const heard = useMemo(() => ({ latest, atMs: Date.now() }), [latest]);
   const [, setTick] = useState(0);
   useEffect(() => {

@@ -7,7 +7,6 @@ import {
   formatDuration,
   traceDuration,
 } from "../model/format";
-import { totalsOf } from "../model/totals";
 import { StatusBadge } from "../ui/Badge";
 import { CopyButton } from "../ui/Button";
 import { Notice } from "../ui/States";
@@ -17,11 +16,10 @@ import { UsageFacts } from "./UsageFacts";
 const MOST_TRACES = 200;
 
 export function Summary() {
-  const { overview, select } = useExplorer();
+  const { overview, totals, select } = useExplorer();
   const session = useSession();
   const { traces } = overview;
   const trace = session === null ? traces[0] : undefined;
-  const totals = totalsOf(traces);
   const id = trace?.id ?? session ?? "";
   return (
     <div className="inspector-block">

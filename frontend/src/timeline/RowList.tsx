@@ -101,12 +101,12 @@ export function RowList({ controls, scroller, view, namesPx }: Props) {
   }
 
   function onPointerMove(event: PointerEvent<HTMLElement>) {
-    pointerPx.current = trackPx(event) > 0 ? trackPx(event) : undefined;
+    pointerPx.set(trackPx(event) > 0 ? trackPx(event) : undefined);
     follow.pointAt(rowAt(event) < 0 ? null : event.clientY - event.currentTarget.getBoundingClientRect().top);
   }
 
   function onPointerLeave() {
-    pointerPx.current = undefined;
+    pointerPx.set(undefined);
     follow.pointAt(null);
   }
 

@@ -10,8 +10,8 @@ import {
   ZoomIn,
   ZoomOut,
 } from "lucide-react";
-import { type CSSProperties, useMemo, useRef } from "react";
-import { remembered, type Store, useStore } from "../app/store";
+import { type CSSProperties, useMemo, useRef, useState } from "react";
+import { remembered, Store, useStore } from "../app/store";
 import { useExplorer } from "../explorer/context";
 import { usePresent } from "../explorer/usePresent";
 import { NO_FILTERS } from "../model/filters";
@@ -26,6 +26,7 @@ import { Minimap } from "./Minimap";
 import { RowList } from "./RowList";
 import { Ruler } from "./Ruler";
 import { ROW_PX, useScene } from "./scene";
+import { TimeCursor } from "./TimeCursor";
 import { useCursor } from "./useCursor";
 import { useFollow } from "./useFollow";
 import { type Controls, foldedToTop, toggleGaps, togglePath, useTimelineCommands } from "./useTimelineCommands";
@@ -42,7 +43,7 @@ export function Timeline({ folds }: { folds: Store<Folding> }) {
   const scene = useScene(folding);
   const { tree, rows, spans } = scene;
   const scroller = useRef<HTMLDivElement>(null);
-  const pointerPx = useRef<number>(undefined);
+  const [pointerPx] = useState(() => new Store<number | undefined>(undefined));
 
   const widthPx = useWidth(scroller);
   const widestNamesPx = Math.max(NARROWEST_NAMES_PX, Math.round(widthPx * 0.68));
@@ -80,6 +81,7 @@ export function Timeline({ folds }: { folds: Store<Folding> }) {
         <Ruler viewport={viewport} scene={scene} />
       </div>
       <RowList controls={controls} scroller={scroller} view={view} namesPx={namesPx} />
+      <TimeCursor scene={scene} viewport={viewport} pointerPx={pointerPx} />
       {rows.count === 0 && (
         <Empty icon={SearchX} title="No node passes the filters">
           <Button onClick={() => setFilters(NO_FILTERS)}>Clear the filters</Button>
@@ -148,9 +150,9 @@ function Tools({ controls: { scene, viewport, setFolding } }: { controls: Contro
 }
 
 function RowCount({ controls: { scene, follow } }: { controls: Controls }) {
-  const { overview, complete, passes } = useExplorer();
+  const { overview, totals, complete, passes } = useExplorer();
   const passing = useMemo(() => passes?.reduce((count, pass) => count + pass, 0), [passes]);
-  const running = overview.traces.some((trace) => trace.status === "running");
+  const running = totals.status === "running";
   const all = plural(overview.node_count, "node");
   const count = !complete
     ? `Loading ${formatCount(scene.tree.count)} of ${all}`

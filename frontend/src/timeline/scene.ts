@@ -8,7 +8,6 @@ import { type CriticalPath, criticalPath } from "../model/criticalPath";
 import { durationBetween } from "../model/format";
 import { buildRows, FOLDED, type Folding, type Rows } from "../model/rows";
 import { layOut, type Spans } from "../model/spans";
-import { totalsOf } from "../model/totals";
 import { NONE, type NodeIndex, type Tree } from "../model/tree";
 import { countBeneath, isError } from "../model/walk";
 
@@ -44,18 +43,22 @@ function lazy<T>(make: () => (node: NodeIndex) => T): (node: NodeIndex) => T {
 }
 
 function useSpans(): Spans {
-  const { tree, overview } = useExplorer();
-  const stopped = overview.traces.filter((trace) => trace.status !== "running").map((trace) => trace.root);
-  const anyRunning = stopped.length < overview.traces.length;
+  const { tree, overview, totals } = useExplorer();
+  const anyRunning = totals.status === "running";
+  // As text, so that an overview which says nothing new lays nothing out again.
+  const stopped = useMemo(
+    () => JSON.stringify(overview.traces.filter((trace) => trace.status !== "running").map((trace) => trace.root)),
+    [overview],
+  );
   return useFromTree(tree, () => {
-    const roots = new Set(stopped);
+    const roots = new Set<string>(JSON.parse(stopped));
     return layOut(tree, (top) => anyRunning && !roots.has(tree.keys[top]));
-  }, [stopped.join(), anyRunning]);
+  }, [stopped, anyRunning]);
 }
 
 /** Gaps are squeezed on request, and unasked where a stray mark far outside the run would leave the run no room. */
 function useSqueezed(spans: Spans): boolean {
-  const { start, last, status } = totalsOf(useExplorer().overview.traces);
+  const { start, last, status } = useExplorer().totals;
   const [choice] = useParam("gaps");
   const dwarfed = status !== "running" && spans.extent > 10 * (durationBetween(start, last) || Number.NaN);
   return spans.timed && (choice === "squeeze" || (choice !== "keep" && dwarfed));

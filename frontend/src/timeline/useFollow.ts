@@ -23,7 +23,7 @@ interface Anchor {
 
 export function useFollow(scene: Scene, view: VirtualRows, cursorRow: number): Follow {
   const { tree, rows } = scene;
-  const { selectedKey, complete, overview, passes } = useExplorer();
+  const { selectedKey, complete, totals, passes } = useExplorer();
   const [following, setFollowing] = useState(selectedKey === null);
   const [held, setHeld] = useState(false);
   const pointerPx = useRef<number | null>(null);
@@ -71,10 +71,10 @@ export function useFollow(scene: Scene, view: VirtualRows, cursorRow: number): F
 
   useLayoutEffect(() => {
     if (complete && seen.current === null && view.viewportPx > 0) {
-      const running = overview.traces.some((trace) => trace.status === "running");
-      seen.current = running && following ? 0 : tree.count;
-    }
-    if (following && !held && seen.current !== null && seen.current !== tree.count) showNewest();
+      seen.current = tree.count;
+      if (following && totals.status === "running") showNewest();
+      else keepStill();
+    } else if (following && !held && seen.current !== null && seen.current !== tree.count) showNewest();
     else if (before.current.rows !== rows) keepStill();
     before.current = { rows, view, cursorRow, keys: tree.keys };
   });

@@ -1,5 +1,5 @@
-import type { RefObject } from "react";
 import { setParams } from "../app/router";
+import type { Store } from "../app/store";
 import { type Command, useCommands } from "../commands/registry";
 import { useExplorer } from "../explorer/context";
 import {
@@ -31,7 +31,7 @@ export interface Controls {
   fold(row: number, open: boolean): void;
   fitRow(row: number): void;
   /** Where the pointer is along the track, if it is over it. */
-  pointerPx: RefObject<number | undefined>;
+  pointerPx: Store<number | undefined>;
   firstInView: number;
   rowsInView: number;
 }
@@ -99,7 +99,7 @@ function timeCommands({ scene, viewport, cursor, follow, fitRow, pointerPx }: Co
     const selectedPx = cursor.row < 0 ? -1 : viewport.pxOf(scene.spans.from[scene.rows.node[cursor.row]]);
     viewport.zoom(
       factor,
-      pointerPx.current ?? (selectedPx >= 0 && selectedPx <= viewport.widthPx ? selectedPx : undefined),
+      pointerPx.get() ?? (selectedPx >= 0 && selectedPx <= viewport.widthPx ? selectedPx : undefined),
     );
   };
   const disabled = !scene.spans.timed;

@@ -56,6 +56,7 @@ function Entry({ name, value, ...shared }: Shared & { name: string; value: unkno
   const label = (
     <span className="json-key">
       <Highlight text={name.length > LONGEST_KEY ? `${name.slice(0, LONGEST_KEY)}…` : name || '""'} query={query} />
+      <span className="muted">:</span>
     </span>
   );
   const copy = <CopyButton text={() => asText(value)} label={`Copy ${name.slice(0, 40)}`} />;
