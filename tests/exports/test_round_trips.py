@@ -86,7 +86,7 @@ def round_trips(api, *files, ways=WAYS):
         ("subagent", "atof.jsonl", "0.11.2"),
         ("marks", "otlp.full.inherit.pb", "0.11.2"),
         ("errors", "otlp.openinference.inherit.pb", "0.11.2"),
-        ("log_marks", "otlp.logs.pb", "0.11.2"),
+        ("streaming", "otlp.logs.pb", "0.11.2"),
         ("marks", "atif.plugin.*", "0.11.2"),
         ("marks", "atif.manual.json", "0.5.0"),
     ],
@@ -108,6 +108,15 @@ def test_ties_keep_their_order_where_ids_do_not_tell_it(api):
 
 def test_a_loop_of_parents(api):
     assert round_trips(api, [start("a", 0, "b"), start("b", 1, "a"), mark("m", 2, "b")]) == 1
+
+
+def test_a_trace_of_orphans_alone(api):
+    """ATIF gives it a trajectory for a root, and so another id."""
+    trace = api.load([mark("first", 1, data=1), mark("second", 2, data=2)])
+    before = marks(api, trace)
+    for content in [export(api, trace, *way) for way in WAYS]:
+        empty_store(api)
+        assert marks(api, api.load(content)) == before
 
 
 def test_plain_otlp(api):

@@ -1,12 +1,14 @@
 """The HTML export: the answers that the trace page would get from the server, beside the page's own code."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
 
 from traces.api import present, shapes, updates
 from traces.api.analysis import embedded_responses
+from traces.api.attachments import embedded_attachments
 from traces.api.explorer import raw_records
 from traces.formats.export import html
 from traces.store import reading
@@ -38,6 +40,6 @@ def write(subject: Subject) -> Iterator[bytes]:
             # The page works out ancestry itself: written out, it would grow with the square of the depth.
             "nodes": ((node.key, present.node_detail(subject, node, payload, [])) for node, payload in details),
             "records": ((node.key, raw_records(own)) for node, own in records),
-            "responses": embedded_responses(subject),
+            "responses": chain(embedded_responses(subject), embedded_attachments(subject)),
         },
     )

@@ -20,7 +20,7 @@ from traces.formats.export.run import Refused
 from traces.store import exporting
 from traces.store.subjects import Subject
 
-_RESPONSES = {
+_RESPONSES: dict[Any, Any] = {
     **{(200, each.media_type.partition(";")[0]): OpenApiTypes.BINARY for each in FORMATS.values()},
     400: OpenApiResponse(description="The export is refused, and `detail` says why."),
 }

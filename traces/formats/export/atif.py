@@ -9,7 +9,7 @@ from traces.formats.export import atof
 from traces.formats.export.run import Run, Visit, walk
 from traces.formats.jsontext import dumps, loads, one_line
 from traces.formats.records import Record
-from traces.tree.identity import uuid_key
+from traces.tree.identity import derived_key, uuid_key
 from traces.tree.messages import reply_message
 from traces.tree.nodes import Flag, Json, Node
 from traces.tree.parts import Message, Part, first_of, structured
@@ -217,10 +217,12 @@ def _totals(run: Run) -> Object:
 
 def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     first = run.traces[0]
+    # A trajectory's id is that of its scope, and a trace of marks alone has none.
+    own_id = first.root if first.node_count > first.mark_count else derived_key(first.root, "trajectory")
     header = _known(
         schema_version=VERSION,
-        session_id=run.session or first.root,
-        trajectory_id=first.root if len(run.traces) == 1 else None,
+        session_id=run.session or own_id,
+        trajectory_id=own_id if len(run.traces) == 1 else None,
         agent=_known(
             name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)
         ),

@@ -44,7 +44,7 @@ def _classes(*names: str) -> list[Any]:
                     field.type = FieldDescriptorProto.TYPE_BYTES
                     field.ClearField("type_name")
         pool.Add(file)
-    found = (pool.FindMessageTypeByName(f"opentelemetry.proto.{name}") for name in names)  # type: ignore[no-untyped-call]
+    found = (pool.FindMessageTypeByName(f"opentelemetry.proto.{name}") for name in names)
     return [message_factory.GetMessageClass(descriptor) for descriptor in found]
 
 
