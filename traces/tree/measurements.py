@@ -96,7 +96,7 @@ def _fault(each: Measurement) -> str | None:
 def measurements_of(version: Json, data: Json) -> list[Measurement]:
     """The measurements of a mark that has METRIC_SCHEMA. Raises InvalidMetric, with the reason."""
     if version != "1":
-        raise InvalidMetric(f'The schema\'s version is {version!a}, and only "1" is known.')
+        raise InvalidMetric(f"The schema's version is {version!a}, and only '1' is known.")
     try:
         found = msgspec.convert(data, _Envelope).measurements
     except (msgspec.ValidationError, UnicodeError, OverflowError) as error:

@@ -175,7 +175,9 @@ class Transcript:
         elif node.kind == "scope" and node.category == "tool":
             step.uses = [self._tool_use(node, payload)]
         elif node.kind == "scope" and node.category in _ASKED and (prompt := opening_prompt(payload)):
-            step.messages = [Message("user", [Part("text", prompt)])]
+            parents = self._read([] if node.parent_id is None else [node.parent_id])
+            if not any(above.category in _ASKED and opening_prompt(its) == prompt for above, its in parents):
+                step.messages = [Message("user", [Part("text", prompt)])]
         return step
 
     def _fill_message(self, step: Step) -> None:

@@ -30,7 +30,7 @@ function useList(name: string): string[] {
 function Switch({ name, children }: { name: string; children: string }) {
   const [on, set] = useParam(name);
   return (
-    <Button small variant="quiet" aria-pressed={on === "1"} onClick={() => set(on === "1" ? null : "1")}>
+    <Button small aria-pressed={on === "1"} onClick={() => set(on === "1" ? null : "1")}>
       {children}
     </Button>
   );

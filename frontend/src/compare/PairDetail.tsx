@@ -41,7 +41,14 @@ function Value({ side, text, shared: [start, end] }: { side: "A" | "B"; text: st
   );
 }
 
-function Field({ field: { path, change, a, b }, ignore }: { field: ChangedField; ignore(path: string): void }) {
+interface FieldProps {
+  field: ChangedField;
+  /** Whether its node is in both runs. */
+  paired: boolean;
+  ignore(path: string): void;
+}
+
+function Field({ field: { path, change, a, b }, paired, ignore }: FieldProps) {
   const shared: [number, number] = change === "changed" ? sharedEnds(a, b) : [0, 0];
   return (
     <li>
@@ -49,7 +56,8 @@ function Field({ field: { path, change, a, b }, ignore }: { field: ChangedField;
         <span className="mono truncate" title={path}>
           {path}
         </span>
-        <span className="spacer" />
+        {change !== "changed" && paired && <span className="muted number">only in {change === "added" ? "B" : "A"}</span>}
+        <span className="spacer" />{" "}
         <Button small variant="quiet" icon={EyeOff} label={`Ignore ${path} everywhere`} onClick={() => ignore(path)} />
       </div>
       {change !== "added" && <Value side="A" text={a} shared={shared} />}
@@ -103,10 +111,10 @@ export function PairDetail({ pair, comparison, params, ignoreName, ignoreField }
       )}
       {pair.differences.includes("reordered") && <p>In A it has another place among its siblings.</p>}
       {!data && (error ? <Failed error={error} retry={reload} /> : <Loading />)}
-      {data?.fields.length === 0 && <p className="muted">The payloads are the same, times and ids aside.</p>}
+      {data?.fields.length === 0 && <p className="muted">{pair.a && pair.b ? "The payloads are the same, times and ids aside." : "It has no payload."}</p>}
       <ul className="changed-fields">
         {data?.fields.map((field, at) => (
-          <Field key={`${pair.id} ${at}`} field={field} ignore={ignoreField} />
+          <Field key={`${pair.id} ${at}`} field={field} paired={!!pair.a && !!pair.b} ignore={ignoreField} />
         ))}
       </ul>
       {data?.more && <p className="muted">More fields differ. These are the first {data.fields.length}.</p>}

@@ -12,7 +12,7 @@ import { Button } from "../ui/Button";
 import { Empty, Notice } from "../ui/States";
 import { EntryRow } from "./EntryRow";
 import { Reading } from "./Pieces";
-import { conversationRows, foldsOver, type Row, rowOf } from "./rows";
+import { conversationRows, foldsOver, type Row, rowOf, standsForNode } from "./rows";
 import type { Entry } from "./types";
 import { useEntries } from "./useEntries";
 import { useWindow } from "./useWindow";
@@ -55,7 +55,7 @@ export function ConversationView() {
   const shown = rows.slice(view.first, view.last);
   const from = Math.max(0, view.focus - view.first - 2);
   const nearestFirst = [...shown.slice(from), ...shown.slice(0, from).reverse()];
-  const wanted = nearestFirst.filter((row) => row.type !== "marks").map((row) => row.node);
+  const wanted = [...new Set(nearestFirst.filter((row) => row.type !== "marks").map((row) => row.node))];
   const entries = useEntries<Entry>("conversation", wanted, { batch: 30, unsettled });
 
   // The selection is brought into view once, so that the reader can scroll away from it or fold it up.
@@ -71,7 +71,7 @@ export function ConversationView() {
 
   function step(direction: 1 | -1) {
     let at = selectedRow < 0 ? view.focus : selectedRow + direction;
-    while (rows[at]?.type === "marks") at += direction;
+    while (rows[at] && !standsForNode(rows[at])) at += direction;
     if (rows[at]) select(tree.keys[rows[at].node], { replace: true });
   }
 
@@ -90,8 +90,7 @@ export function ConversationView() {
   const onToggle = useMemo(() => (key: string, opening: boolean) => setOpen([key], opening), [setOpen]);
   return (
     <>
-      <div className="toolbar">
-        <span className="muted number">
+      <div className="toolbar conversation-bar"> <span className="muted truncate">
           {plural(counts.calls, "model call")}, {plural(counts.tools, "tool call")} shown
         </span>
         <span className="spacer" />
@@ -117,14 +116,13 @@ export function ConversationView() {
           </Notice>
         </div>
       )}
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it */}
       <section ref={scroller} className="conversation" aria-label="Transcript" tabIndex={0}>
         <div style={{ height: view.abovePx }} />
         <Reading value={reading}>
           <ol ref={list} className="entries">
             {shown.map((row, at) => (
               <EntryRow
-                key={`${row.type === "marks"} ${tree.keys[row.node]}`}
+                key={`${standsForNode(row) || row.type} ${tree.keys[row.node]}`}
                 {...row}
                 {...{ tree, zero, select, onToggle }}
                 entry={entries.of(row.node)}

@@ -1,14 +1,22 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { memo, type ReactNode, useContext, useState } from "react";
 import type { Explorer } from "../explorer/context";
-import { displayName, formatCost, formatDuration, formatOffset, formatTokens, plural } from "../model/format";
+import {
+  displayName,
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatOffset,
+  formatTokens,
+  plural,
+} from "../model/format";
 import type { NodeIndex, Tree } from "../model/tree";
-import { FlagBadges, SeverityBadge, StatusBadge } from "../ui/Badge";
+import { Badge, FlagBadges, SeverityBadge, StatusBadge } from "../ui/Badge";
 import { classes } from "../ui/Button";
 import { Highlight } from "../ui/Highlight";
 import { NodeIcon } from "../ui/NodeIcon";
 import { CopyText, ErrorText, Message, RoleName, Tool, ToolName } from "./Messages";
-import { Reading, Speech } from "./Pieces";
+import { Holder, Reading, Speech } from "./Pieces";
 import type { Row } from "./rows";
 import type { Entry, Said } from "./types";
 
@@ -109,8 +117,8 @@ function Call(props: Props) {
   return (
     <>
       {entry && <MessageList messages={entry.messages} />}
-      <div className="message" data-role="assistant">
-        <div className="message-head">
+      <div className="said" data-role="assistant">
+        <div className="said-head">
           <Head of={props}>
             <RoleName of="assistant" />
             <span className="truncate muted gist">{tree.model(node) ?? displayName(tree.name(node))}</span>
@@ -118,9 +126,9 @@ function Call(props: Props) {
           {entry && <CopyText pieces={entry.reply} />}
         </div>
         {entry ? <Speech pieces={entry.reply} lines={40} /> : <div className="placeholder" />}
-        <ErrorText text={entry?.error} />
-      </div>
-      <LooseTools entry={entry} />
+        <ErrorText text={entry?.error} />{" "}
+      </div>{" "}
+      {!props.hasTools && <LooseTools entry={entry} />}
     </>
   );
 }
@@ -149,16 +157,18 @@ function Fold({
 }
 
 function Content(props: Props) {
-  const { type, tree, node, entry, count = 0, open } = props;
+  const { type, tree, node, entry, count = 0, errors, open } = props;
   const name = displayName(tree.name(node));
   switch (type) {
     case "call":
       return <Call {...props} />;
+    case "results":
+      return <LooseTools entry={entry} />;
     case "tool": {
       const tool = entry?.tools[0] ?? { name, summary: "", arguments: [], result: null, failed: false, scope: null };
       const head = (
         <Head of={props}>
-          <ToolName name={name} summary={tool.summary} />
+          <ToolName tool={tool} />
         </Head>
       );
       const waiting = !entry ? "…" : tree.status(node) === "open" ? "No result yet." : "No result is recorded.";
@@ -182,7 +192,7 @@ function Content(props: Props) {
     case "marks":
       return (
         <Fold of={props} what={name}>
-          <Named of={props} summary={`× ${plural(count, "mark")}`} />
+          <Named of={props} summary={`× ${formatCount(props.marks?.length)}`} />
         </Fold>
       );
     default: {
@@ -194,6 +204,7 @@ function Content(props: Props) {
             {type === "agent" && <Fold of={props} what={name} />}
             <Head of={props}>
               <Named of={props} summary={summary} />
+              {!!errors && <Badge tone="error">{plural(errors, "error")} within</Badge>}
             </Head>
           </div>
           {entry && open !== false && <MessageList messages={entry.messages} />}
@@ -214,7 +225,9 @@ export const EntryRow = memo((props: Props) => {
       data-type={type}
       data-node={tree.keys[node]}
     >
-      <Content {...props} />
+      <Holder value={tree.keys[node]}>
+        <Content {...props} />
+      </Holder>
     </li>
   );
 });

@@ -8,6 +8,8 @@ import { Highlight } from "../ui/Highlight";
 export const LONGEST_MARKDOWN = 30_000;
 const DEEPEST = 24;
 
+export const looksLikeJson = (text: string): boolean => /^\s*(\{\s*"|\[\s*[{"])/.test(text.slice(0, 80));
+
 export function SafeLink({ href, children }: { href: string; children: ReactNode }) {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href.slice(0, 200)}>{children}</span>;
   return (
@@ -50,7 +52,12 @@ function draw(token: MarkedToken, query: string, depth: number): ReactNode {
     case "space":
       return null;
     case "paragraph":
-      return <p>{inner()}</p>;
+      // Models often write JSON with no fence around it, and Markdown would eat its indents and backslashes.
+      return looksLikeJson(token.raw) ? (
+        <CodeBlock code={token.raw.trimEnd()} language="json" query={query} />
+      ) : (
+        <p>{inner()}</p>
+      );
     case "heading":
       // A message's headings are not the page's, so they stay out of its outline.
       return <p className={`heading level-${token.depth}`}>{inner()}</p>;

@@ -1,6 +1,7 @@
 import "./Messages.css";
 import { CornerDownRight, Settings2, Sparkles, User } from "lucide-react";
 import { type ReactNode, useContext } from "react";
+import { displayName } from "../model/format";
 import { Badge } from "../ui/Badge";
 import { CopyButton, classes } from "../ui/Button";
 import { Highlight } from "../ui/Highlight";
@@ -34,8 +35,8 @@ export function Message({ said: { role, pieces, tools }, head }: { said: Said; h
   return (
     <>
       {(pieces.length > 0 || head) && (
-        <div className="message" data-role={role}>
-          <div className="message-head">
+        <div className="said" data-role={role}>
+          <div className="said-head">
             {head ?? <RoleName of={role} />}
             <CopyText pieces={pieces} />
           </div>
@@ -54,16 +55,23 @@ export function ErrorText({ text }: { text: string | null | undefined }) {
   return text ? <Terminal className="error-text" text={text.slice(0, 2000)} query={query} /> : null;
 }
 
-export function ToolName({ name, summary }: { name: string; summary?: string }) {
+/** The arguments on one line, unless they are long enough to be shown beneath. */
+function useGist(tool: ToolBlock): string {
+  const { brief } = useContext(Reading);
+  return brief || (tool.arguments.every(isShort) && tool.summary.length <= 70) ? tool.summary : "";
+}
+
+export function ToolName({ tool }: { tool: ToolBlock }) {
+  const gist = useGist(tool);
   const { query } = useContext(Reading);
   return (
     <>
       <NodeIcon kind="scope" category="tool" />
       <strong className="truncate name">
-        <Highlight text={name} query={query} />
+        <Highlight text={displayName(tool.name ?? "Result")} query={query} />
       </strong>
-      <span className="truncate mono muted gist">
-        <Highlight text={summary ?? ""} query={query} />
+      <span className="truncate muted gist">
+        <Highlight text={gist} query={query} />
       </span>
     </>
   );
@@ -79,18 +87,18 @@ interface ToolProps {
 
 export function Tool({ tool, head, error, waiting = null }: ToolProps) {
   const { brief } = useContext(Reading);
-  const inHead = tool.arguments.every(isShort) && tool.summary.length <= 70;
+  const inHead = useGist(tool) !== "";
   return (
-    <div className={classes("tool", (tool.failed || !!error) && "failed")}>
+    <div className={classes("tool-use", (tool.failed || !!error) && "failed")}>
       <div className="tool-head">
         {head ?? (
           <>
-            <ToolName name={tool.name ?? "Result"} summary={tool.summary} />
+            <ToolName tool={tool} />
             {tool.failed && <Badge tone="error">error</Badge>}
           </>
         )}
       </div>
-      {!brief && !inHead && <Fields pieces={tool.arguments} />}
+      {!brief && !inHead && tool.arguments.length > 0 && <Fields pieces={tool.arguments} />}
       {!brief && (tool.result || (waiting && !error)) && (
         <div className="tool-result">
           <CornerDownRight aria-label="Result" />

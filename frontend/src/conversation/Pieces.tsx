@@ -1,11 +1,12 @@
 /** The content of messages and tool calls. Long text starts as an excerpt. */
 import { ChevronDown, ChevronUp, Paperclip } from "lucide-react";
-import { createContext, type ReactNode, useContext, useState } from "react";
+import { createContext, type ReactNode, useContext, useMemo, useState } from "react";
+import { Media } from "../list/Attachments";
 import { formatCount, plural } from "../model/format";
 import { holds } from "../model/text";
 import { classes } from "../ui/Button";
 import { CodeBlock } from "../ui/CodeBlock";
-import { LONGEST_MARKDOWN, Markdown, SafeLink } from "./Markdown";
+import { LONGEST_MARKDOWN, looksLikeJson, Markdown, SafeLink } from "./Markdown";
 import { hasEscapes, Terminal } from "./Terminal";
 import type { Piece } from "./types";
 
@@ -15,13 +16,16 @@ export const Reading = createContext({ plain: false, query: "", brief: false });
 const CHARACTERS_PER_LINE = 130;
 const SPARE_LINES = 3;
 
+/** The start of a text that has clearly more than `lines`, once long ones are wrapped. */
 function excerptOf(text: string, lines: number): string {
   const firstLines = (most: number) =>
     text
       .slice(0, most * CHARACTERS_PER_LINE)
       .split("\n", most)
       .join("\n");
-  return firstLines(lines + SPARE_LINES).length < text.length ? firstLines(lines).trimEnd() : text;
+  if (firstLines(lines + SPARE_LINES).length === text.length) return text;
+  const start = firstLines(lines);
+  return (text[start.length] === "\n" ? start : start.replace(/\s\S{1,30}$/, "")).trimEnd();
 }
 
 function Excerpt({ piece, lines, children }: { piece: Piece; lines: number; children(text: string): ReactNode }) {
@@ -33,8 +37,8 @@ function Excerpt({ piece, lines, children }: { piece: Piece; lines: number; chil
   const whole = !hidden || (chosen ?? (holds(text, query) && !holds(excerpt, query)));
   const moreLines = hidden.trimStart().split("\n").length;
   return (
-    <div className="excerpt">
-      {children(whole ? text : excerpt)}
+    <div className={classes("excerpt", !whole && "cut")}>
+      {children(whole ? text : /^[ \t]*\r?\n/.test(hidden) ? excerpt : `${excerpt} …`)}
       {whole && piece.omitted > 0 && (
         <p className="muted">{formatCount(piece.omitted)} more characters are in the inspector’s payload.</p>
       )}
@@ -43,7 +47,7 @@ function Excerpt({ piece, lines, children }: { piece: Piece; lines: number; chil
           {whole ? <ChevronUp /> : <ChevronDown />}
           {whole
             ? "Show less"
-            : moreLines > 1
+            : moreLines * CHARACTERS_PER_LINE > hidden.length
               ? plural(moreLines, "more line")
               : plural(hidden.length, "more character")}
         </button>
@@ -52,19 +56,22 @@ function Excerpt({ piece, lines, children }: { piece: Piece; lines: number; chil
   );
 }
 
-function Media({ piece: { text, name } }: { piece: Piece }) {
-  if (/^data:image\//.test(text)) return <img className="media" src={text} alt={`Attached ${name}`} />;
-  // biome-ignore lint/a11y/useMediaCaption: a trace brings no captions
-  if (/^data:audio\//.test(text)) return <audio controls src={text} />;
+/** The key of the node whose content is being drawn, which is how a file beside a trajectory is found. */
+export const Holder = createContext("");
+
+function Medium({ piece: { text, name, omitted } }: { piece: Piece }) {
+  const nodeKey = useContext(Holder);
+  const type = /image|audio/.exec(name ?? "")?.[0];
+  const value = useMemo(() => ({ type, source: { media_type: name, path: text } }), [type, name, text]);
+  if (type && text) return <Media value={value} nodeKey={nodeKey} />;
   const where = text.startsWith("data:") ? "" : text;
   return (
-    <p className="attachment muted">
+    <p className="enclosure muted">
       <Paperclip /> {name} {where && <SafeLink href={where}>{where.slice(0, 200)}</SafeLink>}
+      {omitted > 0 && "(too large to show here: see the inspector)"}
     </p>
   );
 }
-
-const looksLikeJson = (text: string) => /^\s*(\{\s*"|\[\s*[{"])/.test(text.slice(0, 80));
 
 function Prose({ text }: { text: string }) {
   const { plain, query } = useContext(Reading);
@@ -79,7 +86,7 @@ function Prose({ text }: { text: string }) {
 /** What somebody said. */
 export function Speech({ pieces, lines }: { pieces: Piece[]; lines: number }) {
   return pieces.map((piece, at) => {
-    if (piece.type === "media") return <Media key={at} piece={piece} />;
+    if (piece.type === "media") return <Medium key={at} piece={piece} />;
     if (piece.type === "json" || piece.name !== null) return <Fields key={at} pieces={[piece]} />;
     const thought = piece.type === "reasoning";
     return (
@@ -105,7 +112,7 @@ function languageOf({ type, name, text }: Piece): string | undefined {
 function Value({ piece }: { piece: Piece }) {
   const { query, plain } = useContext(Reading);
   const language = plain ? undefined : languageOf(piece);
-  if (piece.type === "media") return <Media piece={piece} />;
+  if (piece.type === "media") return <Medium piece={piece} />;
   if (!piece.text.trim()) return <span className="muted">(empty)</span>;
   return (
     <Excerpt piece={piece} lines={7}>
@@ -117,7 +124,7 @@ function Value({ piece }: { piece: Piece }) {
 }
 
 export const isShort = ({ text, type }: Piece): boolean =>
-  type !== "media" && text.length <= 60 && !text.includes("\n");
+  type !== "media" && text.length <= 70 && !text.trim().includes("\n");
 
 /** Arguments or a result. Short fields share a line. */
 export function Fields({ pieces }: { pieces: Piece[] }) {
@@ -126,8 +133,12 @@ export function Fields({ pieces }: { pieces: Piece[] }) {
     <div className="fields">
       {pieces.map((piece, at) => (
         <div key={at} className={classes("field", !isShort(piece) && "long")}>
-          {piece.name !== null && piece.type !== "media" && <span className="field-name">{piece.name}</span>}
-          {isShort(piece) && piece.text.trim() ? <Terminal text={piece.text} query={query} /> : <Value piece={piece} />}
+          {piece.name !== null && piece.type !== "media" && <span className="field-name">{piece.name}:</span>}
+          {isShort(piece) && piece.text.trim() ? (
+            <Terminal text={piece.text.trim()} query={query} />
+          ) : (
+            <Value piece={piece} />
+          )}
         </div>
       ))}
     </div>

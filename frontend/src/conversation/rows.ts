@@ -1,7 +1,7 @@
 /** The rows of the conversation: the tree in order, without the scopes that only hold other things. */
 import { NONE, type NodeIndex, type Tree } from "../model/tree";
 
-export type RowType = "top" | "call" | "tool" | "message" | "mark" | "marks" | "agent" | "scope";
+export type RowType = "top" | "call" | "results" | "tool" | "message" | "mark" | "marks" | "agent" | "scope";
 
 export interface Row {
   type: RowType;
@@ -10,8 +10,13 @@ export interface Row {
   depth: number;
   /** Whether a sub-agent or a run of marks is unfolded. */
   open?: boolean;
-  /** The marks in a run, or the model calls and tool calls of a sub-agent. */
+  /** The model calls and tool calls of a sub-agent, and its scopes that failed. */
   count?: number;
+  errors?: number;
+  /** The marks in a run. */
+  marks?: NodeIndex[];
+  /** A call that holds its tools has a second row after them, for the results that belong to none. */
+  hasTools?: boolean;
 }
 
 export interface RowOptions {
@@ -34,7 +39,8 @@ function ownType(tree: Tree, node: NodeIndex): RowType {
  * For each node, how many calls are beneath it, and whether it is a sub-agent. Graph frameworks call every step an
  * agent, so an agent counts only if it was started by a tool, or by an agent or a turn that makes calls of its own.
  */
-function survey(tree: Tree): { calls: Int32Array; isSubAgent: Uint8Array } {
+function survey(tree: Tree): { calls: Int32Array; errors: Int32Array; isSubAgent: Uint8Array } {
+  const errors = new Int32Array(tree.count);
   const calls = new Int32Array(tree.count);
   const makesCalls = new Uint8Array(tree.count);
   const agent = tree.codeOf("agent");
@@ -47,6 +53,7 @@ function survey(tree: Tree): { calls: Int32Array; isSubAgent: Uint8Array } {
     if (isCall) makesCalls[node] = 1;
     if (parent === NONE) continue;
     calls[parent] += calls[node] + Number(isCall);
+    errors[parent] += errors[node] + Number(tree.status(node) === "error");
     if (makesCalls[node] && !isAgent(node)) makesCalls[parent] = 1;
   }
   const isSubAgent = new Uint8Array(tree.count);
@@ -57,13 +64,14 @@ function survey(tree: Tree): { calls: Int32Array; isSubAgent: Uint8Array } {
     isSubAgent[node] = isAgent(node) && tree.size[node] > 1 ? inherited : 0;
     delegates[node] = makesCalls[node] | (isAgent(node) ? 0 : inherited);
   }
-  return { calls, isSubAgent };
+  return { calls, errors, isSubAgent };
 }
 
 function inOrder(tree: Tree, { open, passes }: RowOptions): Row[] {
-  const { calls, isSubAgent } = survey(tree);
+  const { calls, errors, isSubAgent } = survey(tree);
   const rows: Row[] = [];
   const agentEnds: number[] = [];
+  const results: Row[] = [];
   // A mark with no parent sorts after the whole run beside it, but belongs where it happened.
   const loose = tree.children(NONE).filter((node) => tree.kind(node) === "mark" && tree.size[node] === 1);
   const isLoose = new Set(loose);
@@ -74,6 +82,7 @@ function inOrder(tree: Tree, { open, passes }: RowOptions): Row[] {
     const node = tree.order[rank];
     while (agentEnds.length && rank >= agentEnds[agentEnds.length - 1]) agentEnds.pop();
     const depth = agentEnds.length;
+    while (results.length && !tree.contains(results[results.length - 1].node, node)) add(results.pop() as Row);
     if (isLoose.has(node)) continue;
     while (depth === 0 && placed < loose.length && tree.compare(loose[placed], node) < 0) {
       add({ type: "mark", node: loose[placed++], depth });
@@ -81,9 +90,12 @@ function inOrder(tree: Tree, { open, passes }: RowOptions): Row[] {
     const type = ownType(tree, node);
     if (isSubAgent[node]) {
       const unfolded = passes !== null || open.has(tree.keys[node]);
-      add({ type: "agent", node, depth, open: unfolded, count: calls[node] });
+      add({ type: "agent", node, depth, open: unfolded, count: calls[node], errors: errors[node] });
       if (unfolded) agentEnds.push(rank + tree.size[node]);
       else rank += tree.size[node] - 1;
+    } else if (type === "call" && calls[node]) {
+      add({ type, node, depth, hasTools: true });
+      results.push({ type: "results", node, depth });
     } else if (type !== "scope") {
       add({ type, node, depth });
     } else if (tree.parent[node] === NONE) {
@@ -92,6 +104,7 @@ function inOrder(tree: Tree, { open, passes }: RowOptions): Row[] {
       add({ type, node, depth });
     }
   }
+  for (const row of results.reverse()) add(row);
   for (const node of loose.slice(placed)) add({ type: "mark", node, depth: 0 });
   return rows;
 }
@@ -109,7 +122,7 @@ export function conversationRows(tree: Tree, options: RowOptions): Row[] {
       while (rows[to]?.type === "mark" && rows[to].depth === depth && name[rows[to].node] === name[node]) to++;
       if (to - from >= (options.quiet.includes(tree.name(node)) ? 2 : SHORTEST_RUN)) {
         const open = options.open.has(tree.keys[node]);
-        folded.push({ type: "marks", node, depth, open, count: to - from });
+        folded.push({ type: "marks", node, depth, open, marks: rows.slice(from, to).map((row) => row.node) });
         if (!open) continue;
       }
     }
@@ -122,23 +135,17 @@ export function conversationRows(tree: Tree, options: RowOptions): Row[] {
 export function foldsOver(tree: Tree, options: RowOptions, node: NodeIndex): string[] {
   const { isSubAgent } = survey(tree);
   const keys = tree.ancestors(node).flatMap((above) => (isSubAgent[above] ? [tree.keys[above]] : []));
-  if (tree.kind(node) === "mark") {
-    const opened = { ...options, open: new Set([...options.open, ...keys]) };
-    const rows = inOrder(tree, opened);
-    let at = rows.findIndex((row) => row.node === node);
-    const inRun = (row?: Row) =>
-      row?.type === "mark" && row.depth === rows[at].depth && tree.name(row.node) === tree.name(node);
-    while (at > 0 && inRun(rows[at - 1])) at--;
-    const head = rows[at]?.node;
-    if (conversationRows(tree, opened).some((row) => row.type === "marks" && row.node === head))
-      keys.push(tree.keys[head]);
-  }
+  const rows = conversationRows(tree, { ...options, open: new Set([...options.open, ...keys]) });
+  const run = rows.find((row) => row.marks?.includes(node));
+  if (run) keys.push(tree.keys[run.node]);
   return keys.filter((key) => !options.open.has(key));
 }
+
+export const standsForNode = (row: Row): boolean => row.type !== "marks" && row.type !== "results";
 
 /** The row of a node, or else of the first thing beneath it. -1 if there is none. */
 export function rowOf(tree: Tree, rows: readonly Row[], node: NodeIndex): number {
   if (node === NONE) return -1;
-  const own = rows.findIndex((row) => row.node === node && row.type !== "marks");
+  const own = rows.findIndex((row) => row.node === node && standsForNode(row));
   return own >= 0 ? own : rows.findIndex((row) => row.node !== node && tree.contains(node, row.node));
 }

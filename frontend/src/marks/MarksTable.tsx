@@ -53,7 +53,7 @@ export function MarksTable({ marks, paths, toggle }: Props) {
           ))}
           {paths.map((path) => (
             <span role="columnheader" key={path} title={path} className="grid-cell">
-              <span className="truncate mono">{path.replace(/^data\./, "")}</span>
+              <span className="truncate">{path.replace(/^data\./, "")}</span>
               <Button small variant="quiet" icon={X} label={`Remove the column ${path}`} onClick={() => toggle(path)} />
             </span>
           ))}
@@ -97,7 +97,7 @@ export function MarksTable({ marks, paths, toggle }: Props) {
                       <FlagBadges flags={tree.flags(node)} />
                     </span>
                     {paths.map((path) => (
-                      <span role="gridcell" key={path} className="truncate mono">
+                      <span role="gridcell" key={path} className="truncate">
                         {text(fieldOf(entry, path).slice(0, 300))}
                       </span>
                     ))}

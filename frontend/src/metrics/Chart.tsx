@@ -13,7 +13,7 @@ export const COLORS = ["llm", "tool", "mark", "agent", "guardrail", "retriever",
   (hue) => `--color-${hue}`,
 );
 const HEIGHT_PX = 150;
-const FONT = "11px system-ui, sans-serif";
+
 const roundSteps = (powers: number) =>
   Array.from({ length: powers }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
 const TIME_STEPS = [
@@ -54,6 +54,7 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
   const [zoom, setZoom] = useZoom();
   const [hovered, setHovered] = useState(NONE);
   const { nodes, data } = useMemo(() => columnsOf(lines, figures.x), [lines, figures]);
+  const colors = lines.map((line, at) => COLORS[line.color ?? at]);
   const { timed, lastX } = figures;
   const [from, to] = zoom ?? (timed ? [0, lastX * 1.03] : [0.5, lastX + 0.5]);
   const latest = useRef({ nodes, data, selected, from, to, format, tree });
@@ -64,7 +65,7 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
     const now = () => latest.current;
     const axis = {
       stroke: colorOf("--text-muted"),
-      font: FONT,
+      font: `11px ${getComputedStyle(document.body).fontFamily}`,
       ticks: { show: false },
       grid: { stroke: colorOf("--border"), width: 1 },
     };
@@ -82,22 +83,21 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
       axes: [
         {
           ...axis,
-          size: 24,
-          gap: 2,
+          size: 26,
+          gap: 8,
           space: 80,
           incrs: timed ? TIME_STEPS : roundSteps(8),
           values: (_, ticks) => ticks.map((tick) => (timed ? formatDuration(tick) : tick)),
         },
-        { ...axis, size: 58, space: 28, values: (_, ticks) => ticks.map((tick) => now().format(tick, true)) },
+        { ...axis, size: 54, space: 28, values: (_, ticks) => ticks.map((tick) => now().format(tick, true)) },
       ],
       series: [
         {},
-        ...lines.map((_, at) => ({
-          stroke: colorOf(COLORS[at]),
+        ...colors.map((color) => ({ stroke: colorOf(color),
           width: 1.5,
           spanGaps: true,
           paths: stepped ? uPlot.paths.stepped?.({ align: 1 }) : undefined,
-          points: { show: few, size: 6, fill: colorOf(COLORS[at]) },
+          points: { show: few, size: 5, fill: colorOf(color) },
         })),
       ],
       hooks: {
@@ -133,7 +133,7 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
     plot.over.addEventListener("dblclick", () => setZoom(null));
     chart.current = plot;
     return () => plot.destroy();
-  }, [widthPx, theme, lines.length, timed, stepped]);
+  }, [widthPx, theme, colors.join(), timed, stepped]);
 
   useEffect(() => chart.current?.setData(data), [data, from, to, selected]);
 
@@ -172,7 +172,7 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
           const value = readingOf(line);
           return (
             <li key={of}>
-              <span className="swatch" style={{ background: `var(${COLORS[of]})` }} />
+              <span className="swatch" style={{ background: `var(${colors[of]})` }} />
               {line.label && (
                 <span className="truncate muted" title={line.label}>
                   {line.label}
@@ -182,10 +182,8 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
             </li>
           );
         })}
-        <li className="muted place">
-          <span className="truncate">{place || "last"}</span>
-        </li>
       </ul>
+      <p className="chart-place truncate muted">{place ? `At ${place}` : "At the last point"}</p>
     </>
   );
 }

@@ -26,6 +26,9 @@ export function Card({ title, note, children }: { title: string; note?: string |
   );
 }
 
+/** Braces mark a unit that only names what is counted: `{call}`. */
+const unitOf = ({ series }: MetricLine) => series.unit?.replace(/^\{(.*)\}$/, "$1");
+
 function bucketName(boundaries: number[], bucket: number): string {
   const [low, high] = [boundaries[bucket - 1], boundaries[bucket]].map((edge) =>
     edge === undefined ? null : formatValue(edge, true),
@@ -50,7 +53,7 @@ function Histogram({ line, color }: { line: MetricLine; color: string }) {
   return (
     <div className="histogram">
       <p className="truncate muted" title={line.label}>
-        {plural(line.values.length, "observation")}, mean {formatValue(mean)} {line.series.unit}
+        {plural(line.values.length, "observation")}, mean {formatValue(mean)} {unitOf(line)}
         {line.label && ` · ${line.label}`}
       </p>
       {members.slice(first, last + 1).map((nodes, at) => (
@@ -71,7 +74,8 @@ function Histogram({ line, color }: { line: MetricLine; color: string }) {
 }
 
 export function Instrument({ lines, figures }: { lines: MetricLine[]; figures: Figures }) {
-  const { name, kind, unit, description } = lines[0].series;
+  const { name, kind, description } = lines[0].series;
+  const unit = unitOf(lines[0]);
   const [from, setFrom] = useState(0);
   const start = from < lines.length ? from : 0;
   const shown = useMemo(() => lines.slice(start, start + COLORS.length), [lines, start]);

@@ -26,7 +26,7 @@ function Rejected({ readings }: { readings: Readings }) {
   if (found.length === 0) return null;
   return (
     <Notice tone="warn">
-      Not charted, since Relay rejects {found.length > 1 ? "them" : "it"}: {plural(found.length, "metric mark")}.
+      Relay’s rules reject {plural(found.length, "metric mark")}, left out of the charts:
       {found.slice(0, MOST_REJECTED).map(({ node, reason }) => (
         <p key={node}>
           <button type="button" className="link" onClick={() => select(tree.keys[node])}>
@@ -45,7 +45,7 @@ function Usage({ figures }: { figures: Figures }) {
   const unpriced =
     models.reduce((sum, tally) => sum + tally.count, 0) - cost.reduce((sum, line) => sum + line.nodes.length, 0);
   const costNote = [
-    estimated ? "estimated from list prices where none is reported" : "as reported",
+    estimated ? "estimated from list prices" : "as reported",
     unpriced > 0 && `${plural(unpriced, "call")} not priced`,
   ];
   return (

@@ -6,6 +6,8 @@ import type { Series } from "./types";
 /** Points in the order of the run. */
 export interface Line {
   label: string;
+  /** An index into the colours, where it should not depend on the other lines. */
+  color?: number;
   nodes: NodeIndex[];
   values: number[];
 }
@@ -42,7 +44,7 @@ export interface Figures {
   models: Tally[];
 }
 
-const line = (label: string): Line => ({ label, nodes: [], values: [] });
+const line = (label: string, color?: number): Line => ({ label, color, nodes: [], values: [] });
 
 function plot(to: Line, node: NodeIndex, value: number | null | undefined, accumulates: boolean): void {
   if (value == null) return;
@@ -87,9 +89,9 @@ export function figuresOf(tree: Tree, zero: number, passes: Uint8Array | null, r
   });
   plotted.sort((a, b) => x[a] - x[b] || tree.compare(a, b));
 
-  const tokens = [line("Input"), line("Cached"), line("Output")];
-  const context = [line("Input"), line("Cached")];
-  const cost = [line("Reported"), line("Estimated")];
+  const tokens = [line("Input", 0), line("Cached", 1), line("Output", 2)];
+  const context = [line("Input", 0), line("Cached", 1)];
+  const cost = [line("Reported", 0), line("Estimated", 3)];
   const models = new Map<string, Tally>();
   const instruments = new Map<string, Map<Series, MetricLine>>();
   for (const node of plotted) {

@@ -1,7 +1,8 @@
 """Messages as the page draws them: all values as text, and none too long to send."""
 
+import json
 from collections.abc import Iterable
-from itertools import islice
+
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -10,10 +11,11 @@ from traces.tree.history import pair_up
 from traces.tree.nodes import Json
 from traces.tree.parts import Message, Part, content_parts, structured
 from traces.tree.transcript import ToolUse
-from traces.tree.values import as_text, one_line, summary_of
+from traces.tree.values import as_text, summary_of
 
 _LONGEST_TEXT: Final = 100_000
 _LONGEST_MEDIA: Final = 4_000_000
+_LONGEST_LINE: Final = 100
 _MOST_FIELDS: Final = 30
 
 
@@ -47,8 +49,19 @@ def _piece(kind: Literal["text", "reasoning", "json"], text: str, name: str | No
     return Piece(kind, text[:_LONGEST_TEXT], name, max(len(text) - _LONGEST_TEXT, 0))
 
 
+def _laid_out(value: Json) -> str:
+    """On one line if it is short, else with a line for each item if those are, else indented."""
+    if len(whole := as_text(value)) <= _LONGEST_LINE:
+        return whole
+    if isinstance(value, list) and len(whole) <= _LONGEST_TEXT:
+        lines = [json.dumps(item, ensure_ascii=False) for item in value]
+        if max(map(len, lines)) <= _LONGEST_LINE:
+            return "[" + ",\n ".join(lines) + "]"
+    return as_text(value, 2) if len(whole) <= _LONGEST_TEXT else whole
+
+
 def _value(value: Json, name: str | None = None) -> Piece:
-    return _piece("text", value, name) if isinstance(value, str) else _piece("json", as_text(value, 2), name)
+    return _piece("text", value, name) if isinstance(value, str) else _piece("json", _laid_out(value), name)
 
 
 def _part(part: Part) -> Piece:
@@ -72,17 +85,10 @@ def value_pieces(value: Json) -> list[Piece]:
     return [] if value is None else [_value(value)]
 
 
-def _gist(arguments: Json) -> str:
-    arguments = structured(arguments)
-    if isinstance(arguments, dict) and len(arguments) == 1:
-        return one_line(as_text(*islice(arguments.values(), 1)))
-    return summary_of(arguments)
-
-
 def tool_block(use: ToolUse) -> ToolBlock:
     return ToolBlock(
         name=use.call.name,
-        summary=_gist(use.call.value),
+        summary=summary_of(structured(use.call.value)),
         arguments=value_pieces(use.call.value),
         result=None if use.result is None else value_pieces(use.result.value),
         failed=use.result is not None and use.result.failed,

@@ -14,7 +14,7 @@ from traces.api import present, shapes
 from traces.api.base import View
 from traces.store import comparing, figures, reading, sql
 from traces.store.subjects import Subject
-from traces.tree.compare.content import field_changes, field_pattern
+from traces.tree.compare.content import changes_between, field_pattern
 from traces.tree.compare.trees import Difference, Pair, Run, align, first_divergence
 from traces.tree.nodes import Json, Kind, Node
 from traces.tree.values import as_text, cut
@@ -135,13 +135,13 @@ class PairView(View):
     def content(self, query: dict[str, Any], side: str) -> Json:
         subject = self.trace(query[side])
         if (key := query.get(f"{side}_key")) is None:
-            return {}
+            return None
         return next(comparing.contents(subject, [reading.node(subject, key)], field_pattern(query["ignore_field"])))[1]
 
     @extend_schema(parameters=[PairQuery], responses=ChangedFields)
     def get(self, request: Request) -> Response:
         query = self.checked(PairQuery)
-        changes = field_changes(self.content(query, "a"), self.content(query, "b"))
+        changes = changes_between(self.content(query, "a"), self.content(query, "b"))
         fields = [
             ChangedField(each.path, each.change, _shown(each.a, each.b), _shown(each.b, each.a))
             for each in islice(changes, _MOST_CHANGES)

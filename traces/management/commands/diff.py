@@ -24,7 +24,7 @@ from traces.models import Project
 from traces.store import comparing, sql
 from traces.store.scratch import Scratch, scratch_store
 from traces.store.subjects import NotFound, Subject, trace_subject
-from traces.tree.compare.content import field_changes, field_pattern
+from traces.tree.compare.content import changes_between, field_pattern
 from traces.tree.compare.trees import Pair, Run, align, first_divergence
 from traces.tree.identity import split_address
 from traces.tree.nodes import Json, Node
@@ -55,10 +55,7 @@ def _found(pairs: list[Pair], sides: list[Side], runs: list[Run], ignored: re.Pa
         ours = sides[0].contents([pair.a for pair in chunk], ignored)
         theirs = sides[1].contents([pair.b for pair in chunk], ignored)
         for pair in chunk:
-            a, b = ours[pair.a.id] if pair.a else {}, theirs[pair.b.id] if pair.b else {}
-            changes = field_changes(a, b)
-            if not (pair.a and pair.b):
-                changes = (change for change in changes if change.path != "name")
+            changes = changes_between(ours[pair.a.id] if pair.a else None, theirs[pair.b.id] if pair.b else None)
             yield Found(
                 changes=pair.differences,
                 kind=pair.node.kind,

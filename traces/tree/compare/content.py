@@ -21,6 +21,7 @@ _MADE_UP_BY_PROVIDERS: Final = frozenset(
 )
 _ARGUMENTS: Final = frozenset({"arguments", "args", "input"})
 _COPIES: Final = ("annotated_request", "annotated_response")
+"""Relay's own reading of a request and a response, which would report each difference a second time."""
 
 
 class FieldChange(Struct):
@@ -43,8 +44,10 @@ def name_without_ids(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _names_id_or_time(name: str) -> bool:
-    return bool(_ID_FIELD.search(name) or _TIME_FIELD.search(name))
+def _role_of(name: str) -> Literal["id", "time", "copy"] | None:
+    return (
+        "id" if _ID_FIELD.search(name) else "time" if _TIME_FIELD.search(name) else "copy" if name in _COPIES else None
+    )
 
 
 def _steady(value: Json, ids: frozenset[str], dropped: frozenset[str] = frozenset()) -> Json:
@@ -62,6 +65,21 @@ def _steady(value: Json, ids: frozenset[str], dropped: frozenset[str] = frozense
     if kind is list:
         return [_steady(item, ids, dropped) for item in value]
     return int(value) if kind is float and value.is_integer() else value
+
+
+def _without_ids_and_times(value: Json, ids: list[Json]) -> Json:
+    """Adds the ids that it takes out to `ids`."""
+    if isinstance(value, list):
+        return [_without_ids_and_times(item, ids) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for name, field in value.items():
+        if (role := _role_of(name)) == "id":
+            ids.append(field)
+        elif role is None:
+            kept[name] = _without_ids_and_times(field, ids)
+    return kept
 
 
 def _without(value: Json, path: str, ignored: re.Pattern[str]) -> Json:
@@ -82,17 +100,14 @@ def content_of(node: Node, payload: Payload, ignored: re.Pattern[str] | None = N
     """
     found = [node.key, payload.parent_uuid]
     envelopes = {"metadata": payload.metadata, "category_profile": payload.category_profile}
-    for label, envelope in envelopes.items():
-        if isinstance(envelope, dict):
-            found += [value for name, value in envelope.items() if _ID_FIELD.search(name)]
-            kept = (name for name in envelope if not _names_id_or_time(name) and name not in _COPIES)
-            envelopes[label] = {name: envelope[name] for name in kept} or None
+    envelopes = {label: _without_ids_and_times(envelope, found) for label, envelope in envelopes.items()}
+    envelopes = {label: envelope for label, envelope in envelopes.items() if envelope != {}}
     ids = frozenset(value for value in found if isinstance(value, str))
     dropped = _MADE_UP_BY_PROVIDERS if node.category == "llm" and node.kind == "scope" else frozenset()
     content = {
         "name": name_without_ids(node.name),
         "category": node.category,
-        "status": node.status if node.kind == "scope" else None,
+        "status": None if node.status == "unset" else node.status,
         "error": payload.error,
         "model": node.model,
         "severity": node.severity,
@@ -140,3 +155,9 @@ def field_changes(a: Json, b: Json, path: str = "") -> Iterator[FieldChange]:
             yield from field_changes(inner_a, inner_b, path)
         else:
             yield FieldChange(path, "changed", a, b)
+
+
+def changes_between(a: dict[str, Json] | None, b: dict[str, Json] | None) -> Iterator[FieldChange]:
+    """How the contents of a pair differ. Of a node that one run lacks, all is listed but its name."""
+    changes = field_changes(a or {}, b or {})
+    return (change for change in changes if change.path != "name" or (a is not None and b is not None))

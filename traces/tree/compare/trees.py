@@ -193,13 +193,16 @@ def align(a: Run, b: Run, *, marks_only: bool = False) -> list[Pair]:
 
 
 def first_divergence(pairs: Sequence[Pair]) -> int | None:
-    """The index of the first difference. A scope whose content differs because of what happened in it gives way."""
+    """The index of the first difference.
+
+    A scope's content follows from what happened within it, so it gives way to that. A model's reply is itself a cause.
+    """
     found = None
     for at, pair in enumerate(pairs):
         if found is not None and pair.depth <= pairs[found].depth:
             break
         if pair.differences:
             found = at
-            if pair.differences != ("changed",):
+            if pair.differences != ("changed",) or pair.node.category == "llm":
                 break
     return found
