@@ -110,6 +110,8 @@ class Server(Daphne):  # type: ignore[misc]
         self._stopping = True
         for protocol, _ in list(self._running.values()):
             protocol.hang_up()
+        if self._running and (await asyncio.wait(list(self._running), timeout=1))[1]:
+            _log.warning("Storing what has been received, before stopping.")
         if self._running:
             _, late = await asyncio.wait(list(self._running), timeout=began + DRAIN_SECONDS - time.monotonic())
             for task in late:

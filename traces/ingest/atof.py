@@ -1,19 +1,24 @@
 """`/ingest/atof`: Relay's `http_post`, `ndjson` and `websocket` sinks."""
 
 import asyncio
+import codecs
+import io
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
 from django.conf import settings
 
-from traces.ingest.asgi import Receive, Scope, Send, Unsupported, answer_report, header, refusal_of
+from traces.formats.atof.lines import read_lines
+from traces.ingest.asgi import Receive, Scope, Send, answer_report, header, refusal_of
 from traces.ingest.committer import Submission, committer, is_outage
+from traces.ingest.documents import take_document
 from traces.ingest.framing import Frame, Framer, close_frames, read_frames
 from traces.ingest.ledger import ledger
 from traces.ingest.runs import Runs
 from traces.ingest.sender import Sender
-from traces.store.importer import Report
+from traces.models import Project
+from traces.store.importer import Report, import_findings
 from traces.store.writer import Receipt
 
 Result = TypeVar("Result")
@@ -85,6 +90,18 @@ async def _take_stream(sender: Sender, project_id: int, receive: Receive) -> Rep
         await runs.release()
 
 
+async def _take_compressed(sender: Sender, scope: Scope, receive: Receive) -> Report:
+    project = Project(pk=await sender.admit())
+
+    def store(body: bytes) -> Report:
+        lines = io.BytesIO(body.removeprefix(codecs.BOM_UTF8))
+        return import_findings(project, read_lines(lines, sender.source, settings.LIMITS), live=True)
+
+    report = await take_document(scope, receive, store)
+    sender.took(report.added + report.duplicates, report.problems)
+    return report
+
+
 async def over_websocket(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
     """Nothing is ever sent back: Relay does not read it."""
     await receive()
@@ -96,8 +113,8 @@ async def over_websocket(sender: Sender, scope: Scope, receive: Receive, send: S
 async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
     """The answer comes after the last commit. An earlier one would end Relay's `ndjson` stream for good."""
     if header(scope, b"content-encoding").lower() not in ("", "identity"):
-        raise Unsupported("Send events uncompressed, or upload the compressed file to /api/v1/imports.")
-    if transport_of(scope) == "ndjson":
+        report = await _take_compressed(sender, scope, receive)
+    elif transport_of(scope) == "ndjson":
         project_id = await _patiently(sender, sender.admit)
         report = await _take_stream(sender, project_id, receive)
     else:

@@ -1,12 +1,14 @@
 import { RadioTower } from "lucide-react";
 import { useEffect, useState } from "react";
 import { getJson } from "../api/http";
+import type { Schemas } from "../api/types";
 import { useLoad } from "../api/useLoad";
 import { boot } from "../app/boot";
 import { formatAgo, formatCount, formatDateTime } from "../model/format";
 import { Badge } from "../ui/Badge";
 import { Empty, Failed, Loading, Notice } from "../ui/States";
-import type { Producer } from "./types";
+
+type Producer = Schemas["Producer"];
 
 const REFRESH_MS = 1000;
 
@@ -56,7 +58,7 @@ export function Producers() {
   const now = useNow();
   const { data, error, reload } = useLoad(
     "producers",
-    (signal) => getJson<{ results: Producer[] }>("/api/ui/producers", {}, { signal }),
+    (signal) => getJson<Schemas["Producers"]>("/api/ui/producers", {}, { signal }),
     now,
   );
   if (!data) return error ? <Failed error={error} retry={reload} /> : <Loading />;

@@ -1,17 +1,17 @@
 import "./Snippets.css";
 import { useState } from "react";
 import { getJson } from "../api/http";
+import type { Schemas } from "../api/types";
 import { useLoad } from "../api/useLoad";
 import { CodeBlock } from "../ui/CodeBlock";
 import { Failed, Loading } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
-import type { Snippet } from "./types";
 
 /** The ways to connect an agent, a tab for each, with this server's address in them. `only` picks among them. */
 export function Snippets({ only }: { only?: readonly string[] }) {
   const [chosen, choose] = useState<string>();
   const { data, error, reload } = useLoad("snippets", (signal) =>
-    getJson<{ results: Snippet[] }>("/api/ui/snippets", {}, { signal }),
+    getJson<Schemas["Snippets"]>("/api/ui/snippets", {}, { signal }),
   );
   if (!data) return error ? <Failed error={error} retry={reload} /> : <Loading />;
   const offered = data.results.filter(({ id }) => only?.includes(id) ?? true);

@@ -1,0 +1,67 @@
+from collections import Counter
+
+import pytest
+from django.conf import settings
+from django.db import OperationalError
+
+from tests.support.events import jsonl, key, mark
+from traces.formats.atof.lines import read_lines
+from traces.ingest import committer
+from traces.ingest.committer import Submission, commit_group
+from traces.store import producers, writer
+from traces.store.producers import Activity, Identity
+from traces.store.subjects import NotFound
+
+
+def submission(project_id, *names):
+    lines = jsonl([mark(name, 1) for name in names]).splitlines()
+    return Submission(project_id, lambda: read_lines(lines, 1, settings.LIMITS), 1)
+
+
+@pytest.fixture
+def writes(monkeypatch):
+    """The writer, failing on a mark named "fault" or "outage". Gives the calls that it gets."""
+    calls = []
+
+    def write(project_id, batches, live):
+        calls.append(batches)
+        for name, error in (("fault", ValueError), ("outage", OperationalError)):
+            if any(record.key == key(name) for batch in batches for record in batch.records):
+                raise error
+        return writer.write(project_id, batches, live=live)
+
+    monkeypatch.setattr(committer, "write", write)
+    return calls
+
+
+def test_a_group_is_one_commit(project, writes):
+    receipts = commit_group([submission(project.pk, "a", "b"), submission(project.pk, "b", "c")])
+    assert [(receipt.added, receipt.duplicates) for receipt in receipts] == [(2, 0), (1, 1)]
+    assert len(writes) == 1
+
+
+def test_an_event_that_the_writer_fails_on_costs_no_other(project, writes):
+    group = [submission(project.pk, "a"), submission(project.pk, "b", "fault", "c", "d"), submission(0, "e")]
+    first, second, homeless = commit_group(group)
+    assert (first.added, first.problems) == (1, [])
+    assert (second.added, [problem.line for problem in second.problems]) == (3, [2])
+    assert isinstance(homeless, NotFound)
+
+
+def test_an_outage_is_not_blamed_on_an_event(project, writes):
+    with pytest.raises(OperationalError):
+        commit_group([submission(project.pk, "a", "outage")])
+
+
+def test_the_producers_table_is_bounded_and_strangers_push_nobody_out(project, monkeypatch):
+    monkeypatch.setattr(producers, "MOST_PRODUCERS", 3)
+    known = Identity(project.pk, "known", "ndjson", "::1")
+    for number in range(2):
+        activity = Activity()
+        activity.add(Activity(events=5, seen=1, refusals=Counter(f"{number} {n}" for n in range(50))))
+        producers.record({known: activity}, ())
+    producers.record({Identity(None, str(n), "ndjson", "::1"): Activity(seen=10 + n) for n in range(9)}, ())
+    *strangers, row = producers.listed([project.pk], with_strangers=True)
+    assert [stranger.name for stranger in strangers] == ["8", "7", "6"]
+    assert (row.events, row.refusal_count, len(row.refusals)) == (10, 100, producers.MOST_REASONS)
+    assert row.refusals[0]["reason"].startswith("1 ")

@@ -1,0 +1,90 @@
+"""The Connect page's snippets, run as they are shown."""
+
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+
+import nemo_relay
+import pytest
+
+from tests.support.corpus import ROOT
+from tests.support.producers import only_trace
+from tests.support.relay_agent import isolated_env
+from traces.ingest.snippets import snippets
+
+LOAD_PLUGINS = """
+import asyncio, nemo_relay
+async def main():
+    async with nemo_relay.plugin.activate({}):
+        with nemo_relay.scope.scope("my-agent", nemo_relay.ScopeType.Agent):
+            nemo_relay.scope.event("hello")
+        await nemo_relay.subscribers.flush_async()
+asyncio.run(main())
+"""
+CLI = shutil.which("nemo-relay", path=sysconfig.get_path("scripts")) or shutil.which("nemo-relay")
+
+
+def codes(server, snippet_id):
+    [snippet] = [each for each in server.api.get("/api/ui/snippets")["results"] if each["id"] == snippet_id]
+    return {step["language"]: step["code"] for step in snippet["steps"]}
+
+
+def save_plugins(home, text):
+    (home / ".config/nemo-relay").mkdir(parents=True)
+    (home / ".config/nemo-relay/plugins.toml").write_text(text)
+
+
+def run_snippet(server, snippet_id, home, token=""):
+    home.mkdir()
+    steps = codes(server, snippet_id)
+    if "toml" in steps:
+        save_plugins(home, steps["toml"])
+    script = steps.get("bash", "").replace("YOUR_TOKEN", token) + '\nexec "$@"'
+    command = ["sh", "-c", script, "sh", sys.executable, "-c", steps.get("python", LOAD_PLUGINS)]
+    subprocess.run(command, cwd=home, env=isolated_env(home), check=True, timeout=120)
+    trace = only_trace(server, status="ok")
+    assert server.api.outline(trace["id"]) == ["my-agent", "  hello"]
+    report = server.api.upload(home / "relay-logs/events.jsonl")
+    assert (report["added"], report["duplicates"]) == (0, 3)
+
+
+@pytest.mark.parametrize("snippet_id", ["toml", "python"])
+def test_a_snippet_streams_a_run_and_keeps_a_copy(server, tmp_path, snippet_id):
+    run_snippet(server, snippet_id, tmp_path / "home")
+
+
+@pytest.mark.parametrize("snippet_id", ["toml", "python"])
+def test_in_team_mode_a_snippet_carries_a_token(team_server, tmp_path, snippet_id):
+    for trace in team_server.api.traces():
+        team_server.http.delete(f"/api/v1/traces/{trace['id']}")
+    run_snippet(team_server, snippet_id, tmp_path / "home", team_server.admin_token)
+
+
+def test_the_manual_shows_the_same_configuration():
+    assert (
+        snippets("http://127.0.0.1:8417", needs_token=False)[0].steps[0].code in (ROOT / "docs/connect.md").read_text()
+    )
+
+
+@pytest.mark.parametrize("origin", ["http://traces.example:8417", "https://traces.example", "http://[::1]:8417"])
+def test_relay_accepts_the_configuration_for_another_address(origin):
+    config = tomllib.loads(snippets(origin, needs_token=False)[0].steps[0].code)
+    assert nemo_relay.plugin.validate_exact(config)["config"]["diagnostics"] == []
+
+
+@pytest.mark.skipif(CLI is None, reason="the nemo-relay-cli-bin package is not installed")
+def test_the_real_doctor_passes(server, tmp_path):
+    others = "".join(
+        f'\n[[components.config.atof.sinks]]\ntype = "stream"\ntransport = "{name}"\nurl = "{server.url}/ingest/atof"'
+        for name in ("http_post", "ndjson")
+    )
+    others += "\n[components.config.opentelemetry]\nenabled = true\n"
+    others += f'endpoints = [{{ type = "full", endpoint = "{server.url}/v1/traces" }}]'
+    save_plugins(tmp_path, codes(server, "cli")["toml"] + others)
+    done = subprocess.run([CLI, "doctor", "--json"], cwd=tmp_path, env=isolated_env(tmp_path), capture_output=True)
+    checks = json.loads(done.stdout)["observability"]
+    assert [check["status"] for check in checks if str(server.port) in check["details"]] == ["pass"] * 4
+    assert done.returncode == 0
