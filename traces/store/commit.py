@@ -37,9 +37,9 @@ class Commit:
 @contextmanager
 def locked(project_id: int) -> Iterator[Commit]:
     """Numbers are taken under the lock, so they rise in the order of commits, and a cursor misses nothing."""
-    with _sqlite_turn if sql.is_sqlite() else nullcontext(), transaction.atomic():
-        # On SQLite the transaction began by taking the whole database's lock.
-        lock = "" if sql.is_sqlite() else " FOR NO KEY UPDATE"
+    # On SQLite a transaction begins by taking the whole database's lock.
+    turn, lock = (_sqlite_turn, "") if sql.is_sqlite() else (nullcontext(), " FOR NO KEY UPDATE")
+    with turn, transaction.atomic():
         found = sql.run(f"SELECT counter FROM traces_project WHERE id = ?{lock}", project_id)
         if not found:
             raise Project.DoesNotExist("The project has been deleted.")

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, connections
 
 Row = tuple[Any, ...]
 Item = TypeVar("Item")
@@ -33,7 +33,8 @@ def is_sqlite() -> bool:
 
 def run(statement: str, *values: object) -> list[Row]:
     """Run one statement, and give its rows. A list among the `values` belongs to a `?*`, as in `key IN ?*`."""
-    if is_sqlite():
+    connection = connections["default"]  # each use of the module's proxy would look it up again
+    if connection.vendor == "sqlite":
         if "?*" in statement:
             statement = statement.replace("IN ?*", "IN (SELECT value FROM json_each(?))")
             values = tuple(json.dumps(value) if isinstance(value, list) else value for value in values)
@@ -59,9 +60,9 @@ def _placeholders(width: int, rows: int) -> str:
 def with_rows(statement: str, rows: Iterable[Sequence[object]], *values: object) -> list[Row]:
     """Run a statement that has `VALUES ??` for `rows`, in as many parts as it takes. `values` follow the rows."""
     found: list[Row] = []
-    # SQLite takes NaN for NULL, and Python's driver binds it fifteen times faster than None.
-    null = math.nan if is_sqlite() else None
     for chunk in chunks(rows, _ROWS_PER_STATEMENT):
+        # SQLite takes NaN for NULL, and Python's driver binds it fifteen times faster than None.
+        null = math.nan if len(chunk) > 1 and is_sqlite() else None
         part = statement.replace("??", _placeholders(len(chunk[0]), len(chunk)))
         found += run(part, *[null if value is None else value for row in chunk for value in row], *values)
     return found
