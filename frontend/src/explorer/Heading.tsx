@@ -1,5 +1,5 @@
 import "./Heading.css";
-import { ChevronLeft, ChevronRight, Info, Layers, Share2 } from "lucide-react";
+import { ChevronLeft, ChevronRight, Layers, Share2 } from "lucide-react";
 import { useState } from "react";
 import { withQuery } from "../api/http";
 import type { Connection } from "../api/socket";
@@ -19,8 +19,7 @@ import {
 import { ShareDialog } from "../share/ShareDialog";
 import { StatusBadge } from "../ui/Badge";
 import { Button } from "../ui/Button";
-import { Popover } from "../ui/Menu";
-import { notesOf, useExplorer, useSession } from "./context";
+import { useExplorer, useSession } from "./context";
 import { ExportMenu } from "./ExportMenu";
 import { TraceMenu } from "./TraceMenu";
 import { useJumps } from "./useNodeCommands";
@@ -52,7 +51,6 @@ export function Heading() {
       </div>
       <Figures />
       <div className="heading-actions">
-        <Notes />
         {source.subject && <ConnectionState connection={connection} />}
         {trace?.session && !standalone && <SessionLinks trace={trace} session={trace.session} />}
         {!standalone && (
@@ -89,27 +87,6 @@ function Figures() {
         {plural(totals.marks, "mark")}
       </button>
     </div>
-  );
-}
-
-function Notes() {
-  const notes = notesOf(useExplorer().overview);
-  if (notes.length === 0) return null;
-  return (
-    <Popover
-      name="Notes"
-      button={{
-        variant: "quiet",
-        icon: Info,
-        children: <span className="heading-word">{plural(notes.length, "note")}</span>,
-      }}
-    >
-      <ul className="heading-notes" tabIndex={0}>
-        {notes.map((note) => (
-          <li key={note}>{note}</li>
-        ))}
-      </ul>
-    </Popover>
   );
 }
 

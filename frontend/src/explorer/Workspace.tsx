@@ -12,11 +12,12 @@ import { ALL_OPEN } from "../model/rows";
 import { Timeline } from "../timeline/Timeline";
 import { Button, classes } from "../ui/Button";
 import { Splitter } from "../ui/Splitter";
-import { Boundary, Notice } from "../ui/States";
+import { Boundary } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { useWidth } from "../ui/useWidth";
 import { useExplorer } from "./context";
 import { ActiveFilters, FilterMenu } from "./Filters";
+import { Notices } from "./Notices";
 import { SearchBox } from "./SearchBox";
 import { useNodeCommands } from "./useNodeCommands";
 
@@ -32,7 +33,7 @@ const inspectorWidth = remembered("inspector-width", Math.round(Math.min(480, in
 
 /** The tabs, and the inspector beside them. */
 export function Workspace() {
-  const { selectedKey, connection } = useExplorer();
+  const { selectedKey } = useExplorer();
   const [tabParam, setTabParam] = useParam("tab");
   const tab = TABS.find(({ id }) => id === tabParam) ?? TABS[0];
   const showTab = (id: string) => setTabParam(id === TABS[0].id ? null : id, { push: true });
@@ -64,15 +65,8 @@ export function Workspace() {
           onClick={toggleInspector}
         />
       </div>
+      <Notices />
       <ActiveFilters />
-      {(connection === "gone" || connection === "forbidden") && (
-        <div role="alert" className="workspace-alert">
-          <Notice tone="warn">
-            {connection === "gone" ? "This has been deleted, or its link has ended." : "You may no longer see this."}{" "}
-            The page shows what it had loaded.
-          </Notice>
-        </div>
-      )}
       <div ref={panes} className={classes("panes", selectedKey !== null && "has-selection")}>
         <div className="view" role="tabpanel" aria-label={tab.title}>
           <Boundary key={tab.id}>{tab.View ? <tab.View /> : <Timeline folds={folds} />}</Boundary>

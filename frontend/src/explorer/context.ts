@@ -81,6 +81,3 @@ export function useSession(): string | null {
   const { subject } = useExplorer().source;
   return subject && "session" in subject ? subject.session : null;
 }
-
-/** What a person should know about how the traces were read, each thing once. */
-export const notesOf = (overview: Overview): string[] => [...new Set(overview.traces.flatMap((trace) => trace.notes))];

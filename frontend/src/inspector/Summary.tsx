@@ -1,4 +1,4 @@
-import { notesOf, useExplorer, useSession } from "../explorer/context";
+import { useExplorer, useSession } from "../explorer/context";
 import {
   displayName,
   durationBetween,
@@ -26,9 +26,6 @@ export function Summary() {
       <h2>{trace ? "This trace" : "This session"}</h2>
       {trace?.title && <p className="inspector-prompt">{trace.title}</p>}
       {trace?.exception && <Notice tone="error">{trace.exception}</Notice>}
-      {notesOf(overview).map((note) => (
-        <Notice key={note}>{note}</Notice>
-      ))}
       <dl className="facts">
         <Fact name="Started">{totals.start && formatDateTime(totals.start)}</Fact>
         <Fact name="Duration">

@@ -57,6 +57,17 @@ test("with no times at all, each step takes one unit", () => {
   ]);
 });
 
+test("the steps of a sub-agent widen the step that started it", () => {
+  expect(drawn("run\n  one\n    helper category=agent\n      a\n      b\n  two")).toEqual([
+    "run bar 0..3",
+    "one bar 0..2",
+    "helper bar 0..2",
+    "a bar 0..1",
+    "b bar 1..2",
+    "two bar 2..3",
+  ]);
+});
+
 test("the critical path takes the children that finish last, and covers the root exactly once", () => {
   const tree = treeOf(`
     run 0..10

@@ -50,21 +50,30 @@ export function layOut(tree: Tree, isRunning: (top: NodeIndex) => boolean = () =
   return Number.isNaN(first) ? bySteps(tree) : byTime(tree, first, isRunning);
 }
 
-/** The children of the top level take a step each, and share it equally among their own. */
+/** The categories of scope whose children are steps, as those of the top level are. */
+const HOLDS_STEPS = ["agent", "continuation"];
+
+/** Each step takes one unit, or as many as the steps within it. What else lies in a step shares its width. */
 function bySteps(tree: Tree): Spans {
   const spans = blank(tree, Number.NaN);
   const { from, to, shape } = spans;
-  const children = new Int32Array(tree.count);
-  const placed = new Int32Array(tree.count);
-  for (const node of tree.order) if (tree.parent[node] !== NONE) children[tree.parent[node]]++;
-  for (const node of tree.order) {
+  const [steps, shares, placed] = Array.from({ length: 3 }, () => new Int32Array(tree.count));
+  for (const node of tree.order.toReversed()) {
     const parent = tree.parent[node];
-    const width = parent === NONE ? Math.max(1, children[node]) * STEP : (to[parent] - from[parent]) / children[parent];
-    from[node] = parent === NONE ? spans.extent : from[parent] + width * placed[parent]++;
-    to[node] = from[node] + width;
+    if (parent === NONE) continue;
+    const isStep = tree.parent[parent] === NONE || HOLDS_STEPS.includes(tree.category(parent) ?? "");
+    steps[parent] += steps[node] || Number(isStep);
+    shares[parent] += steps[node] || 1;
+  }
+  for (const node of tree.order) {
+    const [parent, share] = [tree.parent[node], steps[node] || 1];
+    const unit = parent === NONE ? STEP : (to[parent] - from[parent]) / shares[parent];
+    from[node] = parent === NONE ? spans.extent : from[parent] + unit * placed[parent];
+    to[node] = from[node] + unit * share;
     if (parent === NONE) spans.extent = to[node];
-    shape[node] = tree.kind(node) === "scope" || children[node] ? Shape.bar : Shape.point;
-    if (shape[node] === Shape.point) from[node] = to[node] = from[node] + width / 2;
+    else placed[parent] += share;
+    shape[node] = tree.kind(node) === "scope" || shares[node] ? Shape.bar : Shape.point;
+    if (shape[node] === Shape.point) from[node] = to[node] = from[node] + unit / 2;
   }
   return spans;
 }

@@ -34,5 +34,5 @@ export function hueOf(kind: Kind, category: string | null): Hue {
 export function NodeIcon({ kind, category = null }: { kind: Kind; category?: string | null }) {
   const hue = hueOf(kind, category);
   const Icon = ICONS[hue];
-  return <Icon className={`node-icon ${hue}`} />;
+  return <Icon className="node-icon" data-hue={hue} />;
 }
