@@ -130,5 +130,6 @@ def fold_payloads(payloads: Sequence[Payload]) -> Payload:
             setattr(payload, name, getattr(other, name))
         if gaps:
             payload.notes = list(dict.fromkeys(payload.notes + other.notes))
+            payload.extra = payload.extra or other.extra
         payload.attributes = payload.attributes or other.attributes
     return payload
