@@ -69,9 +69,18 @@ def test_the_manual_shows_the_same_configuration():
     )
 
 
-@pytest.mark.parametrize("origin", ["http://traces.example:8417", "https://traces.example", "http://[::1]:8417"])
-def test_relay_accepts_the_configuration_for_another_address(origin):
+@pytest.mark.parametrize(
+    ("origin", "transport", "url"),
+    [
+        ("http://traces.example:8417", "websocket", "ws://traces.example:8417/ingest/atof"),
+        ("https://traces.example", "ndjson", "https://traces.example/ingest/atof"),
+        ("http://[::1]:8417", "websocket", "ws://[::1]:8417/ingest/atof"),
+    ],
+)
+def test_relay_accepts_the_configuration_for_another_address(origin, transport, url):
     config = tomllib.loads(snippets(origin, needs_token=False)[0].steps[0].code)
+    stream, _ = config["components"][0]["config"]["atof"]["sinks"]
+    assert (stream["transport"], stream["url"]) == (transport, url)
     assert nemo_relay.plugin.validate_exact(config)["config"]["diagnostics"] == []
 
 

@@ -27,7 +27,9 @@ class _Target:
     def __init__(self, origin: str, needs_token: bool) -> None:
         parts = urlsplit(origin)
         self.origin, self.needs_token = origin, needs_token
-        self.socket_url = f"ws{origin.removeprefix('http')}/ingest/atof"
+        # Relay 0.11 cannot open a websocket over TLS: its sink fails silently, and nothing arrives.
+        self.transport = "ndjson" if parts.scheme == "https" else "websocket"
+        self.stream_url = f"{'https' if parts.scheme == 'https' else 'ws'}://{parts.netloc}/ingest/atof"
         # Relay refuses plain HTTP to another machine unless it is told that this is meant.
         is_insecure = parts.scheme == "http" and not is_loopback(parts.hostname or "")
         self.insecure_host = parts.hostname if is_insecure else None
@@ -49,8 +51,8 @@ def _toml(target: _Target) -> str:
         "",
         "[[components.config.atof.sinks]]",
         'type = "stream"',
-        'transport = "websocket"',
-        f'url = "{target.socket_url}"',
+        f'transport = "{target.transport}"',
+        f'url = "{target.stream_url}"',
         f"timeout_millis = {TIMEOUT_MILLIS}",
         target.needs_token and f'header_env = {{ Authorization = "{TOKEN_VARIABLE}" }}',
         "",
@@ -69,8 +71,8 @@ def _python(target: _Target) -> str:
         "",
         "stream = nemo_relay.AtofExporterConfig()",
         'stream.sink_type = "stream"',
-        'stream.transport = "websocket"',
-        f'stream.url = "{target.socket_url}"',
+        f'stream.transport = "{target.transport}"',
+        f'stream.url = "{target.stream_url}"',
         f"stream.timeout_millis = {TIMEOUT_MILLIS}",
         target.needs_token and f'stream.header_env = {{"Authorization": "{TOKEN_VARIABLE}"}}',
         target.insecure_host and "stream.allow_insecure = True",
