@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from twisted.internet import defer, reactor
 
@@ -65,7 +65,7 @@ class Server(Daphne):  # type: ignore[misc]
         self.http_factory.log = lambda request: None
         self.ws_factory.protocol = Socket
         host, port = self._address
-        self._port = reactor.listenTCP(port, self.http_factory, _BACKLOG, host)  # type: ignore[attr-defined]
+        self._port = cast(Any, reactor).listenTCP(port, self.http_factory, _BACKLOG, host)
         asyncio.get_event_loop().call_soon(self._started, self._port.getHost().port)
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Inbox:

@@ -29,13 +29,13 @@ class Watch:
         folders = [path for path in follower.paths if path.is_dir()]
         # A file is watched through its folder, since rotation puts another file in its place.
         self._files = {path.resolve() for path in follower.paths if not path.is_dir()}
+        watched = {True: folders, False: [path.parent for path in self._files]}
         self._threads = [
-            threading.Thread(target=self._notice, args=(folders, True), name="watch folders"),
-            threading.Thread(
-                target=self._notice, args=([path.parent for path in self._files], False), name="watch files"
-            ),
-            threading.Thread(target=self._keep_looking, name="follow", daemon=True),
+            threading.Thread(target=self._notice, args=(paths, recursive), name="watch")
+            for recursive, paths in watched.items()
+            if paths
         ]
+        self._threads.append(threading.Thread(target=self._keep_looking, name="follow", daemon=True))
 
     def __enter__(self) -> Self:
         for thread in self._threads:
@@ -59,7 +59,7 @@ class Watch:
             return not self._follower.is_own(Path(path)) if recursive else Path(path) in self._files
 
         try:
-            for changes in folders and watchfiles.watch(
+            for changes in watchfiles.watch(
                 *folders,
                 watch_filter=is_wanted,
                 debounce=50,

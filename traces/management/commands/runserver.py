@@ -13,6 +13,8 @@ class Command(runserver.Command):
     """Django's own is a WSGI server, which has no websockets."""
 
     help = "Serve the explorer as `serve` does. With RELAY_WEB_DEBUG=1 it starts again when the code changes."
+    addr: str
+    port: str
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)

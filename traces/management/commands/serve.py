@@ -3,7 +3,7 @@ import webbrowser
 from argparse import ArgumentParser
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from django.core.management import CommandError, load_command_class
 
@@ -37,7 +37,7 @@ class Command(StoreCommand):
         self.opens_browser, self.first_page = not options["no_browser"], "/"
         with ExitStack() as stack:
             if paths:
-                self.importer: Any = load_command_class("traces", "import")
+                self.importer = cast(Any, load_command_class("traces", "import"))
                 self.importer.origin = listener.url(port)
                 self.target = self.project(options["project"])
             if follow:
