@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.corpus import capture
 from tests.support.events import end, jsonl, mark, start
+from tests.support.team import Team
 from tests.support.trajectories import PNG, as_json, harbor_job, trajectory, user, write_folder, zipped
 
 
@@ -124,3 +125,16 @@ def test_images_are_shown_and_remote_ones_stay_links(server, page):
     expect(inspector).to_contain_text("not imported with the trajectory")
     expect(inspector.get_by_role("link", name=paths[3])).to_be_visible()
     assert paths[3] not in requested
+
+
+def test_a_member_of_two_projects_chooses_where_to_import(make_site, new_page):
+    team = Team(make_site(AUTH="1"))
+    join = "from traces.models import *; Membership.objects.create(project=Project.objects.get(name='beta'), {})"
+    editor = "user=User.objects.get(username='editor'), role='editor'"
+    assert team.site.run("shell", "-c", join.format(editor)).returncode == 0
+    page = team.page(new_page, "editor")
+    page.goto(team.server.url)
+    page.get_by_label("Import into").select_option("beta")
+    page.locator("input[type=file]").set_input_files(capture("neutral_mark"))
+    expect(page.get_by_role("treeitem").first).to_contain_text("fixture-agent")
+    assert [trace["project"] for trace in team.api("editor").traces("q=fixture")] == ["beta"]

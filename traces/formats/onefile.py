@@ -18,7 +18,7 @@ from traces.tree.identity import Source, source_of
 _CLAIM = re.compile(
     rb'"schema_version"\s*:\s*"ATIF|"(?:atof_version|scope_category|resource(?:Spans|Logs))"\s*:|"kind"\s*:\s*"Scope'
 )
-_TRACE_NAME = re.compile(r"(?:^|/)trajectory[^/]*\.json$|\.at[io]f\.jsonl?$")
+_TRACE_NAME = re.compile(r"(?:^|/)(?:trajectory[^/]*\.json|[^./][^/]*\.at[io]f\.jsonl?)$")
 _JSON_LINE = re.compile(rb"^[ \t\r]*[{\[]", re.MULTILINE)
 _TAR = slice(257, 262)
 _MOST_BAD_LINES = 100_000

@@ -54,7 +54,7 @@ export const COLUMNS: readonly Column[] = [
   {
     title: "Agent",
     sort: "agent",
-    className: "spare",
+    className: "spare muted",
     isFor: (trace) => trace.agent !== null && trace.agent !== trace.name,
     cell: (trace) => <FilterBy name="agent" value={trace.agent} />,
   },

@@ -74,6 +74,8 @@ def test_wrong_but_clear_types_and_unknown_keys(api, load):
     assert (api.named(trace, "grep")["input"], api.named(trace, "grep")["output"]) == ({"pattern": "x"}, "hit")
     node = api.named(trace, "agent")
     assert (node["extra"]["mood"], node["usage"]["input_tokens"]) == ("calm", 12)
+    assert node["notes"] == ["The source 'assistant' is read as agent."]
+    assert len(api.trace(trace)["notes"]) == 2
     assert node["start"] == "2026-01-01T00:00:00.500000000Z"
 
 
@@ -213,3 +215,29 @@ def test_any_types_anywhere_make_one_trace_that_opens(api):
             assert api.node(trace, node["key"])["key"] == node["key"]
 
     check()
+
+
+def test_an_empty_mark_and_a_stop_without_a_start_add_no_steps(api, load):
+    observed = [events.start("run", 0), events.mark("hook", 1, "run", data={}), events.end("helper", 2, "run")]
+    hook = system("hook", extra={"event_payload": {}, "ancestry": {"function_id": events.key("hook")}})
+    trace = load(hook, extra={"observed_events": observed})
+    assert api.outline(trace) == ["run", "  hook", "  helper [missing_start]"]
+
+
+def test_steps_within_one_millisecond_keep_their_order(api, load):
+    def call(name, start):
+        invocation = {"start_timestamp": start, "end_timestamp": start}
+        return agent(extra={"ancestry": {"function_id": name, "function_name": name}, "invocation": invocation})
+
+    trace = load(user(timestamp="1970-01-01T00:00:01.0009Z"), call("z", 1.0), call("a", 1.0))
+    assert api.outline(trace) == ["bot", "  user", "  z", "  a"]
+
+
+def test_credentials_are_masked_in_every_record_and_leave_valid_json(api):
+    headers = {"headers": {"Authorization": "Bearer hunter2"}}
+    step = agent(calls=["get"], results=[{"content": headers}], extra={"llm_request": headers})
+    report = api.upload(as_json(trajectory(step, extra=headers)))
+    trace = report["traces"][0]["id"]
+    assert report["masked"] == 3
+    assert api.named(trace, "get")["output"] == {"headers": {"Authorization": "[masked]"}}
+    assert api.pages(f"/api/v1/traces/{trace}/search?q=hunter2") == []

@@ -51,10 +51,12 @@ def test_files_that_first_came_alone_are_joined_later(api, project):
     main = ("main.json", parent(trajectory_path="child.json"))
     trace, child = api.load(main), api.load(("child.json", CHILD))
     assert "Unresolved reference to the sub-agent 'child.json' of step 2" in api.trace(trace)["notes"][1]
+    assert "Unresolved" in api.named(trace, "delegate")["notes"][0]
     assert api.upload(main, ("child.json", CHILD))["added"] == 0
     for _ in range(2):
         assert (api.trace(child)["id"], api.outline(trace), api.trace(trace)["notes"][1:]) == (trace, JOINED, [])
         assert api.trace(trace)["title"] == "Ask a helper"
+        assert api.named(trace, "delegate")["notes"] == []
         editing.rebuild(project.pk)
 
 

@@ -174,6 +174,10 @@ def _inferred_payload(record: Record) -> Payload:
     return Payload(metadata=loads(record.body), notes=[note])
 
 
+def _link_payload(record: Record) -> Payload:
+    return Payload(notes=_context(record).get("notes", []))
+
+
 def _form(
     name: str, rank: int, facts: Callable[[Record], Facts], payload: Callable[[Record], Payload], *, counted: bool
 ) -> Form:
@@ -184,7 +188,7 @@ HEADER = _form("atif.header", Rank.ATIF, _scope, _header_payload, counted=True)
 STEP = _form("atif.step", Rank.ATIF + 1, _step_facts, _step_payload, counted=True)
 CALL = _form("atif.call", Rank.ATIF, _call_facts, _call_payload, counted=False)
 INFERRED = _form("atif.inferred", Rank.INFERRED, _scope, _inferred_payload, counted=False)
-LINK = _form("atif.link", Rank.ATIF - 1, _placed, lambda record: Payload(), counted=False)
+LINK = _form("atif.link", Rank.ATIF - 1, _placed, _link_payload, counted=False)
 """What other files said of a node. It outranks the header, so a file that was first imported alone can be joined."""
 ATTACHMENT = Form(
     name="atif.attachment",

@@ -10,6 +10,7 @@ from traces.formats.atif.fields import Object, id_at
 from traces.formats.atif.layout import Reference, make_record
 from traces.formats.atif.reader import Trajectory
 from traces.formats.records import Record
+from traces.tree.identity import Source
 
 _MOST_NAMED = 5
 _AFTER_THE_STEPS = 2**40
@@ -85,6 +86,8 @@ class Families:
         self.wants += [_Want(each, None) for each in found if each.trajectory.continued_in]
         self.answers: dict[_Want, Found] = {}
         self._above: dict[str, Found] = {}
+        self._known: set[_Want] = set()
+        """Those whose file is there, even if an earlier reference took it."""
         if self.wants:
             self._match()
 
@@ -102,8 +105,6 @@ class Families:
         for each in self.found:
             for clue in _clues_to(each):
                 index[clue][each.trajectory.root] = each
-        self._known: set[_Want] = set()
-        """Those whose file is there, even if an earlier reference took it."""
         for turn, clues in enumerate(zip(*map(_clues_of, self.wants), strict=True)):
             for want, clue in zip(self.wants, clues, strict=True):
                 candidates = index.get(clue, {}) if clue[-1] and want not in self._known else {}
@@ -121,6 +122,16 @@ class Families:
         elif is_sure or self.top(child) is top:
             self._known.add(want)
 
+    def _reference_notes(self) -> Iterator[Record]:
+        """Slots sort as text and the first wins, so an import that finds more files takes a note away."""
+        missing: dict[tuple[str, Source], list[_Want]] = {}
+        for want in self.wants:
+            if want.reference:
+                wants = missing.setdefault((want.reference.key, want.by.trajectory.source), [])
+                wants += [] if want in self._known else [want]
+        for (key, source), wants in missing.items():
+            yield make_record(key, forms.LINK, b"{}", source, f"unresolved:{len(wants):09d}", notes=_unresolved(wants))
+
     def records(self) -> Iterator[Record]:
         following = {want.by: child for want, child in self.answers.items() if want.reference is None}
         continuations = set(following.values())
@@ -132,6 +143,7 @@ class Families:
                 missing[self.top(want.by)].append(want)
             if want.reference and want in self.answers:
                 yield link(self.answers[want].trajectory, "parent", **want.reference.place)
+        yield from self._reference_notes()
         last: dict[Found, Trajectory] = {}
         for first in (each for each in following if each not in continuations):
             part, number = first, 0
@@ -149,13 +161,15 @@ def link(trajectory: Trajectory, slot: str, **context: object) -> Record:
     return make_record(trajectory.root, forms.LINK, b"{}", trajectory.source, slot, **context)
 
 
+def _unresolved(wants: list[_Want]) -> list[str]:
+    more = f", and {len(wants) - _MOST_NAMED} more" if len(wants) > _MOST_NAMED else ""
+    names = ", ".join(map(str, wants[:_MOST_NAMED]))
+    note = f"Unresolved reference to {names}{more}: not found. Files that are imported together are joined."
+    return [note] if wants else []
+
+
 def _family_record(top: Trajectory, joined: int, missing: list[_Want], last: Trajectory | None) -> Record:
-    notes = list(top.labels.get("notes", []))
-    if missing:
-        more = f", and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
-        names = ", ".join(map(str, missing[:_MOST_NAMED]))
-        notes.append(f"Unresolved reference to {names}{more}: not found. Files that are imported together are joined.")
-    labels: Object = {"notes": notes}
+    labels: Object = {"notes": [*top.labels.get("notes", []), *_unresolved(missing)]}
     if last and "stated_usage" in last.labels:  # a continuation states the totals so far
         labels["stated_usage"] = last.labels["stated_usage"]
     # Slots sort as text, and the first wins: the import that joined the most files has the last word.

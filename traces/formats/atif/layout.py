@@ -24,6 +24,8 @@ class Reference:
 
     written: Object
     step: int
+    key: str
+    """The node that shows the reference."""
     place: Object
 
 
@@ -136,10 +138,10 @@ class Layout:
         """For what belongs to the trajectory and to none of its steps. Its own time, if it has one, orders it."""
         return self._place(self.root, None)
 
-    def _refer(self, results: list[Object], index: int, parent: str, at: Nanoseconds | None) -> None:
+    def _refer(self, results: list[Object], index: int, key: str, parent: str, at: Nanoseconds | None) -> None:
         for result in results:
             for written in fields.references_of(result):
-                self.references.append(Reference(written, index + 1, self._place(parent, at)))
+                self.references.append(Reference(written, index + 1, key, self._place(parent, at)))
 
     def _span(self, step: Step) -> tuple[Nanoseconds | None, Nanoseconds | None]:
         owns = fields.kind_of(step.value) == "scope" and ancestry_of(step.extra).id not in self._shared
@@ -187,7 +189,7 @@ class Layout:
             record, holder = self._step_record(index, step, at, copied=copied, repeat=index in repeats)
             record.line = self.written[index].line
             calls = list(self._call_records(index, step, holder, at, copied=copied))
-            self._refer([result for _, result in step.unpaired()], index, holder, at)
+            self._refer([result for _, result in step.unpaired()], index, record.key, holder, at)
             self.contents.append((record.key, [step.value.get("message"), *(each for _, each in step.unpaired())]))
             yield from (*self._inferred, record, *calls)
             self._inferred.clear()
@@ -229,7 +231,8 @@ class Layout:
             key, ancestry = self._keys[index, number], call.ancestry
             if is_covered or self._is_observed(ancestry.id):
                 known = self.observed.nodes.get(key)
-                self._refer(call.results, index, key if known and known.kind == "scope" else holder, at)
+                shown_on = key if known and known.kind == "scope" else holder
+                self._refer(call.results, index, shown_on, shown_on, at)
                 continue
             start, end = fields.span_of(call.extra)
             began = at if start is None or at is None else max(at, start)
@@ -238,7 +241,7 @@ class Layout:
             if not copied:
                 self.times += [time for time in (start, end) if time is not None]
             yield self._call_record(key, call, self._place(parent, began), copied=copied)
-            self._refer(call.results, index, key, began)
+            self._refer(call.results, index, key, key, began)
 
     def _call_record(self, key: str, call: Call, place: Object, *, copied: bool) -> Record:
         self.contents.append((key, call.results))

@@ -39,6 +39,8 @@ def notes_on(document: Document, *, timed: bool) -> list[str]:
         return notes
     if _is_from_relay(document.header, steps) and not any(map(fields.is_event_step, steps)):
         notes.append(_NO_MARKS)
+    if odd := sum(step.get("source") != fields.source_of_step(step) for step in steps):
+        notes.append(f"{odd} of the steps have a source other than user, agent or system. Each says how it was read.")
     if unread := sum(fields.time_of(stamp) is None for stamp in stamps):
         notes.append(f"{unread} of the timestamps could not be read. Those steps have no time.")
     elif steps and not timed:
