@@ -1,14 +1,16 @@
 """The backup file. Every later release must read every version of it.
 
-One zstd frame with a checksum. Inside, each entry is a line of JSON, `{"entry": kind, ...}`; one with `"bytes": n` is
-followed by n bytes and a newline. The first entry is the header and the last is the end. A reader passes over fields
-that it does not know, so a new field needs no new version; a new kind of entry does.
+One zstd frame. Inside, each entry is a line of JSON, `{"entry": kind, ...}`; one with `"bytes": n` is followed by n
+bytes and a newline. The first entry is the header. The last is the end, with the SHA-256 of all before it. A reader
+passes over fields that it does not know, so a new field needs no new version; a new kind of entry does.
 """
 
+import hashlib
 import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
 import zstandard
@@ -40,17 +42,17 @@ def _encoded(entry: Entry) -> bytes:
 
 def write(stream: IO[bytes], entries: Iterable[Entry]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    compressor = zstandard.ZstdCompressor(write_checksum=True).compressobj()
-    stream.write(compressor.compress(_encoded(Entry("relay-web backup", {"version": VERSION}))))
-    for entry in entries:
+    compressor, checksum = zstandard.ZstdCompressor().compressobj(), hashlib.sha256()
+    for entry in chain([Entry("relay-web backup", {"version": VERSION})], entries):
         counts[entry.kind] += 1
-        stream.write(compressor.compress(_encoded(entry)))
-    stream.write(compressor.compress(_encoded(Entry("end", {}))) + compressor.flush())
+        checksum.update(content := _encoded(entry))
+        stream.write(compressor.compress(content))
+    stream.write(compressor.compress(_encoded(Entry("end", {"sha256": checksum.hexdigest()}))) + compressor.flush())
     return counts
 
 
 def _opened(stream: IO[bytes]) -> io.BufferedReader:
-    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(stream, closefd=False), 2**20)  # type: ignore[type-var]
+    return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(stream, closefd=False), 2**20)
 
 
 def _header(content: io.BufferedReader) -> bytes | None:
@@ -73,14 +75,12 @@ def read(stream: IO[bytes]) -> Iterator[Entry]:
     try:
         if (version := json.loads(header)["version"]) > VERSION:
             raise BadBackup(f"This backup is of version {version}, from a later release. Upgrade relay-web first.")
-        while (fields := json.loads(content.readline()))["entry"] != "end":
-            body = None
-            if "bytes" in fields:
-                body = content.read(size := fields.pop("bytes"))
-                if len(body) != size or content.read(1) != b"\n":
-                    raise ValueError
-            yield Entry(fields.pop("entry"), fields, body)
-        if content.read(1):
+        checksum = hashlib.sha256(header)
+        while (fields := json.loads(line := content.readline()))["entry"] != "end":
+            tail = content.read(fields.pop("bytes") + 1) if "bytes" in fields else b""
+            checksum.update(line + tail)
+            yield Entry(fields.pop("entry"), fields, tail[:-1] if tail else None)
+        if fields["sha256"] != checksum.hexdigest() or content.read(1):
             raise ValueError
     except (ValueError, KeyError, TypeError, zstandard.ZstdError):
         raise BadBackup("The backup is cut short or damaged.") from None

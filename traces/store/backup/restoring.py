@@ -48,7 +48,9 @@ class _Restorer:
 
     def user(self, entries: Iterator[Entry]) -> None:
         for entry in entries:
-            user, is_new = User.objects.get_or_create(_chosen(entry, USER_FIELDS), username=entry.fields["username"])
+            user, is_new = User.objects.get_or_create(
+                defaults=_chosen(entry, USER_FIELDS), username=entry.fields["username"]
+            )
             if is_new:
                 user.groups.set(Group.objects.filter(name__in=entry.fields["groups"]))
                 user.user_permissions.set(_permissions(entry))
@@ -91,15 +93,15 @@ class _Restorer:
     def member(self, entries: Iterator[Entry]) -> None:
         for entry in entries:
             user = User.objects.get(username=entry.fields["user"])
-            self.current.members.get_or_create({"role": entry.fields["role"]}, user=user)
+            self.current.members.get_or_create(defaults={"role": entry.fields["role"]}, user=user)
 
     def token(self, entries: Iterator[Entry]) -> None:
         for entry in entries:
-            self.current.tokens.get_or_create(_chosen(entry, TOKEN_FIELDS), digest=entry.fields["digest"])
+            self.current.tokens.get_or_create(defaults=_chosen(entry, TOKEN_FIELDS), digest=entry.fields["digest"])
 
     def share(self, entries: Iterator[Entry]) -> None:
         for entry in entries:
-            self.current.shares.get_or_create(_chosen(entry, SHARE_FIELDS), token=entry.fields["token"])
+            self.current.shares.get_or_create(defaults=_chosen(entry, SHARE_FIELDS), token=entry.fields["token"])
 
 
 def restore(entries: Iterable[Entry]) -> Counter[str]:

@@ -1,0 +1,55 @@
+import io
+import time
+from datetime import timedelta
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+
+from tests.support.events import end, mark, start
+from traces.models import Record, Trace
+from traces.models.access import Share
+
+DAY = 86_400 * 10**9
+LONG_AGO = -3e8
+
+
+def prune(*arguments):
+    call_command("prune", *arguments, stdout=(output := io.StringIO()))
+    return output.getvalue()
+
+
+def run(name, parent=None):
+    return [start(name, LONG_AGO, parent), mark(f"{name}.mark", LONG_AGO, name), end(name, LONG_AGO, parent)]
+
+
+def test_prune_spares_what_is_recent_pinned_shared_or_running(api):
+    ids = {name: api.load(run(name)) for name in ("old", "pinned", "shared", "once shared", "active")}
+    ids["running"], part = api.load(run("running")[:1]), api.load(run("part", "holder"))
+    api.http.patch(f"/api/v1/traces/{ids['pinned']}", {"pinned": True}, content_type="application/json")
+    for trace in (ids["once shared"], ids["shared"], part):
+        api.http.post(f"/api/v1/traces/{trace}/shares", content_type="application/json")
+    Share.objects.filter(pk=Share.objects.earliest("pk").pk).update(expires=timezone.now() - timedelta(1))
+    api.load(run("holder"))
+    now = time.time_ns()
+    Trace.objects.update(received=now - 31 * DAY)
+    Trace.objects.filter(root_name="running").update(live_until=now + DAY)
+    Trace.objects.filter(root_name="active").update(last=now - DAY)
+    api.load(run("imported today"))
+    records = Record.objects.count()
+
+    planned = prune("--older-than", "30d", "--dry-run")
+    assert planned.endswith("Would delete 2 traces.\n")
+    assert prune("--older-than", "5w") == "Deleted 0 traces.\n"
+    assert Record.objects.count() == records
+
+    assert prune("--older-than", "30d") == planned.replace("Would delete", "Deleted")
+    spared = {"pinned", "shared", "holder", "running", "active", "imported today"}
+    assert {trace["name"] for trace in api.traces()} == spared
+    assert Record.objects.count() == records - 6
+
+
+@pytest.mark.parametrize("age", ["30", "-1d", "1y", "d"])
+def test_an_unclear_age_deletes_nothing(project, age):
+    with pytest.raises(CommandError, match="a whole number and a unit"):
+        prune(f"--older-than={age}")
