@@ -31,9 +31,11 @@ class RevocableAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 @admin.register(Token)
 class TokenAdmin(RevocableAdmin):
-    list_display = fields = ["name", "project", "scope", "hint", "created", "last_used"]
+    list_display = ("name", "project", "scope", "hint", "created", "last_used")
+    fields = list_display
 
 
 @admin.register(Share)
 class ShareAdmin(RevocableAdmin):
-    list_display = fields = ["key", "project", "created_by", "created", "expires"]
+    list_display = ("key", "project", "created_by", "created", "expires")
+    fields = list_display

@@ -20,7 +20,7 @@ from traces.tree.summary import Summary
 
 PRODUCT = "Relay Trace Explorer"
 _LONGEST_TEXT = 200
-_VISITOR = {"csrf": "", "user": None, "team": False, "can_write": False, "loopback": False, "projects": []}
+_VISITOR = {"csrf": "", "user": None, "team": False, "can_write": False, "loopback": False}
 
 
 def _boot(request: HttpRequest) -> dict[str, Any]:

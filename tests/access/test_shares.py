@@ -13,7 +13,7 @@ from traces.models.access import Share
 INNER = [start("inner", 1, "outer"), mark("own", 2, "inner", data={"text": "needle"}), end("inner", 3, "outer")]
 OUTER = [
     start("outer", 0, None, metadata={"session_id": "private-session"}, data={"text": "private needle"}),
-    mark("private-mark", 4, "outer", data={"text": "needle"}),
+    mark("private-mark", 4, "outer", data={"text": "private needle"}),
     end("outer", 5, None),
 ]
 
@@ -58,10 +58,9 @@ def test_a_merge_never_widens_a_link(api):
     assert [len(hits) for hits in api.get(f"/api/ui/search?share={token}&q=needle").values()] == [1]
     for endpoint in ("node", "records"):
         assert api.http.get(f"/api/ui/{endpoint}?share={token}&trace={outer}&key={key('outer')}").status_code == 404
-    for endpoint in ("update", "conversation", "metrics"):
-        assert "private" not in json.dumps(api.get(f"/api/ui/{endpoint}?share={token}"))
-    every_id = ",".join(map(str, api.get(f"/api/ui/update?trace={outer}")["nodes"]["id"]))
-    assert "private" not in api.http.get(f"/api/ui/marks?share={token}&ids={every_id}").text
+    every_id = "+".join(map(str, api.get(f"/api/ui/update?trace={outer}")["nodes"]["id"]))
+    for endpoint in ("update", "conversation", "marks", "metrics"):
+        assert "private" not in json.dumps(api.get(f"/api/ui/{endpoint}?share={token}&ids={every_id}"))
     for name in ("atof", "atif", "otlp", "markdown"):
         export = api.http.get(f"/api/ui/export?share={token}&format_name={name}")
         content = b"".join(export)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import Any
 
 from channels.layers import get_channel_layer
@@ -12,6 +13,7 @@ from traces.store.commit import committed
 
 _GROUP = "changes"
 _RETRY_SECONDS = 1
+_PATIENCE_SECONDS = 5
 _log = logging.getLogger(__name__)
 
 
@@ -59,17 +61,23 @@ class Wakeups:
                 event.set()
 
     async def _publish(self, layer: Any) -> None:
+        is_away = False
         while await self._to_send.wait():
             self._to_send.clear()
             projects, self._unsent = list(self._unsent), set()
             try:
-                await layer.group_send(_GROUP, {"type": "changed", "projects": projects})
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    await layer.group_send(_GROUP, {"type": "changed", "projects": projects})
+                is_away = False
             except Exception as error:
-                _log.warning("Other processes were not woken, and will poll: %s", error)
+                if not is_away:
+                    _log.warning("Redis does not answer, so other processes' viewers poll until it does: %r", error)
+                is_away = True
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _subscribe(self, layer: Any) -> None:
-        while True:
+        """Once subscribed, the layer subscribes again by itself after an outage."""
+        for failures in count():
             try:
                 channel = await layer.new_channel()
                 await layer.group_add(_GROUP, channel)
@@ -77,7 +85,10 @@ class Wakeups:
                     for project_id in (await layer.receive(channel))["projects"]:
                         self._wake(project_id)
             except Exception as error:
-                _log.warning("No wake-ups come from other processes, so viewers poll: %s", error)
+                if not failures:
+                    _log.warning("Redis does not answer, so viewers poll until it does: %r", error)
+                with suppress(Exception):
+                    await layer.flush()  # else each attempt leaves a queue behind
                 await asyncio.sleep(_RETRY_SECONDS)
 
 

@@ -22,6 +22,6 @@ def route(pattern: str, view: Any, name: str | None = None, *, rule: Rule | None
     if getattr(callback, "rule", rule) is not rule:
         raise ValueError(f"The view of {pattern!r} has another rule elsewhere.")
     callback.rule = rule
-    made = path(pattern, callback, name=name)
+    made: URLPattern = path(pattern, callback, name=name)
     made.pattern = _EitherWay(pattern, name=name, is_endpoint=True)
     return made

@@ -32,7 +32,7 @@ class Command(StoreCommand):
     def handle(self, *args: Any, name: str, admin: bool, **options: Any) -> None:
         first, second = _passwords()
         entered = {"username": name, "password1": first, "password2": second}
-        form = UserCreationForm(entered, instance=User(is_staff=admin, is_superuser=admin))
+        form: UserCreationForm[User] = UserCreationForm(entered, instance=User(is_staff=admin, is_superuser=admin))
         if not form.is_valid():
             raise CommandError(reasons(form), returncode=WRONG_CALL)
         self.stdout.write(f"Made the {'administrator' if admin else 'user'} {form.save()}.")
