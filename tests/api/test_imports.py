@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from tests.support.events import jsonl, mark, start
-from tests.support.trajectories import harbor_job
+from tests.support.trajectories import harbor_job, zipped
 
 RUN = [start("run", 0), mark("note", 1, "run")]
 
@@ -58,6 +58,12 @@ def test_past_a_limit_is_413(api, settings, files, limit, value):
     response = api.post_files(*files)
     assert response.status_code == 413
     assert limit.upper() in response.json()["problems"][-1]["message"]
+
+
+def test_an_archive_without_a_trace_says_so(api):
+    response = api.post_files(zipped({"notes.txt": "hello"}))
+    assert (response.status_code, response.json()["skipped"]) == (400, 1)
+    assert "No file here is a trace" in response.json()["problems"][0]["message"]
 
 
 def test_one_event_past_its_limit_does_not_refuse_the_rest(api, settings):

@@ -127,14 +127,11 @@ def test_images_are_shown_and_remote_ones_stay_links(server, page):
     assert paths[3] not in requested
 
 
-def test_a_member_of_two_projects_chooses_where_to_import(make_site, new_page):
+def test_who_may_write_to_several_projects_chooses_where_to_import(make_site, new_page):
     team = Team(make_site(AUTH="1"))
-    join = "from traces.models import *; Membership.objects.create(project=Project.objects.get(name='beta'), {})"
-    editor = "user=User.objects.get(username='editor'), role='editor'"
-    assert team.site.run("shell", "-c", join.format(editor)).returncode == 0
-    page = team.page(new_page, "editor")
+    page = team.page(new_page, "admin")
     page.goto(team.server.url)
     page.get_by_label("Import into").select_option("beta")
     page.locator("input[type=file]").set_input_files(capture("neutral_mark"))
     expect(page.get_by_role("treeitem").first).to_contain_text("fixture-agent")
-    assert [trace["project"] for trace in team.api("editor").traces("q=fixture")] == ["beta"]
+    assert [trace["project"] for trace in team.api("admin").traces("q=fixture")] == ["beta"]

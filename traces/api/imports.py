@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.api.spool import receive
-from traces.formats.door import read_files
+from traces.formats.door import NO_TRACES, read_files
 from traces.formats.inputs import overdrawn
 from traces.formats.limits import Unreadable
 from traces.formats.scanner import as_problem
@@ -49,4 +49,6 @@ class Imports(View):
                 report.note(as_problem(error))
             else:
                 report = import_findings(project, read_files(files, settings.LIMITS))
+        if not report.roots and not report.problem_count:
+            report.note(NO_TRACES)
         return Response(present.import_report(project, report), _status(report))

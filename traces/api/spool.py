@@ -1,6 +1,7 @@
 """Receives a multipart upload into one temporary file, since a dropped folder can hold more files than may be open."""
 
 import io
+from dataclasses import replace
 from typing import IO, Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
@@ -77,11 +78,11 @@ def receive(request: HttpRequest, spool: IO[bytes], limits: Limits) -> list[Inpu
     if request.content_type != "multipart/form-data":
         raise Unreadable(_HOW)
     try:
-        _Parser(request.META, request, [handler], "utf-8").parse()  # type: ignore[arg-type]
+        _Parser(request.META, request, [handler], "utf-8").parse()
     except TooManyFilesSent:
         raise limits.past("archive_files", "The number of files") from None
     except (MultiPartParserError, RequestDataTooBig, TooManyFieldsSent, LookupError):
         raise Unreadable(f"The upload could not be read. {_HOW}") from None
     if not handler.files:
         raise Unreadable(f"The upload holds no file. {_HOW}")
-    return handler.files
+    return handler.files if len(handler.files) > 1 else [replace(handler.files[0], named=True)]

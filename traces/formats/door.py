@@ -24,7 +24,10 @@ from traces.formats.scanner import Written, as_problem
 from traces.formats.textfile import as_utf8
 from traces.tree.identity import source_of
 
-__all__ = ["InputFile", "read_files"]
+__all__ = ["NO_TRACES", "InputFile", "read_files"]
+
+NO_TRACES = Problem(None, None, "No file here is a trace in ATOF, ATIF or OTLP.")
+"""For an import that found neither a record nor a problem."""
 
 
 class _Import:
@@ -83,7 +86,9 @@ class _Import:
             source, number = source_of("content", document.digest() + (trial.digest if trial else "")), 0
         reader = DocumentReader(document, source, number, self.limits)
         yield from reader.read()
-        self.found.setdefault(reader.trajectory.root, Found(reader.trajectory, file.path, trial and trial.folder))
+        self.found.setdefault(
+            reader.trajectory.root, Found(reader.trajectory, file.path, trial.folder if trial else None)
+        )
         wanted = dict.fromkeys((key, path) for key, value in reader.contents for path in paths_in(value))
         for key, path in wanted:
             if companion := self.companions.find(file, path):

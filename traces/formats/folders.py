@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 from traces.formats.inputs import InputFile
@@ -10,7 +9,7 @@ from traces.formats.records import Problem
 
 
 def _input(path: Path, name: str, *, named: bool) -> InputFile:
-    return InputFile(name=name, open=partial(path.open, "rb"), named=named, size=path.stat().st_size)
+    return InputFile(name=name, open=lambda: path.open("rb"), named=named, size=path.stat().st_size)
 
 
 def _within(folder: Path, data_folder: Path | None) -> Iterator[InputFile | Problem]:

@@ -10,7 +10,7 @@ from traces.tree.conventions import error_of, text_at
 from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.times import Nanoseconds
 
-_PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "labels")
+_PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "labels", "flags")
 _STEP_FIELDS = (
     *("step_id", "timestamp", "source", "message", "model_name", "reasoning_effort", "reasoning_content"),
     *("tool_calls", "observation", "metrics", "extra", "llm_call_count", "is_copied_context"),
@@ -25,7 +25,7 @@ def _context(record: Record) -> Object:
 
 def _placed(record: Record) -> Facts:
     context = _context(record)
-    return Facts(**{name: context.get(name) for name in _PLACE}, flags=context.get("flags", 0))
+    return Facts(**{name: context[name] for name in _PLACE if name in context})
 
 
 def _scope(record: Record) -> Facts:
@@ -51,7 +51,7 @@ def step_span(step: Object, *, own_invocation: bool) -> tuple[Nanoseconds | None
 def _step_facts(record: Record) -> Facts:
     step, context, facts = loads(record.body), _context(record), _placed(record)
     extra, kind = object_at(step, "extra"), fields.kind_of(step)
-    if kind == "scope" and fields.ran_a_model(step):
+    if kind == "scope" and fields.ran_a_model(step) and not context.get("aside"):
         facts.model = fields.model_of(step)
         facts.usage = fields.usage_of(object_at(step, "metrics") or object_at(step, "usage"))
     if context.get("attached"):

@@ -121,7 +121,7 @@ class Layout:
         for each in reversed(missing):
             key = self._scopes[each] = self._key(each, "scope", each)
             body = dumps({"function_id": each, "function_name": self._names[each]})
-            place = self._place(above, at) | {"name": self._names[each], "flags": Flag.INFERRED}
+            place: Object = self._place(above, at) | {"name": self._names[each], "flags": Flag.INFERRED}
             self._inferred.append(make_record(key, forms.INFERRED, body, self.source, **place))
             above = key
         return above
@@ -149,7 +149,8 @@ class Layout:
 
     def _repeats(self) -> set[int]:
         """Relay writes a user step for each model call. Until a reply ends the turn, the same text is the same turn."""
-        repeats, pending = set(), None
+        repeats: set[int] = set()
+        pending = None
         for index, step in self.steps.items():
             source = fields.source_of_step(step.value)
             if source == "user" and "llm_request" in step.extra:
@@ -202,9 +203,10 @@ class Layout:
         if host := self._host(index, step):
             order = {} if host == self.root else {"at": at, "position": next(self._positions)}
             slot = f"{self.name}:{index}"
-            is_scope = host in self.observed.nodes and self.observed.nodes[host].kind == "scope"
-            record = make_record(host, forms.STEP, body, self.source, slot, attached=True, **order)
-            return record, host if is_scope else self.root
+            event = self.observed.nodes.get(host) or Facts()
+            aside = event.category != "llm"  # only a model call takes the step's model and usage
+            record = make_record(host, forms.STEP, body, self.source, slot, attached=True, aside=aside, **order)
+            return record, host if event.kind == "scope" else self.root
         key, kind = self._keys[index, None], fields.kind_of(step.value)
         place = self._place(self._parent(ancestry, at), at)
         record = make_record(

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from traces.api import present
-from traces.formats.door import InputFile, read_files
+from traces.formats.door import NO_TRACES, InputFile, read_files
 from traces.formats.folders import files_at
 from traces.formats.records import Problem
 from traces.management.base import WRONG_CALL, StoreCommand
@@ -77,7 +77,10 @@ class Command(StoreCommand):
                 is_pipe = not path.is_dir() and not path.is_file()
                 files += [self.spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
             shown = stack.enter_context(with_progress(files))
-            return import_findings(project, read_files(shown, settings.LIMITS))
+            report = import_findings(project, read_files(shown, settings.LIMITS))
+        if not report.roots and not report.problem_count:
+            report.note(NO_TRACES)
+        return report
 
     def spooled(self, path: Path, stack: ExitStack) -> InputFile:
         """A pipe can be read only once, and a file may be read twice."""
