@@ -1,5 +1,8 @@
 """The exported file, opened from disk with no network."""
 
+import base64
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,6 +10,7 @@ from tests.support.corpus import capture
 from tests.support.events import key, mark
 from tests.support.exports import export
 
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 MARKUP = "</script><script>document.title = 'ran'</script><!-- <img src=x>"
 
 
@@ -58,3 +62,14 @@ def test_the_other_tabs_have_their_data(offline, file_url):
     for tab, text in (("Conversation", "Check stock."), ("Marks", "step: 3"), ("Metrics", "count_items")):
         offline.get_by_role("tab", name=tab).click()
         expect(offline.get_by_role("main")).to_contain_text(text)
+
+
+def test_an_attached_image_is_inside_the_file(offline, server, tmp_path):
+    image = {"type": "image", "source": {"media_type": "image/png", "path": "dot.png"}}
+    steps = [{"step_id": 1, "source": "user", "message": [image]}]
+    trajectory = json.dumps({"schema_version": "ATIF-v1.6", "agent": {"name": "looker"}, "steps": steps}).encode()
+    trace = server.api.load(("trajectory.json", trajectory), ("dot.png", base64.b64decode(PIXEL)))
+    (path := tmp_path / "trace.html").write_bytes(export(server.api, trace, "html"))
+    offline.goto(path.as_uri())
+    offline.locator('[role="treeitem"][data-kind="message"]').click()
+    expect(offline.get_by_role("region", name="Inspector").locator("img").first).to_have_js_property("naturalWidth", 1)

@@ -1,10 +1,14 @@
+import asyncio
 import json
+import threading
 
 import pytest
 
 from tests.support.corpus import capture
 from tests.support.events import end, key, mark, start
 from tests.support.exports import body, export
+from tests.support.servers import wait_for
+from traces.api.exports.views import from_own_thread
 
 FORMATS = ("atof", "atif", "otlp", "markdown", "html")
 INNER = [start("inner", 1, "outer"), mark("inside", 2, "inner", data="shown"), end("inner", 3, "outer")]
@@ -80,3 +84,24 @@ def test_the_server_streams_one_moment_of_a_growing_trace(server):
         document = json.loads(first + b"".join(chunks))
     assert (len(document["steps"]), len(document["extra"]["observed_events"])) == (2500, 2501)
     assert "synchronous iterators" not in server.log.read_text()
+
+
+def test_a_download_that_is_given_up_ends_on_the_thread_that_holds_its_snapshot():
+    threads = []
+
+    def chunks():
+        try:
+            while True:
+                threads.append(threading.current_thread())
+                yield b"more"
+        finally:
+            threads.append(threading.current_thread())
+
+    async def give_up():
+        stream = from_own_thread(chunks())
+        assert await anext(stream) == b"more"
+        await stream.aclose()
+
+    asyncio.run(give_up())
+    wait_for(lambda: not threads[0].is_alive())
+    assert threads == [threads[0]] * 2

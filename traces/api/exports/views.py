@@ -37,7 +37,7 @@ class PageExportQuery(ExportQuery):
     format_name = serializers.CharField()
 
 
-async def _from_own_thread(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:
+async def from_own_thread(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:
     """Under ASGI, Django would read a plain iterator whole before it sent any of it."""
     thread = ThreadPoolExecutor(1, "export")
     try:
@@ -58,7 +58,7 @@ def _download(
         raise ParseError(str(reason)) from None
     chunks = export.chunks()
     return StreamingHttpResponse(
-        _from_own_thread(chunks) if isinstance(request._request, ASGIRequest) else chunks,
+        from_own_thread(chunks) if isinstance(request._request, ASGIRequest) else chunks,
         content_type=export.format.media_type,
         headers={"Content-Disposition": f'attachment; filename="{export.file_name}"', "Cache-Control": "no-store"},
     )
