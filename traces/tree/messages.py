@@ -19,10 +19,11 @@ _ROLES: Final = {
     "function": "tool",
 }
 _SYSTEM_FIELDS: Final = ("system", "instructions", "system_instructions", "systemInstruction", "system_instruction")
+_RESPONSE_FIELDS: Final = ("choices", "candidates", "assistant_message")
 _CONTENT_FIELDS: Final = ("content", "parts", "contents", "message", "text", "refusal")
 
 
-def role_named(word: str | None, default: str) -> str:
+def _role_named(word: str | None, default: str) -> str:
     return _ROLES.get(word.lower(), word.lower()) if word else default
 
 
@@ -44,7 +45,7 @@ def _message(item: Json, default_role: str) -> Message:
         parts = content_parts([item])
         roles = {"tool_result": "tool", "tool_call": "assistant", "reasoning": "assistant"}
         return Message(roles.get(parts[0].type, default_role) if parts else default_role, parts)
-    role = role_named(text_at(item, "role"), default_role)
+    role = _role_named(text_at(item, "role"), default_role)
     content = first_of(item, *_CONTENT_FIELDS)
     parts = content_parts(content)
     if role == "tool" and not any(part.type == "tool_result" for part in parts):
@@ -115,13 +116,18 @@ def reply_message(payload: Payload) -> Message | None:
     return Message("assistant", parts) if parts else None
 
 
+def is_known_response(output: Json) -> bool:
+    """Whether an output with no reply in it is an empty reply, and not a shape that nobody here can read."""
+    return isinstance(output, dict) and any(name in output for name in (*_CONTENT_FIELDS, *_RESPONSE_FIELDS))
+
+
 def turn_message(role: str | None, payload: Payload) -> Message:
     """What a node of the kind `message` says."""
     data = payload.data
     if isinstance(data, list) and data and all(map(_is_message, data)):  # early Relay wrote the whole request
         data = data[-1]
     content = first_of(data, "message", "content")
-    return Message(role_named(role, "user"), content_parts(data if content is None else content))
+    return Message(_role_named(role, "user"), content_parts(data if content is None else content))
 
 
 def opening_prompt(payload: Payload) -> str | None:

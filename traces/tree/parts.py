@@ -87,7 +87,8 @@ def _media(part: dict[str, Json], kind: str) -> Part:
     source = first_of(part, "source", "image_url", "input_audio", "image", "file") or part
     if isinstance(source, str):
         return Part("media", source, name=kind)
-    media_type = _text_of(source, "media_type", "mime_type", "mimeType") or kind
+    sound = kind == "input_audio" and text_at(source, "format")
+    media_type = _text_of(source, "media_type", "mime_type", "mimeType") or (f"audio/{sound}" if sound else kind)
     if encoded := _text_of(source, "data", "content"):
         return Part("media", f"data:{media_type};base64,{encoded}", name=media_type)
     return Part("media", _text_of(source, "url", "uri", "path", "fileUri", "file_uri") or "", name=media_type)

@@ -56,7 +56,9 @@ function Field({ field: { path, change, a, b }, paired, ignore }: FieldProps) {
         <span className="mono truncate" title={path}>
           {path}
         </span>
-        {change !== "changed" && paired && <span className="muted number">only in {change === "added" ? "B" : "A"}</span>}
+        {change !== "changed" && paired && (
+          <span className="muted number">only in {change === "added" ? "B" : "A"}</span>
+        )}
         <span className="spacer" />{" "}
         <Button small variant="quiet" icon={EyeOff} label={`Ignore ${path} everywhere`} onClick={() => ignore(path)} />
       </div>
@@ -111,7 +113,11 @@ export function PairDetail({ pair, comparison, params, ignoreName, ignoreField }
       )}
       {pair.differences.includes("reordered") && <p>In A it has another place among its siblings.</p>}
       {!data && (error ? <Failed error={error} retry={reload} /> : <Loading />)}
-      {data?.fields.length === 0 && <p className="muted">{pair.a && pair.b ? "The payloads are the same, times and ids aside." : "It has no payload."}</p>}
+      {data?.fields.length === 0 && (
+        <p className="muted">
+          {pair.a && pair.b ? "The payloads are the same, times and ids aside." : "It has no payload."}
+        </p>
+      )}
       <ul className="changed-fields">
         {data?.fields.map((field, at) => (
           <Field key={`${pair.id} ${at}`} field={field} paired={!!pair.a && !!pair.b} ignore={ignoreField} />

@@ -90,7 +90,9 @@ export function ConversationView() {
   const onToggle = useMemo(() => (key: string, opening: boolean) => setOpen([key], opening), [setOpen]);
   return (
     <>
-      <div className="toolbar conversation-bar"> <span className="muted truncate">
+      <div className="toolbar conversation-bar">
+        {" "}
+        <span className="muted truncate">
           {plural(counts.calls, "model call")}, {plural(counts.tools, "tool call")} shown
         </span>
         <span className="spacer" />

@@ -180,6 +180,9 @@ function Content(props: Props) {
       const head = (
         <Head of={props}>
           <RoleName of={said.role} />
+          {entry && said.pieces.length === 0 && (
+            <span className="muted">{entry.repeated ? "(repeats the one before)" : "(empty)"}</span>
+          )}
         </Head>
       );
       return (

@@ -93,7 +93,8 @@ export function Chart({ name, lines, figures, format, stepped }: Props) {
       ],
       series: [
         {},
-        ...colors.map((color) => ({ stroke: colorOf(color),
+        ...colors.map((color) => ({
+          stroke: colorOf(color),
           width: 1.5,
           spanGaps: true,
           paths: stepped ? uPlot.paths.stepped?.({ align: 1 }) : undefined,

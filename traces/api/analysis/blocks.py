@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-
 from typing import Final, Literal
 
 from msgspec import Struct

@@ -14,7 +14,7 @@ from traces.api.explorer import KeyQuery
 from traces.store import conversation, reading, sql
 from traces.store.subjects import Subject
 from traces.tree import pricing
-from traces.tree.messages import request_messages
+from traces.tree.messages import is_known_response, request_messages
 from traces.tree.presenters.registry import present_mark
 from traces.tree.transcript import Step
 from traces.tree.values import summary_of
@@ -54,7 +54,7 @@ def _entry(step: Step) -> Entry:
     if node.category == "llm":
         entry.estimated_cost_usd = pricing.estimate(node, pricing.cache_writes(payload))
         entry.reply = [piece for each in said([step.reply] if step.reply else []) for piece in each.pieces]
-        if step.reply is None and not entry.tools:
+        if step.reply is None and not is_known_response(payload.output):
             entry.reply = value_pieces(payload.output)
     elif node.kind == "scope" and node.category != "tool":
         entry.summary = summary_of(payload.input if payload.output is None else payload.output)

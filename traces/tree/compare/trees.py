@@ -37,13 +37,18 @@ class Run:
             above.append(node.id)
             self.nodes[node.id], self.parents[node.id] = node, parent
             self.children[parent].append(node.id)
+        self._wholes: dict[int, int] = {}
+        for node_id in reversed(self.nodes):
+            beneath = map(self._wholes.__getitem__, self.children.get(node_id, ()))
+            self._wholes[node_id] = hash((self.named(node_id), digests.get(node_id), *beneath))
 
     def named(self, node_id: int) -> Hashable:
         node = self.nodes[node_id]
         return node.kind, name_without_ids(node.name)
 
     def exact(self, node_id: int) -> Hashable:
-        return self.named(node_id), self.digests.get(node_id)
+        """Stands for the node and all beneath it."""
+        return self._wholes[node_id]
 
     def path(self, node: Node) -> list[str]:
         """The names from the top down to the node, or the last dozen after an ellipsis."""

@@ -1,0 +1,29 @@
+from tests.support.events import mark
+from tests.support.views import ids_by_key, run, ui
+
+DATA = {"route": "north", "hops": [{"port": "Brest"}], "a.b": None, "big": 2**70}
+
+
+def row(api, **params):
+    trace = api.load(run(mark("chosen", 1, "run", data=DATA, metadata={"by": "me"})))
+    [found] = ui(api, "marks", trace=trace, ids=" ".join(map(str, ids_by_key(api, trace=trace).values())), **params)[
+        "entries"
+    ]
+    return found
+
+
+def test_a_row_offers_its_fields_as_columns(api):
+    found = row(api)
+    assert found["summary"] == f'route: north, hops: [{{"port": "Brest"}}], a.b: null, big: {2**70}'
+    assert found["fields"] == {
+        "data.route": "north",
+        "data.a.b": "null",
+        "data.big": str(2**70),
+        "data.hops.0.port": "Brest",
+        "metadata.by": "me",
+    }
+
+
+def test_any_path_can_be_a_column(api):
+    fields = row(api, field=["data.hops.0", "data.a.b", "data.absent", "metadata.by"])["fields"]
+    assert fields == {"data.hops.0": '{"port": "Brest"}', "data.a.b": "null", "metadata.by": "me"}
