@@ -1,0 +1,66 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.explorer import Explorer, support_run
+
+
+@pytest.fixture
+def explorer(page, server):
+    return Explorer.of(page, server, support_run())
+
+
+def test_search_counts_marks_and_steps_through_matches_in_payloads(explorer):
+    count = explorer.page.locator("search").get_by_role("status")
+    explorer.press("]", "/")
+    explorer.page.keyboard.type("CAFÉ")
+    explorer.press("Enter")
+
+    explorer.expect_selected("route")
+    expect(count).to_have_text("1 of 2")
+    expect(explorer.inspector.locator("mark")).to_have_text("Café")
+    explorer.press("Enter")
+    explorer.expect_selected("lookup")
+    explorer.press("Escape", "n")
+    explorer.expect_selected("route")
+
+    explorer.search.fill("nowhere")
+    expect(count).to_have_text("No matches")
+
+
+def test_filters_keep_ancestors_and_outlast_a_reload(explorer):
+    page = explorer.page
+    page.get_by_role("button", name="Filter", exact=True).click()
+    page.get_by_role("group", name="flag").get_by_role("button", name="late").click()
+    page.reload()
+    expect(explorer.names).to_have_text(["agent", "lookup", "audit"])
+    expect(page.get_by_text("1 of 10 nodes")).to_be_visible()
+
+    page.get_by_role("button", name="Filter", exact=True).click()
+    page.get_by_role("group", name="category").get_by_role("button", name="llm").click()
+    explorer.press("Escape")
+    expect(page.get_by_text("No node passes the filters")).to_be_visible()
+    page.get_by_role("button", name="Clear the filters").click()
+    expect(explorer.rows).to_have_count(6)
+
+
+def test_a_noisy_name_is_hidden_with_one_click_and_a_subtree_takes_the_focus(explorer):
+    run = explorer.page.locator("[data-kind=run]")
+    run.locator(".row-name").hover()
+    run.get_by_title("Hide everything with this name").click()
+    expect(explorer.names).to_have_text(["agent", "call", "route", "lookup", "audit"])
+
+    explorer.select("call")
+    explorer.press("o")
+    expect(explorer.names).to_have_text(["call", "route"])
+    explorer.page.get_by_role("button", name="hidden llm.chunk").click()
+    expect(explorer.names).to_have_text(["call", "route", "llm.chunk"])
+
+
+def test_jumping_finds_errors_and_passes_over_quiet_marks_unless_they_are_asked_for(explorer):
+    for pressed, name in ("m", "route"), ("m", "audit"), ("M", "route"), ("e", "lookup"):
+        explorer.press(pressed)
+        explorer.expect_selected(name)
+
+    asked = Explorer(explorer.page, f"{explorer.page.url}&name=llm.chunk")
+    asked.press("m", "m")
+    asked.expect_selected("chunk 1")

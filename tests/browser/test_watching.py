@@ -1,0 +1,132 @@
+import re
+import time
+import uuid
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.events import DAY, end, jsonl, key, mark, start
+from tests.support.explorer import Explorer
+
+
+class Producer:
+    """Sends events under ids of its own, since what an earlier test deleted stays deleted under live ingest."""
+
+    def __init__(self, server):
+        self.server, self.salt = server, uuid.uuid4().hex
+
+    def key(self, name):
+        return key(self.salt + key(name))
+
+    def send(self, *events):
+        salted = [event | {id_: key(self.salt + event[id_]) for id_ in ("uuid", "parent_uuid")} for event in events]
+        assert self.server.http.post("/ingest/atof", content=jsonl(salted)).is_success
+
+    @property
+    def path(self):
+        return f"/t/{self.server.api.traces()[0]['id']}"
+
+    def watch(self, page, *events):
+        self.send(*events)
+        explorer = Explorer(page, self.server.url + self.path, self.key)
+        expect(explorer.header).to_contain_text("Connected")
+        return explorer
+
+
+@pytest.fixture
+def producer(server):
+    return Producer(server)
+
+
+def marks(numbers, parent="run"):
+    return [mark(f"step {n}", 1 + n / 100, parent) for n in numbers]
+
+
+def test_an_open_scope_ticks_and_the_totals_follow(page, producer):
+    now = time.time() - DAY
+    explorer = producer.watch(page, start("run", now))
+    expect(explorer.header).to_contain_text("running")
+    elapsed = explorer.row("run").locator(".row-time")
+    expect(elapsed).not_to_have_text(elapsed.text_content())
+
+    usage = {"usage": {"prompt_tokens": 40, "completion_tokens": 2}}
+    producer.send(start("call", now + 1, "run", category="llm"), mark("note", now + 1.5, "call"))
+    explorer.select("call")
+    expect(explorer.inspector).to_contain_text("Still open")
+    producer.send(end("call", now + 2, "run", category="llm", data=usage), end("run", now + 3))
+    expect(explorer.header).to_contain_text(re.compile("ok.*3 s1 call42 tokens1 mark"))
+    expect(explorer.inspector).to_contain_text("prompt_tokens")
+
+
+def test_following_keeps_the_newest_in_view_until_the_reader_scrolls_or_selects(page, producer):
+    explorer = producer.watch(page, start("run", 0), *marks(range(60)))
+    expect(explorer.row("step 59")).to_be_in_viewport()
+    producer.send(*marks(range(60, 100)))
+    expect(explorer.row("step 99")).to_be_in_viewport()
+
+    explorer.tree.evaluate("list => { list.scrollTop = 0 }")
+    expect(explorer.row("run")).to_be_in_viewport()
+    producer.send(*marks(range(100, 142)))
+    resume = page.get_by_role("button", name="42 new")
+    expect(resume).to_be_visible()
+    expect(explorer.row("run")).to_be_in_viewport()
+    resume.click()
+    expect(explorer.row("step 141")).to_be_in_viewport()
+
+    explorer.select("step 130")
+    page.mouse.move(0, 0)
+    producer.send(*marks(range(142, 200)))
+    expect(page.get_by_role("button", name="58 new")).to_be_visible()
+    expect(explorer.selected).to_be_in_viewport()
+
+
+def test_the_row_under_the_pointer_stays_there(page, producer):
+    explorer = producer.watch(page, start("run", 0), start("earlier", 0.5, "run"), *marks(range(60)))
+    explorer.row("step 50").hover()
+    place = explorer.row("step 50").bounding_box()
+
+    producer.send(*marks(range(60, 70), "earlier"), *marks(range(70, 110)))
+    expect(page.get_by_role("button", name="50 new")).to_be_visible()
+    assert explorer.row("step 50").bounding_box() == place
+    page.mouse.move(0, 0)
+    expect(explorer.row("step 109")).to_be_in_viewport()
+
+
+def test_a_merge_keeps_the_selection_and_brings_the_url_up_to_date(page, producer):
+    explorer = producer.watch(page, start("child", 1, "run"), mark("note", 2, "child"))
+    explorer.select("note")
+    producer.send(start("run", 0))
+
+    expect(explorer.names).to_have_text(["run", "child", "note"])
+    explorer.expect_selected("note")
+    expect(page).to_have_url(f"{producer.server.url}{producer.path}?node={producer.key('note')}")
+
+
+def test_a_session_grows_turn_by_turn(page, producer):
+    session = {"metadata": {"session_id": "a/b c"}}
+    explorer = producer.watch(page, start("turn 1", 0, **session), end("turn 1", 1))
+    page.get_by_role("link", name="Session", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Session of 1 trace")
+
+    producer.send(start("turn 2", 5, **session), mark("note", 6, "turn 2"))
+    expect(explorer.names).to_have_text(["turn 1", "turn 2", "note"])
+
+
+def test_a_deleted_trace_says_so(page, server, producer):
+    producer.watch(page, start("run", 0))
+    server.http.delete(f"/api/v1/traces/{server.api.traces()[0]['id']}")
+    expect(page.get_by_role("alert")).to_contain_text("This has been deleted")
+
+
+def test_after_a_restart_the_page_equals_a_fresh_load(new_page, site):
+    server = site.serve()
+    producer = Producer(server)
+    explorer = producer.watch(new_page(), start("run", 0), *marks(range(3)))
+    server.kill()
+    expect(explorer.header).to_contain_text("Reconnecting")
+
+    server.start()
+    producer.send(*marks(range(3, 6)), mark("backdated", 0.5, "run"), end("run", 9))
+    expect(explorer.header).to_contain_text(re.compile("ok.*7 marks.*Connected"))
+    fresh = Explorer(new_page(), explorer.page.url)
+    expect(explorer.rows).to_have_text(fresh.rows.all_text_contents())
