@@ -126,6 +126,17 @@ def test_a_rewritten_trajectory_keeps_its_trace_and_a_half_written_one_replaces_
     assert (messages(api), api.traces()[0]["id"]) == (["shorter"], trace["id"])
 
 
+@pytest.mark.parametrize("draft", ["run.json.tmp", ".run.json.1234", "tmpk3_9x0ab.json"])
+def test_a_trajectory_that_is_renamed_into_place_is_one_trace(api, follow, tmp_path, draft):
+    follower = follow(tmp_path)
+    for said in (["one"], ["one", "two"]):
+        (tmp_path / draft).write_text(trajectory(*said))
+        follower.look()
+        (tmp_path / draft).replace(tmp_path / "run.json")
+        follower.look()
+        assert messages(api) == said
+
+
 def test_a_sub_agents_file_that_comes_later_is_joined_and_stays_so(api, follow, tmp_path):
     parent = json.loads(trajectory("go"))
     result = {"subagent_trajectory_ref": [{"trajectory_path": "helper.json"}]}

@@ -1,5 +1,6 @@
 """Finds what has changed among the followed files, and stores it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from traces.store.importer import Report, import_findings
 
 _MOST_NEIGHBOURS = 20
 _MOST_TOLD = 10_000
+_DRAFT_NAME = re.compile(r"^\.|^tmp\w{8}\b|\.(tmp|temp|part|swp)\b|~$")
+"""A document that is about to be renamed into place would otherwise be a trace of its own."""
 
 
 class Follower:
@@ -98,6 +101,8 @@ class Follower:
             for file in found:
                 if isinstance(file, Problem):
                     report.note(file)
+                elif not file.named and _DRAFT_NAME.search(Path(file.name).name):
+                    continue
                 elif (version := Version.of(Path(file.name))) and not self.is_own(version.path):
                     present[version] = file
         self._report(report)
