@@ -135,3 +135,16 @@ def test_who_may_write_to_several_projects_chooses_where_to_import(make_site, ne
     page.locator("input[type=file]").set_input_files(capture("neutral_mark"))
     expect(page.get_by_role("treeitem").first).to_contain_text("fixture-agent")
     assert [trace["project"] for trace in team.api("admin").traces("q=fixture")] == ["beta"]
+
+
+def test_a_dropped_folder_is_walked(server, page, tmp_path):
+    logs = {f"job/logs/{number}.txt": b"" for number in range(120)}
+    folder = write_folder(tmp_path, harbor_job() | logs) / "job"
+    page.goto(server.url)
+    expect(page.get_by_role("heading", name="No traces yet")).to_be_visible()
+    browser = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for stage in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": stage, "x": 100, "y": 300, "data": data})
+    expect(page.get_by_role("region", name="Import report")).to_contain_text("124 other files passed over")
+    expect(rows(page)).to_have_count(3)
