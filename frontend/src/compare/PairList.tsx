@@ -47,7 +47,7 @@ export function PairList({ pairs, selected, firstDivergence, select }: Props) {
   const chosen = useMemo(() => (selected ? pairs.indexOf(selected) : -1), [pairs, selected]);
   const view = useRowList(
     scroller,
-    { count: pairs.length, rowPx: ROW_PX, chosen, chosenKey: selected?.id ?? null },
+    { count: pairs.length, rowPx: ROW_PX, chosen, chosenKey: `${selected?.id} ${selected?.at === chosen}` },
     (row) => select(pairs[row]),
   );
   const figures = useMemo(

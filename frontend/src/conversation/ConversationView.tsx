@@ -39,7 +39,7 @@ function countOf(rows: Row[], type: Row["type"]): number {
 }
 
 export function ConversationView() {
-  const { tree, zero, overview, passes, selected, selectedKey, select, search, complete } = useExplorer();
+  const { tree, zero, overview, passes, selected, selectedKey, select, search, complete, filters } = useExplorer();
   const [text, setText] = useParam("text");
   const [tools, setTools] = useParam("tools");
   const [open, setOpen] = useOpen();
@@ -61,7 +61,7 @@ export function ConversationView() {
   // The selection is brought into view once, so that the reader can scroll away from it or fold it up.
   const revealed = useRef<string | null>(null);
   useEffect(() => {
-    const state = selected === NONE ? null : `${selectedKey} ${complete}`;
+    const state = selected === NONE ? null : JSON.stringify([selectedKey, complete || selectedRow, filters]);
     if (revealed.current === state) return;
     const folds = state && rows[selectedRow]?.node !== selected ? foldsOver(tree, options, selected) : [];
     if (folds.length) return setOpen(folds, true);

@@ -1,0 +1,92 @@
+import csv
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.corpus import capture
+from tests.support.events import key, mark
+from tests.support.views import call, run, say, tool
+
+
+def open_tab(page, server, tab, file, query=""):
+    page.goto(f"{server.url}/t/{server.api.load(file)}?tab={tab}{query}")
+    return page.get_by_role("region", name="Inspector")
+
+
+def cells(page, column):
+    return page.get_by_role("grid", name="Marks").locator(f"[role=gridcell]:nth-child({column})")
+
+
+def test_the_table_of_marks(server, page):
+    inspector = open_tab(page, server, "marks", capture("marks"))
+    expect(cells(page, 2)).to_have_count(12)
+    assert cells(page, 2).all_inner_texts()[7:10] == ["tie.c", "tie.a", "tie.b"]
+    assert [flag for flag in cells(page, 5).all_inner_texts() if flag] == ["early", "orphan", "late", "late", "orphan"]
+    row = page.get_by_role("row").filter(has_text="route.chosen")
+    expect(row).to_contain_text(re.compile("marks-agent › openai.chat.*route: north"))
+    row.click()
+    page.keyboard.press("ArrowDown")
+    expect(inspector.get_by_role("heading", name="before.parent.end")).to_be_visible()
+
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_role("checkbox", name="data.route").check()
+    page.keyboard.press("Escape")
+    page.get_by_role("group", name="Marks by name").get_by_role("button", name="route.chosen 1").click()
+    page.reload()
+    expect(cells(page, 6)).to_have_text(["north"])
+
+
+def test_the_csv_has_every_mark_that_passes_and_no_formula(server, page):
+    marks = [mark(f"m{n}", 1 + n / 1000, "run", name="=cmd()", data={"n": -n, "note": "@é,\n"}) for n in range(900)]
+    events = run(marks, mark("noise", 5, "run"))
+    open_tab(page, server, "marks", events, f"&col=data.n&col=data.note&hide=noise&node={key('m899')}")
+    expect(page.get_by_role("row", selected=True)).to_contain_text("-899")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    with Path(download.value.path()).open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 900
+    assert rows[-1] == {
+        "time": "2027-01-15T08:00:01.899000000Z",
+        "offset_seconds": "1.899000000",
+        "name": "'=cmd()",
+        "severity": "",
+        "ancestry": "run",
+        "flags": "",
+        "summary": "n: -899, note: @é,",
+        "data.n": "-899",
+        "data.note": "'@é,\n",
+        "key": key("m899"),
+    }
+
+
+def test_metric_marks_are_charted_by_their_meaning_and_a_point_leads_to_its_mark(server, page):
+    inspector = open_tab(page, server, "metrics", capture("metric_marks"))
+    calls = page.get_by_role("figure", name="demo.calls")
+    expect(calls.get_by_role("listitem")).to_have_text(re.compile("port=Brest.*5 call$"))
+    buckets = page.get_by_role("figure", name="demo.latency").get_by_role("button")
+    expect(buckets).to_have_text(["≤ 101", "10 – 1001", "100 – 1,0000", "> 1,0001"])
+
+    calls.locator(".u-over").click(position={"x": 5, "y": 50})
+    expect(inspector.get_by_role("row").filter(has_text="demo.calls")).to_contain_text("counter3")
+    calls.get_by_role("slider").press("ArrowRight")
+    expect(inspector.get_by_role("row").filter(has_text="demo.calls")).to_contain_text("counter2")
+    page.get_by_role("button", name="invalid.metric").first.click()
+    expect(inspector).to_contain_text("a counter is u64 or f64, not i64")
+
+
+def test_tokens_cost_and_tools_follow_a_growing_run(server, page):
+    def answer(at):
+        return call(at, [say("user", "Hi")], "Hello", model="gpt-4o-2024-08-06", usage={"prompt_tokens": 1000})
+
+    failed = tool(3, "sky", {}, None)
+    failed[1]["metadata"] = {"otel.status_code": "ERROR"}
+    inspector = open_tab(page, server, "metrics", run(answer(1))[:-1])
+    cost = page.get_by_role("figure", name="Cost").get_by_role("listitem")
+    expect(cost).to_have_text("Estimated$0.0025")
+    server.api.upload([*answer(2), *failed])
+    expect(cost).to_have_text("Estimated$0.005")
+    expect(page.get_by_role("figure", name="Tokens").get_by_role("listitem")).to_have_text("Input2,000")
+    page.get_by_role("table", name="By tool").get_by_title("Select the first that failed").click()
+    expect(inspector.get_by_role("heading", name="sky")).to_be_visible()
