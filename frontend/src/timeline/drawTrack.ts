@@ -137,9 +137,9 @@ function drawPath(context: Context, { scene, viewport }: Frame, row: number, y: 
   context.fillStyle = colorOf("--text");
   let drawnTo = 0;
   for (let at = 0; at < stretches.length && drawnTo < viewport.widthPx; at += 2) {
-    const right = Math.min(Math.ceil(viewport.pxOf(stretches[at + 1])), viewport.widthPx);
+    const right = Math.min(Math.round(viewport.pxOf(stretches[at + 1])), viewport.widthPx);
     if (right <= drawnTo) continue;
-    const left = Math.max(Math.floor(viewport.pxOf(stretches[at])), drawnTo);
+    const left = Math.max(Math.round(viewport.pxOf(stretches[at])), drawnTo);
     if (left < right) context.fillRect(left, y - 1.5, right - left, 3);
     drawnTo = right;
   }
