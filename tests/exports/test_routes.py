@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.corpus import capture
 from tests.support.events import end, key, mark, start
-from tests.support.exports import body, export
+from tests.support.exports import body, empty_store, export, marks
 from tests.support.servers import wait_for
 from traces.api.exports.views import from_own_thread
 
@@ -74,8 +74,8 @@ def test_the_file_name_is_safe(api, name, stem):
 
 
 def test_the_server_streams_one_moment_of_a_growing_trace(server):
-    marks = [mark(f"m{number}", 1, "root", data=f"{number:04}" * 2000) for number in range(2500)]
-    trace = server.api.load([start("root", 0), *marks])
+    many = [mark(f"m{number}", 1, "root", data=f"{number:04}" * 2000) for number in range(2500)]
+    trace = server.api.load([start("root", 0), *many])
     with server.http.stream("GET", f"/api/v1/traces/{trace}/export/atif") as response:
         assert response.headers["Transfer-Encoding"] == "chunked"
         chunks = response.iter_bytes()
@@ -105,3 +105,17 @@ def test_a_download_that_is_given_up_ends_on_the_thread_that_holds_its_snapshot(
     asyncio.run(give_up())
     wait_for(lambda: not threads[0].is_alive())
     assert threads == [threads[0]] * 2
+
+
+def test_the_otlp_export_can_be_posted_to_both_routes(server):
+    trace = server.api.load(capture("marks"))
+    before, content = marks(server.api, trace), export(server.api, trace, "otlp")
+    empty_store(server.api)
+    # A deleted trace stays deleted under live ingest, so it comes back under other ids.
+    renamed = content.replace(b"01a2ac63", b"01a2ac64")
+    for signal in ("logs", "traces"):
+        server.http.post(
+            f"/v1/{signal}", content=renamed, headers={"Content-Type": "application/json"}
+        ).raise_for_status()
+    [again] = server.api.traces()
+    assert marks(server.api, again["id"]) == json.loads(json.dumps(before).replace("01a2ac63", "01a2ac64"))

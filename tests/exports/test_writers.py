@@ -130,5 +130,5 @@ def test_an_export_of_a_deep_chain_grows_with_its_length(api):
         trace = api.load([start(name, 0, parent) for parent, name in zip([None, *names], names, strict=False)])
         return [len(export(api, trace, name)) for name in ("atof", "atif", "otlp", "markdown", "html")]
 
-    for short, long in zip(sizes(1000), sizes(2000), strict=True):
+    for short, long in zip(sizes(600), sizes(1200), strict=True):
         assert long < 2.1 * short

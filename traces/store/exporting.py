@@ -10,9 +10,8 @@ from traces.store import conversation, reading, rows, sql, subjects
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node
 
-_NODES_AT_ONCE = 20_000
+_NODES_AT_ONCE = 5000
 _RECORDS_AT_ONCE = 250
-_OF_NODES = "FROM traces_node n CROSS JOIN traces_record r WHERE r.project_id = n.project_id AND r.key = n.key"
 
 
 def part(subject: Subject, key: str) -> Subject:
@@ -29,19 +28,22 @@ def afresh(subject: Subject) -> Subject:
     return subjects.subtree_subject(subject.project, first.root, subject.kind)
 
 
-def _atof_events(subject: Subject) -> Iterator[Record]:
-    ids = array("q")
+def _record_ids(subject: Subject, comparison: str) -> Iterator[int]:
+    """Of the subject's records whose form compares so with ATOF's. Not a join, which PostgreSQL can plan very badly."""
+    statement = f"SELECT id FROM traces_record WHERE project_id = ? AND key IN ?* AND form {comparison} ?"
     for chunk in sql.chunks(reading.tree_order(subject), _NODES_AT_ONCE):
-        ids.extend(
-            row[0] for row in sql.run(f"SELECT r.id {_OF_NODES} AND n.id IN ?* AND r.form = ?", chunk, ATOF.name)
-        )
+        keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE id IN ?*", chunk)]
+        yield from (record_id for (record_id,) in sql.run(statement, subject.project.pk, keys, ATOF.name))
+
+
+def _atof_events(subject: Subject) -> Iterator[Record]:
     statement = f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id IN ?* ORDER BY r.id"
-    for chunk in sql.chunks(sorted(ids), _RECORDS_AT_ONCE):
+    for chunk in sql.chunks(array("q", sorted(_record_ids(subject, "="))), _RECORDS_AT_ONCE):
         yield from map(rows.to_record, sql.run(statement, chunk))
 
 
 def _other_records(subject: Subject) -> Iterator[tuple[Node, list[Record]]]:
-    if sql.run(f"SELECT 1 {_OF_NODES} AND n.trace_id IN ?* AND r.form <> ? LIMIT 1", subject.trace_ids, ATOF.name):
+    if next(_record_ids(subject, "<>"), None) is not None:
         yield from reading.with_records(subject, reading.in_tree_order(subject))
 
 
