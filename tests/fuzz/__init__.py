@@ -1,0 +1,1 @@
+"""Fuzzers, run by hand. Each fault that they find becomes a test."""
