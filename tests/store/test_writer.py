@@ -1,3 +1,7 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+
 import pytest
 from django.conf import settings
 from django.core.management import call_command
@@ -70,10 +74,21 @@ def test_a_live_event_costs_the_same_queries_in_a_trace_of_any_size(send):
             send(run.mark(run.root, 0))
         return len(captured)
 
-    assert queries(12) == queries(2002) <= 12
+    assert queries(12) == queries(2002) <= 15
 
 
 def test_large_bodies_are_stored_small_and_come_back_whole(api):
     text = "the same history again " * 5000
     assert api.node(api.load([mark("m", 1, data=text)]), key("m"))["data"] == text
     assert len(models.Record.objects.get().body) < 1000
+
+
+def test_a_write_waits_for_a_lock_that_another_process_holds(make_site):
+    site = make_site(DATABASE_URL="")
+    server = site.serve()
+    with ThreadPoolExecutor() as pool, closing(sqlite3.connect(site.folder / "data/relay-web.sqlite3")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        upload = pool.submit(server.api.load, [start("a", 1)])
+        assert not wait([upload], timeout=0.5).done
+        other.rollback()
+        assert server.api.outline(upload.result()) == ["a"]

@@ -25,6 +25,9 @@ HEARTBEAT_SECONDS = 10.0
 NODES_PER_UPDATE = 5000
 GONE, FORBIDDEN, BAD_QUESTION = 4404, 4403, 4400
 
+_REST_PER_VIEWER = 0.004
+"""Every commit wakes every viewer of its project, so a crowd rests longer, and leaves the writer its time."""
+
 _readers = DatabaseThreads("viewer", 2)
 
 
@@ -84,7 +87,7 @@ class Viewer(AsyncWebsocketConsumer):
             with suppress(Error):  # the database is away: look again at the next poll
                 if answer := await _readers.run(self._look, question, time.monotonic() - asked > HEARTBEAT_SECONDS):
                     return answer
-            await asyncio.sleep(self.rest_seconds)
+            await asyncio.sleep(min(max(self.rest_seconds, _REST_PER_VIEWER * wakeups.listener_count), POLL_SECONDS))
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), POLL_SECONDS)
 

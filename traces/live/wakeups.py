@@ -45,6 +45,10 @@ class Wakeups:
         finally:
             del self._listeners[event]
 
+    @property
+    def listener_count(self) -> int:
+        return len(self._listeners)
+
     def _on_commit(self, project_id: int, **_: Any) -> None:
         if self._loop:
             with suppress(RuntimeError):  # the loop has closed, and has no viewers left

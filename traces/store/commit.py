@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.dispatch import Signal
 
 from traces.models import Project
@@ -15,6 +15,7 @@ committed = Signal()
 """Sent with `project_id` after a write has been committed."""
 
 _NUMBERS_PER_PROJECT = 2**36
+_RETRY_MILLISECONDS = 8
 # SQLite's own lock is waited for by sleeping and trying again. Threads of one process do better to queue here.
 _sqlite_turn = threading.RLock()
 
@@ -35,11 +36,30 @@ class Commit:
 
 
 @contextmanager
+def _sqlite_transaction() -> Iterator[None]:
+    """It begins by taking the whole database's lock.
+
+    Left to itself, SQLite sleeps ever longer between tries, and misses the gaps between another process's commits.
+    """
+    with _sqlite_turn, ExitStack() as stack:
+        with sql.patience(_RETRY_MILLISECONDS) as usual:
+            deadline = time.monotonic() + usual / 1000
+            while True:
+                try:
+                    stack.enter_context(transaction.atomic())
+                    break
+                except OperationalError as error:
+                    is_busy = getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                    if not is_busy or time.monotonic() > deadline:
+                        raise
+        yield
+
+
+@contextmanager
 def locked(project_id: int) -> Iterator[Commit]:
     """Numbers are taken under the lock, so they rise in the order of commits, and a cursor misses nothing."""
-    # On SQLite a transaction begins by taking the whole database's lock.
-    turn, lock = (_sqlite_turn, "") if sql.is_sqlite() else (nullcontext(), " FOR NO KEY UPDATE")
-    with turn, transaction.atomic():
+    begin, lock = (_sqlite_transaction, "") if sql.is_sqlite() else (transaction.atomic, " FOR NO KEY UPDATE")
+    with begin():
         found = sql.run(f"SELECT counter FROM traces_project WHERE id = ?{lock}", project_id)
         if not found:
             raise Project.DoesNotExist("The project has been deleted.")

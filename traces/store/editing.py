@@ -68,12 +68,8 @@ def empty_log() -> None:
     """SQLite's log still holds the deleted pages. Writers wait while this does, so it gives up soon on a reader."""
     if not sql.is_sqlite() or connection.in_atomic_block:
         return
-    [(patience,)] = sql.run("PRAGMA busy_timeout")
-    sql.run("PRAGMA busy_timeout = 200")
-    try:
+    with sql.patience(200):
         sql.run("PRAGMA wal_checkpoint(TRUNCATE)")
-    finally:
-        sql.run(f"PRAGMA busy_timeout = {patience}")
 
 
 def rebuild(project_id: int) -> None:

@@ -76,6 +76,17 @@ def insert(table: str, names: Sequence[str], rows: Iterable[Sequence[object]], u
 
 
 @contextmanager
+def patience(milliseconds: int) -> Iterator[int]:
+    """Changes how long SQLite waits for a lock, and gives what it was."""
+    [(usual,)] = run("PRAGMA busy_timeout")
+    run(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        yield usual
+    finally:
+        run(f"PRAGMA busy_timeout = {usual}")
+
+
+@contextmanager
 def alone_among_machines() -> Iterator[None]:
     """A lock for all that share a PostgreSQL database. SQLite has one machine."""
     if is_sqlite():
