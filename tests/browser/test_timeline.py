@@ -9,6 +9,17 @@ from tests.support.explorer import Explorer, support_run
 from tests.support.servers import wait_for
 
 EVERY_ROW = ["agent", "call", "route", "llm.chunk", "lookup", "audit"]
+MULTIPLY = """(count) => {
+    Response.prototype.json = async function () {
+        const answer = JSON.parse(await this.text());
+        for (const [name, column] of Object.entries(answer.nodes ?? {})) {
+            if (["origin", "strings", "usage"].includes(name)) continue;
+            const value = { id: (n) => n, position: (n) => n, key: String }[name] ?? (() => column[0]);
+            answer.nodes[name] = Array.from({ length: count }, (_, at) => value(at + 1));
+        }
+        return answer;
+    };
+}"""
 
 
 @pytest.fixture
@@ -136,6 +147,22 @@ def test_a_deep_chain_keeps_its_names_in_view_and_few_rows_in_the_page(page, ser
     expect(explorer.inspector.get_by_role("navigation", name="Ancestry")).to_contain_text("2,991 more")
     explorer.press("Home")
     explorer.expect_selected("level 0")
+
+
+def test_every_row_is_reachable_past_the_browsers_cap_on_height(page, server):
+    """One real node is multiplied on its way into the page, since importing so many would take a minute."""
+    count, trace = 400_000, server.api.load([start("run", 0)])
+    page.add_init_script(f"({MULTIPLY})({count})")
+    page.route_web_socket("**/ws/view?*", lambda socket: None)
+    explorer = Explorer(page, f"{server.url}/t/{trace}?node=300000")
+    expect(explorer.selected).to_be_in_viewport(ratio=1)
+
+    top = int(explorer.rows.first.get_attribute("data-key"))
+    explorer.selected.hover()
+    page.mouse.wheel(0, 10 * 24)
+    expect(explorer.rows.first).to_have_attribute("data-key", str(top + 10))
+    explorer.tree.evaluate("list => { list.scrollTop = list.scrollHeight }")
+    expect(page.locator(f'[data-key="{count}"]')).to_be_in_viewport(ratio=1)
 
 
 def test_the_palette_and_the_sheet_list_the_commands(explorer):
