@@ -82,7 +82,8 @@ def as_title(content: Json) -> str | None:
         content = next(filter(None, (text_at(part, "text") for part in reversed(content))), None)
     if not isinstance(content, str):
         return None
-    return " ".join(content[: TITLE_LENGTH * 2].split())[:TITLE_LENGTH] or None
+    line = " ".join(content[: TITLE_LENGTH * 2].split())
+    return f"{line[: TITLE_LENGTH - 1]}…" if len(line) > TITLE_LENGTH else line or None
 
 
 def prompt_of(scope_input: Json) -> str | None:
