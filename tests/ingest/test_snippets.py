@@ -16,13 +16,14 @@ from tests.support.relay_agent import isolated_env
 from traces.ingest.snippets import snippets
 
 LOAD_PLUGINS = """
-import asyncio, nemo_relay
+import asyncio, os, nemo_relay
 async def main():
     async with nemo_relay.plugin.activate({}):
         with nemo_relay.scope.scope("my-agent", nemo_relay.ScopeType.Agent):
             nemo_relay.scope.event("hello")
         await nemo_relay.subscribers.flush_async()
 asyncio.run(main())
+os._exit(0)  # after async calls, Relay 0.11.2 sometimes crashes while Python shuts down
 """
 CLI = shutil.which("nemo-relay", path=sysconfig.get_path("scripts")) or shutil.which("nemo-relay")
 
