@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.events import mark, start
 from tests.support.explorer import Explorer, support_run
 
 
@@ -64,3 +65,16 @@ def test_jumping_finds_errors_and_passes_over_quiet_marks_unless_they_are_asked_
     asked = Explorer(explorer.page, f"{explorer.page.url}&name=llm.chunk")
     asked.press("m", "m")
     asked.expect_selected("chunk 1")
+
+
+def test_a_jump_from_the_middle_of_a_long_list_scrolls_to_a_node_that_was_folded_away(page, server):
+    steps = [mark(f"step {n}", n, "run") for n in range(200)]
+    chunks = [mark(f"chunk {n}", 200 + n, "run", name="chunk", data=f"piece {n}") for n in range(5)]
+    explorer = Explorer.of(page, server, [start("run", 0), *steps, *chunks])
+    explorer.tree.evaluate("list => { list.scrollTop = 1000 }")
+    explorer.select("step 50")
+
+    explorer.search.fill("piece 3")
+    explorer.press("Enter")
+    explorer.expect_selected("chunk 3")
+    expect(explorer.selected).to_be_in_viewport(ratio=1)

@@ -30,7 +30,7 @@ export function withQuery(path: string, params: Params = {}): string {
   return query.size ? `${path}?${query}` : path;
 }
 
-export function signIn(): void {
+function signIn(): void {
   location.assign(withQuery("/accounts/login", { next: location.pathname + location.search }));
 }
 

@@ -50,6 +50,7 @@ export function watchSocket<Answer>(path: string, watcher: Watcher<Answer>): () 
       ask();
     };
     opened.onmessage = async (message) => {
+      clearTimeout(timer);
       retryMs = FIRST_RETRY_MS;
       await watcher.answer(JSON.parse(message.data));
       ask();

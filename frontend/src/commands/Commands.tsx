@@ -6,7 +6,7 @@ import { allCommands, type Command, runKey, useCommands } from "./registry";
 
 const shown = new Store<"palette" | "sheet" | null>(null);
 const close = () => shown.set(null);
-export const openPalette = () => shown.set("palette");
+const openPalette = () => shown.set("palette");
 export const openSheet = () => shown.set("sheet");
 
 const KEY_NAMES: Record<string, string> = {

@@ -1,7 +1,7 @@
 /** Numbers and times as people read them. Durations are in nanoseconds; what is unknown is a dash, never zero. */
 import type { Trace, Usage } from "../api/types";
 
-export const MICROSECOND = 1e3;
+const MICROSECOND = 1e3;
 export const MILLISECOND = 1e6;
 export const SECOND = 1e9;
 export const MINUTE = 60 * SECOND;

@@ -27,10 +27,6 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : stringifyExact(value, 2);
 }
 
-export function isObject(value: unknown): value is Record<string, Json> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** Null, or a list or object with nothing in it. */
 export function isEmpty(value: unknown): boolean {
   return value == null || (typeof value === "object" && Object.keys(value).length === 0);

@@ -123,7 +123,7 @@ export function RowList({ controls, scroller, view, namesPx }: Props) {
       aria-label="Nodes"
       aria-activedescendant={cursor.row >= first && cursor.row < last ? rowId(cursor.row) : undefined}
       tabIndex={0}
-      hidden={rows.count === 0}
+      inert={rows.count === 0}
       onClick={onClick}
       onDoubleClick={onDoubleClick}
       onPointerDown={onPointerDown}

@@ -52,8 +52,9 @@ export function Timeline({ folds }: { folds: Store<Folding> }) {
   const viewport = useViewport(scene.axis, Math.max(present || 0, spans.extent), Math.max(0, widthPx - namesPx));
 
   const view = useVirtualRows(scroller, rows.count, ROW_PX, () => follow.pause());
+  // In this order, so that scrolling to a new selection has the last word over keeping the list still.
+  const follow = useFollow(scene, view);
   const cursor = useCursor(scene, folding, setFolding, view);
-  const follow = useFollow(scene, view, cursor.row);
   const controls: Controls = {
     scene,
     viewport,

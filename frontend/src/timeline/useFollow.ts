@@ -21,14 +21,15 @@ interface Anchor {
   yPx: number;
 }
 
-export function useFollow(scene: Scene, view: VirtualRows, cursorRow: number): Follow {
+export function useFollow(scene: Scene, view: VirtualRows): Follow {
   const { tree, rows } = scene;
-  const { selectedKey, complete, totals, passes } = useExplorer();
+  const { selected, selectedKey, complete, totals, passes } = useExplorer();
   const [following, setFollowing] = useState(selectedKey === null);
   const [held, setHeld] = useState(false);
   const pointerPx = useRef<number | null>(null);
   /** How many nodes there were when the reader last saw the newest. Null until the first load is over. */
   const seen = useRef<number | null>(null);
+  const cursorRow = nearestRow(tree, rows, selected);
   const before = useRef({ rows, view, cursorRow, keys: tree.keys });
 
   const [lastSelected, setLastSelected] = useState(selectedKey);
@@ -66,7 +67,9 @@ export function useFollow(scene: Scene, view: VirtualRows, cursorRow: number): F
     if (!anchor) return;
     const node = tree.indexOfKey(anchor.key);
     const row = anchor.isRun && runRow(rows, node) >= 0 ? runRow(rows, node) : nearestRow(tree, rows, node);
-    if (row >= 0) view.scrollTo(row * ROW_PX - anchor.yPx);
+    const topPx = row * ROW_PX - anchor.yPx;
+    // Setting the same place again would cut short the reader's own smooth scroll.
+    if (row >= 0 && topPx !== before.current.view.topPx) view.scrollTo(topPx);
   }
 
   useLayoutEffect(() => {
