@@ -169,6 +169,11 @@ def test_odd_and_huge_values_are_sent_as_text(api):
     assert (ran["tools"][0]["result"][0]["text"], marked["summary"][:3]) == ("NaN", "[[[")
 
 
+def test_json_nested_deep_within_a_string_stays_a_string(read):
+    deep = "[" * 3000 + "]" * 3000
+    assert read(tool(1, "dig", None, deep)) == [f"dig() -> {deep}"]
+
+
 def test_a_stretch_costs_the_same_however_long_the_run_is(api):
     def queries(calls):
         name = f"run of {calls}"

@@ -104,6 +104,11 @@ def test_an_estimate_has_a_field_of_its_own(api, model):
     assert estimate_of(api, model, usage) == (pytest.approx(1000 * 2.5e-6 + 100 * 10e-6), None)
 
 
+def test_a_call_that_counts_only_its_output(api):
+    estimate, _ = estimate_of(api, "claude-sonnet-4-5", {"output_tokens": 100})
+    assert estimate == pytest.approx(100 * 15e-6)
+
+
 def test_writes_and_reads_of_a_cache_have_their_own_prices(api):
     usage = {"input_tokens": 10, "cache_creation_input_tokens": 1000, "cache_read_input_tokens": 2000}
     estimate, _ = estimate_of(api, "claude-sonnet-4-5", usage)

@@ -14,7 +14,7 @@ from traces.tree.compare.trees import Difference
 from traces.tree.nodes import Json, Kind
 from traces.tree.values import cut
 
-_SIGNS: Final = {"added": "+", "removed": "-", "moved": ">", "reordered": ">", "changed": "~"}
+_SIGNS: Final[dict[Difference, str]] = {"added": "+", "removed": "-", "moved": ">", "reordered": ">", "changed": "~"}
 _MOST_FIELDS: Final = 12
 _LONGEST_VALUE: Final = 200
 _CONTEXT: Final = 40

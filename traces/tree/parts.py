@@ -10,6 +10,8 @@ from traces.tree.nodes import Json
 
 PartType = Literal["text", "reasoning", "tool_call", "tool_result", "media", "data"]
 
+_DEEPEST_IN_A_STRING: Final = 100
+"""The limit on an event's nesting does not see into its strings."""
 _MEDIA: Final = frozenset(
     {"image", "image_url", "input_image", "audio", "input_audio", "document", "file", "input_file", "blob", "uri"}
 )
@@ -47,14 +49,24 @@ def first_of(holder: Json, *names: str) -> Json:
     return None
 
 
+def _nests_too_deep(value: Json) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST_IN_A_STRING):
+        holders = [item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)]
+        if not (level := [item for holder in holders for item in holder]):
+            return False
+    return True
+
+
 def structured(value: Json) -> Json:
     """The object or array that a string holds as JSON. Anything else as it is."""
-    if isinstance(value, str) and value[:40].lstrip()[:1] in ("{", "["):
-        try:
-            return json.loads(value, parse_constant=str)
-        except (ValueError, RecursionError):
-            return value
-    return value
+    if not isinstance(value, str) or value[:40].lstrip()[:1] not in ("{", "["):
+        return value
+    try:
+        held = json.loads(value, parse_constant=str)
+    except (ValueError, RecursionError):
+        return value
+    return value if _nests_too_deep(held) else held
 
 
 def _text_of(holder: Json, *names: str) -> str | None:

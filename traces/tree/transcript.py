@@ -136,6 +136,7 @@ class Transcript:
         self._load = load
         self._contents: OrderedDict[int, Content] = OrderedDict()
         self._exchanges: dict[int, Exchange] = {}
+        self._last_asked: tuple[int | None, dict[int, ToolUse]] = None, {}
 
     def steps(self, ids: Iterable[int]) -> Iterator[Step]:
         """Cheapest in tree order. An id that the subject lacks is passed over."""
@@ -246,10 +247,15 @@ class Transcript:
         """What the scope did not record is taken from the calls on either side."""
         call = Part("tool_call", id=tool_call_id(payload), name=node.name, value=payload.input)
         use = ToolUse(call, None if payload.output is None else _as_answer(node, payload))
-        if (payload.input is None or payload.output is None) and node.id in self._outline.caller:
-            for caller, exchange in self._calls([self._outline.caller[node.id]]):
-                for asked in self._uses(caller, exchange, as_told=True):
-                    if asked.scope and asked.scope.id == node.id:
-                        use.call = asked.call if payload.input is None else call
-                        use.result = use.result or asked.result
+        lacking = payload.input is None or payload.output is None
+        if lacking and (asked := self._asked_by(self._outline.caller.get(node.id)).get(node.id)):
+            use.call = asked.call if payload.input is None else call
+            use.result = use.result or asked.result
         return use
+
+    def _asked_by(self, call: int | None) -> dict[int, ToolUse]:
+        """A call's uses of tools, by the id of their scope. Its tools follow it, so the last answer is kept."""
+        if call is not None and call != self._last_asked[0]:
+            uses = (use for each in self._calls([call]) for use in self._uses(*each, as_told=True))
+            self._last_asked = call, {use.scope.id: use for use in uses if use.scope}
+        return self._last_asked[1]

@@ -74,20 +74,12 @@ export interface components {
             string[] | null
         ];
         /**
-         * ComparedRun
-         * @description `estimated_cost_usd` is of the calls that report no cost.
-         */
-        ComparedRun: {
-            trace: components["schemas"]["Trace"];
-            estimated_cost_usd: number | null;
-        };
-        /**
          * Comparison
          * @description `pairs` are one tree, depth first. `first_divergence` is an index into them.
          */
         Comparison: {
-            a: components["schemas"]["ComparedRun"];
-            b: components["schemas"]["ComparedRun"];
+            a: components["schemas"]["Trace"];
+            b: components["schemas"]["Trace"];
             pairs: components["schemas"]["ComparedPair"][];
             first_divergence: number | null;
         };

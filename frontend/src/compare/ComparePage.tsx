@@ -79,9 +79,9 @@ function Runs({ a, b }: { a: string; b: string }) {
   const params = { a, b, ignore_field: fields };
   const url = withQuery("/api/ui/compare", { ...params, ignore, quiet, marks_only: marksOnly });
   const { data, error, reload } = useLoad(url, (signal) => getJson<Comparison>(url, {}, { signal }));
-  useTitle(data && `${data.a.trace.name} and ${data.b.trace.name}`);
+  useTitle(data && `${data.a.name} and ${data.b.name}`);
 
-  const live = data && [data.a, data.b].some((run) => run.trace.status === "running");
+  const live = data && [data.a, data.b].some((run) => run.status === "running");
   useEffect(() => {
     const timer = live ? setInterval(reload, REFRESH_MS) : undefined;
     return () => clearInterval(timer);

@@ -98,7 +98,7 @@ export function PairDetail({ pair, comparison, params, ignoreName, ignoreField }
       <p className="pair-links">
         {(["a", "b"] as const).map((side) =>
           pair[side] ? (
-            <Link key={side} href={withQuery(comparison[side].trace.url, { node: pair[side].key })}>
+            <Link key={side} href={withQuery(comparison[side].url, { node: pair[side].key })}>
               Open in {side.toUpperCase()}
             </Link>
           ) : (

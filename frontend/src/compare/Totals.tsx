@@ -1,3 +1,4 @@
+import type { Trace } from "../api/types";
 import { Link } from "../app/router";
 import {
   displayName,
@@ -10,7 +11,12 @@ import {
   traceDuration,
 } from "../model/format";
 import { StatusBadge } from "../ui/Badge";
-import type { ComparedRun } from "./types";
+import { useEstimate } from "./useEstimate";
+
+interface Run {
+  trace: Trace;
+  estimate: number | null;
+}
 
 type Format = (value: number | null) => string;
 
@@ -37,17 +43,19 @@ export function Delta({
   );
 }
 
-const FIGURES: [string, (run: ComparedRun) => number | null, Format][] = [
+const FIGURES: [string, (run: Run) => number | null, Format][] = [
   ["Time", ({ trace }) => traceDuration(trace), formatDuration],
   ["Model calls", ({ trace }) => trace.call_count, formatCount],
   ["Tokens", ({ trace }) => totalTokens(trace.usage), formatTokens],
   ["Cost", ({ trace }) => trace.usage.cost_usd, formatCost],
-  ["Estimated cost", (run) => run.estimated_cost_usd, formatCost],
+  ["Estimated cost", (run) => run.estimate, formatCost],
   ["Errors", ({ trace }) => trace.error_count, formatCount],
   ["Marks", ({ trace }) => trace.mark_count, formatCount],
 ];
 
-export function Totals({ a, b }: { a: ComparedRun; b: ComparedRun }) {
+export function Totals(traces: { a: Trace; b: Trace }) {
+  const a = { trace: traces.a, estimate: useEstimate(traces.a) };
+  const b = { trace: traces.b, estimate: useEstimate(traces.b) };
   const figures = FIGURES.filter(([, read]) => read(a) !== null || read(b) !== null);
   return (
     <div className="compare-totals">

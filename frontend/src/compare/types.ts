@@ -4,6 +4,6 @@ export type ChangedField = Schemas["ChangedField"];
 export type ChangedFields = Schemas["ChangedFields"];
 export type ComparedNode = Schemas["ComparedNode"];
 export type ComparedPair = Schemas["ComparedPair"];
-export type ComparedRun = Schemas["ComparedRun"];
+
 export type Comparison = Schemas["Comparison"];
 export type Difference = ComparedPair[4][number];

@@ -94,20 +94,27 @@ export function useWindow(
       setWanted({ ...next, following: false });
   }
 
-  const latest = useRef({ settle, onScroll });
-  latest.current = { settle, onScroll };
+  /** What the reader unfolds must grow downwards, which it would not while the end is held in view. */
+  function onClick({ target: clicked }: Event) {
+    hold((clicked as HTMLElement).closest<HTMLElement>("[data-node]") ?? undefined);
+    if (wanted.following) setWanted({ first, focus: last - 1, following: false });
+  }
+
+  const latest = useRef({ settle, onScroll, onClick });
+  latest.current = { settle, onScroll, onClick };
   useLayoutEffect(settle);
 
   useEffect(() => {
     const [view, drawn] = [scroller.current, list.current];
     if (!view || !drawn) return;
     const resized = new ResizeObserver(() => latest.current.settle());
-    const scrolled = () => latest.current.onScroll();
+    const listening = new AbortController();
     resized.observe(drawn);
-    view.addEventListener("scroll", scrolled);
+    view.addEventListener("scroll", () => latest.current.onScroll(), { signal: listening.signal });
+    drawn.addEventListener("click", (event) => latest.current.onClick(event), { signal: listening.signal });
     return () => {
       resized.disconnect();
-      view.removeEventListener("scroll", scrolled);
+      listening.abort();
     };
   }, [scroller, list]);
 

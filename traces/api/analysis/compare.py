@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from traces.api import present, shapes
 from traces.api.base import View
-from traces.store import comparing, figures, reading, sql
-from traces.store.subjects import Subject
+from traces.store import comparing, reading, sql
+
 from traces.tree.compare.content import changes_between, field_pattern
 from traces.tree.compare.trees import Difference, Pair, Run, align, first_divergence
 from traces.tree.nodes import Json, Kind, Node
@@ -44,18 +44,11 @@ class ComparedPair(Struct, array_like=True):
     moved_from: list[str] | None
 
 
-class ComparedRun(Struct):
-    """`estimated_cost_usd` is of the calls that report no cost."""
-
-    trace: shapes.Trace
-    estimated_cost_usd: float | None
-
-
 class Comparison(Struct):
     """`pairs` are one tree, depth first. `first_divergence` is an index into them."""
 
-    a: ComparedRun
-    b: ComparedRun
+    a: shapes.Trace
+    b: shapes.Trace
     pairs: list[ComparedPair]
     first_divergence: int | None
 
@@ -104,13 +97,6 @@ def _pair(pair: Pair, a: Run) -> ComparedPair:
     return ComparedPair(pair.depth, node.kind, node.category, node.name, pair.differences, *sides, moved_from)
 
 
-def _run(subject: Subject, run: Run) -> ComparedRun:
-    estimates = figures.estimates(subject, run.nodes.values())
-    return ComparedRun(
-        present.trace(subject.project, subject.traces[0]), sum(estimates.values()) if estimates else None
-    )
-
-
 class CompareView(View):
     @extend_schema(parameters=[CompareQuery], responses=Comparison)
     def get(self, request: Request) -> Response:
@@ -120,9 +106,9 @@ class CompareView(View):
         with sql.snapshot():
             subjects = self.trace(query["a"]), self.trace(query["b"])
             a, b = (comparing.run_of(each, names.__contains__, fields, marks_only=marks_only) for each in subjects)
-            runs = _run(subjects[0], a), _run(subjects[1], b)
+            traces = [present.trace(each.project, each.traces[0]) for each in subjects]
         pairs = align(a, b, marks_only=marks_only)
-        return Response(Comparison(*runs, [_pair(pair, a) for pair in pairs], first_divergence(pairs)))
+        return Response(Comparison(traces[0], traces[1], [_pair(pair, a) for pair in pairs], first_divergence(pairs)))
 
 
 def _shown(value: Json, beside: Json) -> str:

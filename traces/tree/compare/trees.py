@@ -52,7 +52,8 @@ class Run:
 
     def path(self, node: Node) -> list[str]:
         """The names from the top down to the node, or the last dozen after an ellipsis."""
-        names, at = [], node.id
+        names: list[str] = []
+        at = node.id
         while at != _TOP and len(names) < _LONGEST_PATH:
             names.append(self.nodes[at].name)
             at = self.parents[at]
@@ -188,7 +189,7 @@ def align(a: Run, b: Run, *, marks_only: bool = False) -> list[Pair]:
             if marks_only and pair.node.kind != "mark":
                 pair.differences = ()
             pairs.append(pair)
-            ours, theirs = pair.a and pair.a.id, pair.b and pair.b.id
+            ours, theirs = pair.a.id if pair.a else None, pair.b.id if pair.b else None
             if ours in a.children or theirs in b.children:
                 levels.append(alignment.children(ours, theirs, len(levels)))
                 break
