@@ -75,4 +75,5 @@ test("marks merge by pixel, none in view is lost, and the work follows the pixel
   expect(clusters).toHaveLength(100);
   expect(clusters.reduce((sum, { count }) => sum + count, 0)).toBe(1_000_000);
   expect(asked).toBeLessThan(3000);
+  expect(clustersIn(times.subarray(0, 25_000), pxOf, 25, () => 10).map(({ count }) => count)).toEqual([10_000, 15_000]);
 });

@@ -26,5 +26,14 @@ export function clustersIn(
     clusters.push({ time: times[at], count: next - at });
     at = next;
   }
+  // One that does not fit at the right edge spreads to the left, and joins its neighbour if that is in the way.
+  const [before, last] = clusters.slice(-2);
+  if (last && last.count > 1) {
+    const [px, room] = [pxOf(last.time), roomPx(last.count)];
+    if (px + room > widthPx && px - room < pxOf(before.time) + roomPx(before.count)) {
+      before.count += last.count;
+      clusters.pop();
+    }
+  }
   return clusters;
 }

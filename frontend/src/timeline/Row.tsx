@@ -71,6 +71,7 @@ export const Row = memo(function Row({ scene, row, indentPx, chosen, context, qu
           <Highlight text={name} query={query} />
         </span>
         {run && <span className="muted number"> × {formatCount(run.length)}</span>}
+        {status === "open" && <Badge tone="accent">open</Badge>}
         {status === "error" && <Badge tone="error">error</Badge>}
         {errors > 0 && <Badge tone="error">{plural(errors, "error")} inside</Badge>}
         {severity && <SeverityBadge severity={severity} />}
@@ -79,10 +80,7 @@ export const Row = memo(function Row({ scene, row, indentPx, chosen, context, qu
         <span className="row-hide" data-action="hide" title="Hide everything with this name" aria-hidden>
           <EyeOff />
         </span>
-        <span className="row-time number">
-          {status === "open" && <span className="visually-hidden">open, </span>}
-          {timing(scene, node, kind, present)}
-        </span>
+        <span className="row-time number">{timing(scene, node, kind, present)}</span>
       </div>
     </div>
   );

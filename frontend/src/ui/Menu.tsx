@@ -1,5 +1,5 @@
 import "./overlays.css";
-import { Check, type LucideIcon } from "lucide-react";
+import { type LucideIcon, Square, SquareCheck } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { Button, type ButtonProps } from "./Button";
 
@@ -74,7 +74,7 @@ interface ItemProps {
 }
 
 export function MenuItem({ children, icon, hint, checked, disabled, onSelect }: ItemProps) {
-  const Icon = checked ? Check : icon;
+  const Icon = checked === undefined ? icon : checked ? SquareCheck : Square;
   return (
     <button
       type="button"
@@ -86,7 +86,7 @@ export function MenuItem({ children, icon, hint, checked, disabled, onSelect }: 
         onSelect();
       }}
     >
-      {Icon ? <Icon /> : checked === false && <span className="lucide" />}
+      {Icon && <Icon />}
       <span>
         {children}
         {hint && <small>{hint}</small>}
