@@ -1,5 +1,6 @@
 """What holds for every response."""
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
@@ -29,6 +30,10 @@ def protect(response: HttpResponseBase, path: str) -> None:
 
 
 class ResponsePolicy(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> None:
+        if "\0" in request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""):  # PostgreSQL cannot even look for that
+            del request.COOKIES[settings.SESSION_COOKIE_NAME]
+
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         known = errors.understand(exception)
         return errors.refusal(request.get_full_path(), *known) if known else None

@@ -57,6 +57,28 @@ def test_a_session_writes_only_with_the_csrf_token(team):
     assert editor.delete(f"/api/v1/traces/{trace}").status_code == 204
 
 
+def test_a_garbled_session_is_no_session(team):
+    garbled = {"Cookie": r'sessionid="aaaaaaaa\000"'}
+    statuses = [
+        team.http("nobody").get(path, headers=garbled).status_code for path in ("/admin/login/", "/api/v1/traces")
+    ]
+    assert statuses == [200, 401]
+
+
+def test_revoking_a_token_ends_its_open_stream(team):
+    page = manage(team, "outsider", "beta", "make-token", name="short-lived", scope="ingest").text
+    [secret], [number, *_] = re.findall(r"rwt_\w{40}", page), re.findall(r'name="token" value="(\d+)"', page)
+    team.tokens["short-lived"] = secret
+    with team.socket("short-lived", "/ingest/atof") as socket:
+        socket.send(json.dumps(start("cut off", 0, None)))
+        wait_for(lambda: team.api("foreign").traces("q=cut+off"))
+        manage(team, "outsider", "beta", "revoke-token", token=number)
+        with pytest.raises(ConnectionClosed):
+            socket.send(json.dumps(mark("too late", 1, "cut off")))
+            socket.recv(30)
+    assert [trace["node_count"] for trace in team.api("foreign").traces("q=cut+off")] == [1]
+
+
 def test_wrong_passwords_are_throttled_whatever_address_is_claimed(team):
     statuses = [sign_in(team, "forgetful", "wrong", **{"X-Forwarded-For": f"192.0.2.{n}"}).status_code for n in (1, 2)]
     assert statuses == [200, 429]

@@ -71,6 +71,9 @@ class _Restorer:
                     rows.insert_records(commit.project_id, pending)
                     pending, size = [], 0
             rows.insert_records(commit.project_id, pending)
+            if not sql.is_sqlite():
+                # The planner takes the table for empty, and would read all of it for each batch of keys.
+                sql.run("ANALYZE traces_record")
             reproject_all(commit)
 
     def trace(self, entries: Iterator[Entry]) -> None:
