@@ -1,5 +1,5 @@
-import { ChevronDown, ChevronRight, EyeOff } from "lucide-react";
-import { memo } from "react";
+import { EyeOff } from "lucide-react";
+import { memo, useState } from "react";
 import { displayName, formatCount, formatDuration, formatOffset, plural } from "../model/format";
 import { FOLDED, LEAF, OPEN } from "../model/rows";
 import { Shape } from "../model/spans";
@@ -38,6 +38,7 @@ function timing({ spans, zero }: Scene, node: NodeIndex, kind: string, present: 
 
 /** One row of the tree. The list handles its clicks, by the `data-` attributes. */
 export const Row = memo(function Row({ scene, row, indentPx, chosen, context, query, hits, present }: Props) {
+  const [hovered, setHovered] = useState(false);
   const { tree, rows } = scene;
   const [node, state, run] = [rows.node[row], rows.state[row], rows.runs.get(row)];
   const [key, kind, name] = [tree.keys[node], tree.kind(node), displayName(tree.name(node).slice(0, LONGEST_NAME))];
@@ -61,10 +62,13 @@ export const Row = memo(function Row({ scene, row, indentPx, chosen, context, qu
       data-key={run ? `run:${key}` : key}
       data-kind={run ? "run" : kind}
     >
-      <div className="row-label" style={{ paddingLeft: indentPx }}>
-        <span className="row-fold" data-action={state === LEAF ? undefined : "fold"}>
-          {state === OPEN ? <ChevronDown /> : state === FOLDED && <ChevronRight />}
-        </span>
+      <div
+        className="row-label"
+        style={{ paddingLeft: indentPx }}
+        onPointerEnter={(event) => setHovered(event.pointerType !== "touch")}
+        onPointerLeave={() => setHovered(false)}
+      >
+        <span className="row-fold" data-action={state === LEAF ? undefined : "fold"} />
         <NodeIcon kind={kind} category={tree.category(node)} />
         <span className="visually-hidden">{kind === "scope" ? (tree.category(node) ?? kind) : kind} </span>
         <span className="row-name truncate" title={name}>
@@ -77,9 +81,11 @@ export const Row = memo(function Row({ scene, row, indentPx, chosen, context, qu
         {severity && <SeverityBadge severity={severity} />}
         {flags && <FlagBadges flags={flags} />}
         <span className="row-aside truncate">{aside !== name && aside?.slice(0, LONGEST_NAME)}</span>
-        <span className="row-hide" data-action="hide" title="Hide everything with this name" aria-hidden>
-          <EyeOff />
-        </span>
+        {hovered && (
+          <span className="row-hide" data-action="hide" title="Hide everything with this name" aria-hidden>
+            <EyeOff />
+          </span>
+        )}
         <span className="row-time number">{timing(scene, node, kind, present)}</span>
       </div>
     </div>

@@ -1,5 +1,6 @@
 import "./NodeIcon.css";
 import { Bot, Box, Database, Diamond, type LucideIcon, MessageSquare, Shield, Sparkles, Wrench } from "lucide-react";
+import { memo } from "react";
 import type { Kind } from "../api/types";
 
 /** The families of categories that have a colour (`--color-<hue>`) and a shape of their own. */
@@ -31,8 +32,8 @@ export function hueOf(kind: Kind, category: string | null): Hue {
   return kind === "scope" ? (HUES.get(category) ?? "other") : kind;
 }
 
-export function NodeIcon({ kind, category = null }: { kind: Kind; category?: string | null }) {
+export const NodeIcon = memo(function NodeIcon({ kind, category = null }: { kind: Kind; category?: string | null }) {
   const hue = hueOf(kind, category);
   const Icon = ICONS[hue];
   return <Icon className="node-icon" data-hue={hue} />;
-}
+});
