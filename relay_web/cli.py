@@ -5,7 +5,35 @@ import sys
 
 from django.core.management import execute_from_command_line
 
+from relay_web import __version__
+
+USAGE = """\
+usage: relay-web COMMAND [ARGUMENT...]
+
+Explore the traces of AI agents.
+
+  serve      serve the explorer, after importing any files that are named
+  import     import ATOF, ATIF and OTLP files, folders and archives
+  export     write a trace as ATOF, ATIF, OTLP, Markdown or one HTML file
+  diff       compare two runs
+
+  prune      delete old traces
+  backup     write the whole store to one file
+  restore    fill an empty store from a backup
+  rebuild    make all traces again from their records
+
+  user       make an account for team mode
+  project    make and list projects, and set their members
+  token      make, list and revoke tokens
+
+`relay-web COMMAND --help` describes one. Django's own commands work too: `relay-web help` lists them."""
+
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "relay_web.settings")
-    execute_from_command_line(sys.argv)
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+    elif sys.argv[1:] == ["--version"]:
+        print(__version__)
+    else:
+        execute_from_command_line(sys.argv)

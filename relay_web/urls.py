@@ -3,7 +3,7 @@ from django.urls import include, path
 
 from traces import errors, pages
 from traces.access.rules import Rule
-from traces.api.routes.paths import route
+from traces.api.routing import route
 
 urlpatterns = [
     route("", pages.page, rule=Rule.READ),

@@ -10,7 +10,7 @@ import pytest
 from relay_web.gate import Gate, Target
 from traces.access.exposure import Exposed, prepare_to_serve
 from traces.access.rules import Rule
-from traces.api.routes.paths import route
+from traces.api.routing import route
 
 
 def pass_through(rule, *, headers=(), client="127.0.0.1", fault=None):

@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 
 from traces.access.rules import Rule
 from traces.accounts import views
-from traces.api.routes.paths import route
+from traces.api.routing import route
 
 urlpatterns = [
     route("accounts/login", views.SignIn, "login", rule=Rule.PUBLIC),

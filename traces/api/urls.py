@@ -1,31 +1,47 @@
+"""The routes of the API. `/api/v1` is public and stable; `/api/ui` serves the bundled front end alone."""
+
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from traces.access.rules import Rule
-from traces.api import explorer, nodes, schema, traces  # noqa: F401 (importing `schema` registers its extension)
-from traces.api.routes import analysis, exports, producers, sharing, uploads
-from traces.api.routes.paths import route
+from traces.api import attachments, explorer, imports, nodes, producers, shares, traces
+from traces.api import schema as schema  # importing it registers its extension
+from traces.api.analysis import compare, conversation, marks, metrics
+from traces.api.exports import views as exports
+from traces.api.routing import route
 
 _PUBLIC = [
+    route("api/v1/imports", imports.Imports),
     route("api/v1/traces", traces.TraceList),
     route("api/v1/traces/<str:id>", traces.TraceDetail),
     route("api/v1/traces/<str:id>/nodes", nodes.NodeList),
     route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),
     route("api/v1/traces/<str:id>/search", nodes.NodeSearch),
+    # DRF takes a path parameter named `format` for the choice of a renderer.
+    route("api/v1/traces/<str:id>/export/<str:format_name>", exports.TraceExport),
+    route("api/v1/traces/<str:id>/shares", shares.Shares),
+    route("api/v1/traces/<str:id>/shares/<int:share_id>", shares.ShareDetail),
 ]
 _PRIVATE = [
     route("api/ui/update", explorer.UpdateView),
     route("api/ui/node", explorer.NodeView),
     route("api/ui/records", explorer.RecordsView),
     route("api/ui/search", explorer.SearchView),
+    route("api/ui/attachment", attachments.AttachmentView),
+    route("api/ui/export", exports.PageExport),
+    route("api/ui/conversation", conversation.ConversationView),
+    route("api/ui/request", conversation.RequestView),
+    route("api/ui/marks", marks.MarksView),
+    route("api/ui/presentation", marks.PresentationView),
+    route("api/ui/metrics", metrics.MetricsView),
+    route("api/ui/compare", compare.CompareView),
+    route("api/ui/compare/pair", compare.PairView),
+    route("api/ui/producers", producers.ProducerList),
+    route("api/ui/snippets", producers.SnippetList),
+    route("api/ui/sample", producers.Sample),
 ]
-_ALL = [
-    *_PUBLIC,
-    *_PRIVATE,
-    *(pattern for area in (uploads, exports, analysis, producers, sharing) for pattern in area.urlpatterns),
-]
-_DOCUMENTED = [pattern for pattern in _ALL if str(pattern.pattern).startswith("api/v1/")]
 
 urlpatterns = [
-    *_ALL,
-    route("api/schema", SpectacularJSONAPIView.as_view(patterns=_DOCUMENTED), rule=Rule.READ),
+    *_PUBLIC,
+    *_PRIVATE,
+    route("api/schema", SpectacularJSONAPIView.as_view(patterns=_PUBLIC), rule=Rule.READ),
 ]

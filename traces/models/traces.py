@@ -1,7 +1,8 @@
 """Records, and what is projected from them. `traces.tree` documents the fields.
 
 The writer numbers rows itself and links them by plain integers, so that a batch is a few bulk statements. Each index
-here is paid for on every write.
+here is paid for on every write. None of a node or a record begins with the project: PostgreSQL takes a new project
+for an empty one, and would read all of its rows for each batch.
 """
 
 from typing import Any
@@ -45,7 +46,7 @@ class Record(InProject):
     body = models.BinaryField()
 
     class Meta:
-        indexes = [models.Index(name="record_by_key", fields=["project", "key"])]
+        indexes = [models.Index(name="record_by_key", fields=["key", "project"])]
 
 
 class WithUsage(InProject):
@@ -83,13 +84,13 @@ class Node(WithUsage):
     labels = models.TextField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="node_by_key", fields=["project", "key"])]
+        constraints = [models.UniqueConstraint(name="node_by_key", fields=["key", "project"])]
         indexes = [
             models.Index(name="node_by_trace", fields=["trace_id", "version"]),
             models.Index(
-                name="node_waiting", fields=["project", "anchor", "kind", "at"], condition=Q(anchor__isnull=False)
+                name="node_waiting", fields=["anchor", "project", "kind", "at"], condition=Q(anchor__isnull=False)
             ),
-            models.Index(name="node_by_group", fields=["project", "group"], condition=Q(group__isnull=False)),
+            models.Index(name="node_by_group", fields=["group", "project"], condition=Q(group__isnull=False)),
             models.Index(name="node_top_scopes", fields=["trace_id"], condition=Q(parent_id=None, kind="scope")),
             models.Index(name="node_marks", fields=["parent_id"], condition=Q(kind="mark")),
         ]

@@ -13,7 +13,6 @@ from rest_framework.response import Response
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.store import comparing, reading, sql
-
 from traces.tree.compare.content import changes_between, field_pattern
 from traces.tree.compare.trees import Difference, Pair, Run, align, first_divergence
 from traces.tree.nodes import Json, Kind, Node

@@ -1,3 +1,5 @@
+"""Routes that say who may use them, and never redirect."""
+
 from typing import Any
 
 from django.urls import URLPattern, path
