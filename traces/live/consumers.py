@@ -25,15 +25,19 @@ HEARTBEAT_SECONDS = 10.0
 NODES_PER_UPDATE = 5000
 GONE, FORBIDDEN, BAD_QUESTION = 4404, 4403, 4400
 
-_REST_PER_VIEWER = 0.004
+_REST_PER_VIEWER = 0.008
 """Every commit wakes every viewer of its project, so a crowd rests longer, and leaves the writer its time."""
 
 _readers = DatabaseThreads("viewer", 2)
 
 
+def _crowd_rest() -> float:
+    return min(_REST_PER_VIEWER * wakeups.listener_count, POLL_SECONDS)
+
+
 class Viewer(AsyncWebsocketConsumer):
     channel_layer_alias = "none"  # `wakeups` listens for the whole process, so a viewer outlives a lost Redis
-    rest_seconds = 0.02
+    rest_seconds = 0.01
     """The least time between two looks at the store."""
 
     def look(self, question: dict[str, Any], overdue: bool) -> object | None:
@@ -72,6 +76,8 @@ class Viewer(AsyncWebsocketConsumer):
             with wakeups.listening(self.project_ids) as woken:
                 while True:
                     await self.send(await self._answer(await self.questions.get(), woken))
+                    # A busy trace has news at every look, and its viewer would never rest.
+                    await asyncio.sleep(_crowd_rest())
         except (NotFound, Denied) as error:
             await self.close(GONE if isinstance(error, NotFound) else FORBIDDEN)
         except Exception:
@@ -87,7 +93,7 @@ class Viewer(AsyncWebsocketConsumer):
             with suppress(Error):  # the database is away: look again at the next poll
                 if answer := await _readers.run(self._look, question, time.monotonic() - asked > HEARTBEAT_SECONDS):
                     return answer
-            await asyncio.sleep(min(max(self.rest_seconds, _REST_PER_VIEWER * wakeups.listener_count), POLL_SECONDS))
+            await asyncio.sleep(max(self.rest_seconds, _crowd_rest()))
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), POLL_SECONDS)
 
