@@ -4,9 +4,10 @@ import { useState } from "react";
 import { withQuery } from "../api/http";
 import type { Connection } from "../api/socket";
 import type { Neighbour, Trace } from "../api/types";
-import { boot, standalone } from "../app/boot";
+import { standalone } from "../app/boot";
 import { Link, navigate, useTitle } from "../app/router";
 import { useCommands } from "../commands/registry";
+import { canChange } from "../list/Edits";
 import {
   displayName,
   durationBetween,
@@ -33,7 +34,7 @@ export function Heading() {
   const [sharing, setSharing] = useState(false);
   const name = trace ? displayName(trace.name) : `Session of ${plural(overview.traces.length, "trace")}`;
   const title = overview.traces.find((each) => each.title)?.title;
-  const mayWrite = boot.can_write && !standalone;
+  const changeable = trace && !standalone && canChange(trace) ? trace : null;
   useTitle(title && title !== name ? `${name}: ${title.slice(0, 80)}` : name);
   useCommands([{ group: "Trace", title: "Share", disabled: standalone, run: () => setSharing(true) }]);
 
@@ -59,9 +60,9 @@ export function Heading() {
           </Button>
         )}
         {source.subject && <ExportMenu />}
-        {trace && mayWrite && <TraceMenu trace={trace} />}
+        {changeable && <TraceMenu trace={changeable} />}
       </div>
-      {sharing && <ShareDialog trace={mayWrite ? (trace ?? null) : null} onClose={() => setSharing(false)} />}
+      {sharing && <ShareDialog trace={changeable} onClose={() => setSharing(false)} />}
     </>
   );
 }

@@ -17,13 +17,19 @@ export const canChange = (trace: Trace): boolean =>
 export const amend = (trace: Trace, changes: { name?: string; pinned?: boolean }): Promise<Trace> =>
   send("PATCH", `/api/v1/traces/${trace.id}`, changes);
 
-export function RenameDialog({ trace, onClose }: { trace: Trace; onClose(): void }) {
+interface RenameProps {
+  trace: Trace;
+  onRenamed?(trace: Trace): void;
+  onClose(): void;
+}
+
+export function RenameDialog({ trace, onRenamed, onClose }: RenameProps) {
   const form = useId();
   const [name, setName] = useState(trace.name.slice(0, 500));
   const [error, setError] = useState<unknown>();
   function submit(event: FormEvent) {
     event.preventDefault();
-    amend(trace, { name }).then(onClose, setError);
+    amend(trace, { name }).then(onRenamed).then(onClose, setError);
   }
   const actions = (
     <>
