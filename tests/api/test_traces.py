@@ -75,3 +75,8 @@ def test_deleting_and_importing_again_brings_back_the_same_link(api):
     assert [api.http.delete(f"/api/v1/traces/{trace_id}").status_code for _ in range(2)] == [204, 404]
     report = api.upload(events)
     assert (report["traces"][0]["id"], report["added"]) == (trace_id, 2)
+
+
+@pytest.mark.parametrize("method", ["TRACE", "PUT", "QUERY"])
+def test_a_method_that_a_route_lacks_is_refused(api, method):
+    assert api.http.generic(method, f"/api/v1/traces/{api.load([start('a', 1)])}").status_code == 405

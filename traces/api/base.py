@@ -90,7 +90,7 @@ class View(APIView):
     def projects(self) -> list[Project]:
         return self.access.projects(self.need)
 
-    def trace(self, trace_id: str) -> Subject:
+    def trace_at(self, trace_id: str) -> Subject:
         return trace_subject(self.projects(), trace_id)
 
     def checked(self, form: type[Form], data: Any = None) -> dict[str, Any]:

@@ -48,7 +48,7 @@ class NodeList(NodePages):
     def get(self, request: Request, id: str) -> Response:
         """A trace's nodes, in tree order."""
         with sql.snapshot():
-            return self.page(self.trace(id))
+            return self.page(self.trace_at(id))
 
 
 class NodeSearch(NodePages):
@@ -56,7 +56,7 @@ class NodeSearch(NodePages):
     def get(self, request: Request, id: str) -> Response:
         """The nodes whose name or payload holds the text, in any letter case, in tree order."""
         with sql.snapshot():
-            subject = self.trace(id)
+            subject = self.trace_at(id)
             return self.page(subject, search(subject, self.checked(TextQuery)["q"]))
 
 
@@ -65,4 +65,4 @@ class NodeDetail(View):
     def get(self, request: Request, id: str, key: str) -> Response:
         """A node with its ancestry and its payload."""
         with sql.snapshot():
-            return Response(present.look_at(self.trace(id), key))
+            return Response(present.look_at(self.trace_at(id), key))

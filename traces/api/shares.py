@@ -82,7 +82,7 @@ class Shares(ShareView):
     @extend_schema(operation_id="shares_list", responses=ShareList)
     def get(self, request: Request, id: str) -> Response:
         """A trace's public links, newest first."""
-        return Response(ShareList([self.present(share) for share in shares.into(self.trace(id).traces[0])]))
+        return Response(ShareList([self.present(share) for share in shares.into(self.trace_at(id).traces[0])]))
 
     @extend_schema(operation_id="shares_create", request=NewShare, responses={201: Share})
     def post(self, request: Request, id: str) -> Response:
@@ -98,7 +98,7 @@ class ShareDetail(ShareView):
     @extend_schema(operation_id="shares_destroy", responses={204: None})
     def delete(self, request: Request, id: str, share_id: int) -> Response:
         """Revoke a link. Pages that are open on it lose their connection."""
-        deleted, _ = shares.into(self.trace(id).traces[0]).filter(pk=share_id).delete()
+        deleted, _ = shares.into(self.trace_at(id).traces[0]).filter(pk=share_id).delete()
         if not deleted:
             raise NotFound("There is no such link to this trace.")
         return Response(status=204)

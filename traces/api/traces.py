@@ -85,7 +85,7 @@ class TraceDetail(View):
     @extend_schema(responses=shapes.Trace)
     def get(self, request: Request, id: str) -> Response:
         """The trace that now holds the node with this address."""
-        subject = self.trace(id)
+        subject = self.trace_at(id)
         return Response(present.trace(subject.project, subject.traces[0]))
 
     @extend_schema(request=TraceChanges, responses=shapes.Trace)

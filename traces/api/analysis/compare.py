@@ -103,7 +103,7 @@ class CompareView(View):
         names = {*query["ignore"], *(() if query["quiet"] else settings.QUIET_NAMES)}
         fields, marks_only = field_pattern(query["ignore_field"]), query["marks_only"]
         with sql.snapshot():
-            subjects = self.trace(query["a"]), self.trace(query["b"])
+            subjects = self.trace_at(query["a"]), self.trace_at(query["b"])
             a, b = (comparing.run_of(each, names.__contains__, fields, marks_only=marks_only) for each in subjects)
             traces = [present.trace(each.project, each.traces[0]) for each in subjects]
         pairs = align(a, b, marks_only=marks_only)
@@ -118,7 +118,7 @@ def _shown(value: Json, beside: Json) -> str:
 
 class PairView(View):
     def content(self, query: dict[str, Any], side: str) -> Json:
-        subject = self.trace(query[side])
+        subject = self.trace_at(query[side])
         if (key := query.get(f"{side}_key")) is None:
             return None
         return next(comparing.contents(subject, [reading.node(subject, key)], field_pattern(query["ignore_field"])))[1]

@@ -72,7 +72,7 @@ class TraceExport(View):
     )
     def get(self, request: Request, id: str, format_name: str) -> StreamingHttpResponse:
         """A trace as a file."""
-        return _download(request, self.trace(id), format_name, **self.checked(ExportQuery))
+        return _download(request, self.trace_at(id), format_name, **self.checked(ExportQuery))
 
 
 class PageExport(SubjectView):
