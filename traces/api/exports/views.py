@@ -22,6 +22,7 @@ from traces.store.subjects import Subject
 
 _RESPONSES: dict[Any, Any] = {
     **{(200, each.media_type.partition(";")[0]): OpenApiTypes.BINARY for each in FORMATS.values()},
+    (200, "application/json"): OpenApiTypes.OBJECT,
     400: OpenApiResponse(description="The export is refused, and `detail` says why."),
 }
 
