@@ -93,6 +93,14 @@ def test_a_long_run_is_drawn_a_stretch_at_a_time(server, page):
     expect(transcript.get_by_text("Answer 1.", exact=True)).to_be_in_viewport()
 
 
+def test_a_link_to_the_last_call_shows_its_reply(server, page):
+    calls = [call(at, [say("user", f"Question {at}.\n" * 8)], f"Answer {at}.") for at in range(1, 301)]
+    transcript = open_conversation(page, server, run(*calls), query=f"&node={key('call 300')}")
+    expect(transcript.get_by_text("Answer 300.")).to_be_attached()
+    expect(transcript.locator(".placeholder")).to_have_count(0)
+    expect(transcript.get_by_text("Answer 300.")).to_be_in_viewport()
+
+
 def test_an_open_run_grows_and_only_what_changed_is_asked_for(server, page):
     hi, look = say("user", "Hi"), asks(("c1", "sky", "{}"))
     transcript = open_conversation(page, server, run(call(1, [say("user", "Ready?")], "Yes"), call(2, [hi], look))[:-1])

@@ -51,12 +51,12 @@ export function ConversationView() {
   const scroller = useRef<HTMLElement>(null);
   const list = useRef<HTMLOListElement>(null);
   const live = overview.traces.some((trace) => trace.status === "running");
-  const view = useWindow(scroller, list, rows.length, live, live && selectedKey === null);
+  const view = useWindow(scroller, list, rows.length, live, live && selectedKey === null ? "end" : selectedRow);
   const shown = rows.slice(view.first, view.last);
   const from = Math.max(0, view.focus - view.first - 2);
   const nearestFirst = [...shown.slice(from), ...shown.slice(0, from).reverse()];
   const wanted = [...new Set(nearestFirst.filter((row) => row.type !== "marks").map((row) => row.node))];
-  const entries = useEntries<Entry>("conversation", wanted, { batch: 30, unsettled });
+  const entries = useEntries<Entry>("conversation", wanted, { batch: 30, firstBatch: 10, unsettled });
 
   // The selection is brought into view once, so that the reader can scroll away from it or fold it up.
   const revealed = useRef<string | null>(null);

@@ -23,6 +23,7 @@ interface Options<T> {
   params?: Params;
   /** How many to ask for at a time. The first of `wanted` come first. */
   batch: number;
+  firstBatch?: number;
   /** Whether an entry may yet change because of other nodes. */
   unsettled?(entry: T): boolean;
 }
@@ -36,7 +37,7 @@ export interface Entries<T> {
 export function useEntries<T extends { id: number }>(
   endpoint: string,
   wanted: readonly NodeIndex[],
-  { params, batch, unsettled }: Options<T>,
+  { params, batch, firstBatch, unsettled }: Options<T>,
 ): Entries<T> {
   const { source, tree, cursor, complete } = useExplorer();
   const [, redraw] = useReducer((count: number) => count + 1, 0);
@@ -87,7 +88,8 @@ export function useEntries<T extends { id: number }>(
 
   useEffect(() => {
     if (state.busy || state.failure?.cursor === cursor) return;
-    const stale = wanted.filter(isStale).slice(0, batch);
+    // The first answer is what the reader waits for, so it is kept to about a screenful.
+    const stale = wanted.filter(isStale).slice(0, state.kept.has(wanted[0]) ? batch : (firstBatch ?? batch));
     if (stale.length) load(stale, stale.every((node) => state.kept.has(node)) ? REFRESH_REST_MS : 0);
   });
 

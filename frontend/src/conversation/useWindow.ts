@@ -3,12 +3,12 @@
  * height. Whenever heights change, the scroll position is corrected so that the row being read stays where it is.
  */
 import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 
 const WINDOW_ROWS = 120;
 const GUESSED_ROW_PX = 72;
 const TALLEST_PX = 8_000_000;
 const EDGE_PX = 400;
-const MARGIN_PX = 48;
 
 export interface RowWindow {
   /** Draw the rows [first, last) as the children of `list`. */
@@ -24,21 +24,32 @@ export interface RowWindow {
   reveal(row: number): void;
 }
 
+interface Anchor {
+  element: HTMLElement;
+  topPx: number;
+  /** Where in the view it is wanted. Near the end of the list it can get there only as the last rows fill out. */
+  viewPx?: number;
+}
+
 export function useWindow(
   scroller: RefObject<HTMLElement | null>,
   list: RefObject<HTMLElement | null>,
   count: number,
   live: boolean,
-  startAtEnd: boolean,
+  start: number | "end",
 ): RowWindow {
-  const [wanted, setWanted] = useState({ first: 0, focus: 0, following: startAtEnd });
+  const [wanted, setWanted] = useState(() => {
+    const focus = start === "end" ? 0 : Math.max(0, start);
+    return { first: Math.max(0, focus - WINDOW_ROWS / 3), focus, following: start === "end" };
+  });
   const rowPx = Math.min(GUESSED_ROW_PX, TALLEST_PX / Math.max(count, 1));
   const lastFirst = Math.max(0, count - WINDOW_ROWS);
   const first = wanted.following ? lastFirst : Math.min(wanted.first, lastFirst);
   const last = Math.min(count, first + WINDOW_ROWS);
-  const anchor = useRef<{ element: HTMLElement; topPx: number } | null>(null);
+  const anchor = useRef<Anchor | null>(null);
   const target = useRef<{ row: number; always: boolean } | null>(null);
-  const ownScrollPx = useRef(-1);
+  /** The scroll position that has been dealt with. Any other is the reader's, whose event is still to come. */
+  const knownPx = useRef(0);
 
   function moveTo(row: number, always: boolean) {
     target.current = { row, always };
@@ -46,36 +57,40 @@ export function useWindow(
     setWanted({ first: near ? first : Math.max(0, row - WINDOW_ROWS / 3), focus: row, following: false });
   }
 
-  function hold(element: HTMLElement | undefined) {
-    anchor.current = element ? { element, topPx: element.offsetTop } : null;
+  function hold(element: HTMLElement | undefined, viewPx?: number) {
+    anchor.current = element ? { element, topPx: element.offsetTop, viewPx } : null;
   }
 
   function settle() {
     const view = scroller.current;
     if (!view || !list.current) return;
     let px = view.scrollTop;
-    const held = anchor.current;
-    if (held?.element.isConnected) px += held.element.offsetTop - held.topPx;
-    hold(held?.element.isConnected ? held.element : undefined);
     const sought = target.current && (list.current.children[target.current.row - first] as HTMLElement | undefined);
+    const scrolled = px !== knownPx.current;
+    const leftBehind = scrolled && Math.abs(px - knownPx.current) > 2 * view.clientHeight;
+    const held = anchor.current?.element.isConnected && !leftBehind ? anchor.current : null;
+    if (held && scrolled) held.viewPx = undefined;
+    if (held) px = held.element.offsetTop - (held.viewPx ?? held.topPx - px);
+    hold(held?.element, held?.viewPx);
     if (sought) {
-      const hidden = sought.offsetTop < px || sought.offsetTop > px + view.clientHeight - MARGIN_PX;
-      if (target.current?.always) px = sought.offsetTop;
-      else if (hidden) px = sought.offsetTop - view.clientHeight / 4;
+      const bottomPx = sought.offsetTop + Math.min(sought.offsetHeight, view.clientHeight / 2);
+      const hidden = sought.offsetTop < px || bottomPx > px + view.clientHeight;
+      const wantedPx = held?.element === sought ? held.viewPx : undefined;
+      const viewPx = target.current?.always ? 0 : hidden ? view.clientHeight / 4 : wantedPx;
+      if (viewPx !== undefined) px = sought.offsetTop - viewPx;
       target.current = null;
-      hold(sought);
-    } else if (wanted.following) {
+      hold(sought, viewPx);
+    } else if (wanted.following && !scrolled) {
       px = view.scrollHeight;
     }
-    if (Math.abs(px - view.scrollTop) < 1) return;
-    view.scrollTop = px;
-    ownScrollPx.current = view.scrollTop;
+    if (Math.abs(px - view.scrollTop) >= 1) view.scrollTop = px;
+    if (sought || !scrolled) knownPx.current = view.scrollTop;
   }
 
   function onScroll() {
     const [view, drawn] = [scroller.current, list.current];
-    if (!view || !drawn || view.scrollTop === ownScrollPx.current) return;
-    ownScrollPx.current = -1;
+    if (!view || !drawn || view.scrollTop === knownPx.current) return;
+    knownPx.current = view.scrollTop;
     const [topPx, bottomPx] = [view.scrollTop, view.scrollTop + view.clientHeight];
     const [fromPx, toPx] = [drawn.offsetTop, drawn.offsetTop + drawn.offsetHeight];
     const atEnd = bottomPx >= view.scrollHeight - 2;
@@ -110,7 +125,7 @@ export function useWindow(
     const resized = new ResizeObserver(() => latest.current.settle());
     const listening = new AbortController();
     resized.observe(drawn);
-    view.addEventListener("scroll", () => latest.current.onScroll(), { signal: listening.signal });
+    view.addEventListener("scroll", () => flushSync(latest.current.onScroll), { signal: listening.signal });
     drawn.addEventListener("click", (event) => latest.current.onClick(event), { signal: listening.signal });
     return () => {
       resized.disconnect();

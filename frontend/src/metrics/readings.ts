@@ -1,5 +1,5 @@
 /** What the server has measured so far, by the id of each node, so that a node that changes replaces itself. */
-import { useMemo } from "react";
+import { useMemo, useReducer } from "react";
 import { useLoad } from "../api/useLoad";
 import { useExplorer } from "../explorer/context";
 import type { MetricPage, Series } from "./types";
@@ -41,18 +41,21 @@ const kept = new WeakMap<object, Readings>();
 
 /** `readings` change in place, and `revision` tells when. */
 export function useReadings() {
-  const { source, tree, cursor, complete } = useExplorer();
+  const { source, tree, epoch, cursor, complete } = useExplorer();
   const readings = useMemo(() => {
     if (!kept.has(tree)) kept.set(tree, new Readings());
     return kept.get(tree) as Readings;
   }, [tree]);
 
+  const [revision, redraw] = useReducer((count: number) => count + 1, 0);
+
   async function load(signal: AbortSignal) {
-    readings.take(await source.get<MetricPage>("metrics", { after: readings.cursor }, { signal }));
-    return { readings, cursor: readings.cursor };
+    do {
+      readings.take(await source.get<MetricPage>("metrics", { after: readings.cursor }, { signal }));
+      redraw();
+    } while (readings.more);
   }
 
-  const next = `${complete ? cursor : ""} ${readings.more ? readings.cursor : ""} ${readings.cursor === 0}`;
-  const { data, error, reload } = useLoad("metrics", load, next);
-  return { readings, revision: data, error, reload };
+  const { error, reload } = useLoad("metrics", load, complete ? `${epoch} ${cursor}` : null);
+  return { readings, revision, error, reload };
 }
