@@ -144,8 +144,8 @@ def test_a_part_in_no_known_shape_is_kept():
     assert (part.type, part.value) == ("data", {"type": "hologram", "depth": 3})
 
 
-_NAMES = """messages input contents content parts role type text tool_calls function name arguments choices message output
-candidates system source data functionCall functionResponse results summary id assistant_message"""
+_NAMES = """messages input contents content parts role type text tool_calls function name arguments choices message
+output candidates system source data functionCall functionResponse results summary id assistant_message"""
 _WORDS = "user assistant tool ai text tool_use tool_result reasoning image function_call message [ {}"
 ANY_JSON = st.recursive(
     st.sampled_from([None, True, 1, 2.5, "", *_WORDS.split()]),

@@ -50,6 +50,7 @@ export function useWindow(
   const target = useRef<{ row: number; always: boolean } | null>(null);
   /** The scroll position that has been dealt with. Any other is the reader's, whose event is still to come. */
   const knownPx = useRef(0);
+  const knownHeightPx = useRef(0);
 
   function moveTo(row: number, always: boolean) {
     target.current = { row, always };
@@ -66,7 +67,9 @@ export function useWindow(
     if (!view || !list.current) return;
     let px = view.scrollTop;
     const sought = target.current && (list.current.children[target.current.row - first] as HTMLElement | undefined);
-    const scrolled = px !== knownPx.current;
+    // When the list gets shorter, the browser itself pulls the position back to the end.
+    const pulledBack = px < knownPx.current && px + view.clientHeight >= view.scrollHeight - 2;
+    const scrolled = px !== knownPx.current && !pulledBack;
     const leftBehind = scrolled && Math.abs(px - knownPx.current) > 2 * view.clientHeight;
     const held = anchor.current?.element.isConnected && !leftBehind ? anchor.current : null;
     if (held && scrolled) held.viewPx = undefined;
@@ -80,9 +83,10 @@ export function useWindow(
       if (viewPx !== undefined) px = sought.offsetTop - viewPx;
       target.current = null;
       hold(sought, viewPx);
-    } else if (wanted.following && !scrolled) {
+    } else if (scrolled ? view.scrollTop + view.clientHeight >= knownHeightPx.current - 2 : wanted.following) {
       px = view.scrollHeight;
     }
+    knownHeightPx.current = view.scrollHeight;
     if (Math.abs(px - view.scrollTop) >= 1) view.scrollTop = px;
     if (sought || !scrolled) knownPx.current = view.scrollTop;
   }
