@@ -72,9 +72,9 @@ def test_a_live_event_costs_the_same_queries_in_a_trace_of_any_size(send):
         send(*list(run.events(size))[:-1])
         with CaptureQueriesContext(connection) as captured:
             send(run.mark(run.root, 0))
-        return len(captured)
+        return sum("PRAGMA" not in query["sql"] for query in captured)
 
-    assert queries(12) == queries(2002) <= 15
+    assert queries(12) == queries(2002) <= 12
 
 
 def test_large_bodies_are_stored_small_and_come_back_whole(api):
@@ -87,8 +87,9 @@ def test_a_write_waits_for_a_lock_that_another_process_holds(make_site):
     site = make_site(DATABASE_URL="")
     server = site.serve()
     with ThreadPoolExecutor() as pool, closing(sqlite3.connect(site.folder / "data/relay-web.sqlite3")) as other:
-        other.execute("BEGIN IMMEDIATE")
-        upload = pool.submit(server.api.load, [start("a", 1)])
-        assert not wait([upload], timeout=0.5).done
-        other.rollback()
-        assert server.api.outline(upload.result()) == ["a"]
+        for name in ("first wait", "second wait"):
+            other.execute("BEGIN IMMEDIATE")
+            upload = pool.submit(server.api.load, [start(name, 1)])
+            assert not wait([upload], timeout=0.5).done
+            other.rollback()
+            assert server.api.outline(upload.result()) == [name]

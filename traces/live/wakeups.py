@@ -50,7 +50,8 @@ class Wakeups:
         return len(self._listeners)
 
     def _on_commit(self, project_id: int, **_: Any) -> None:
-        if self._loop:
+        # Waking the loop costs a producer that waits for its answer, so it is done only where somebody sleeps.
+        if self._loop and (self._tasks or not all(event.is_set() for event in list(self._listeners))):
             with suppress(RuntimeError):  # the loop has closed, and has no viewers left
                 self._loop.call_soon_threadsafe(self._announce, project_id)
 

@@ -71,6 +71,7 @@ class Listener:
         connections.close_all()
         gc.freeze()  # all that was imported lasts, and need not be looked through at each collection
         sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()  # what has been imported lives for good, and need not be searched for garbage again
         server = Server(
             application,
             self._address,

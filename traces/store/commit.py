@@ -16,8 +16,7 @@ committed = Signal()
 
 _NUMBERS_PER_PROJECT = 2**36
 _RETRY_MILLISECONDS = 8
-# SQLite's own lock is waited for by sleeping and trying again. Threads of one process do better to queue here.
-_sqlite_turn = threading.RLock()
+_CONTENDED_SECONDS = 10
 
 
 class Commit:
@@ -35,30 +34,49 @@ class Commit:
         return self.last - count + 1
 
 
-@contextmanager
-def _sqlite_transaction() -> Iterator[None]:
-    """It begins by taking the whole database's lock.
+class _SqliteLock:
+    """The whole database's lock, which a transaction takes as it begins.
 
-    Left to itself, SQLite sleeps ever longer between tries, and misses the gaps between another process's commits.
+    Threads of one process queue for it here. Against another process, SQLite sleeps ever longer between tries and so
+    misses the gaps between commits: for a while after any wait, it is tried for often instead.
     """
-    with _sqlite_turn, ExitStack() as stack:
+
+    def __init__(self) -> None:
+        self._turn = threading.RLock()
+        self._contended_until = 0.0
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._turn, ExitStack() as stack:
+            began = time.monotonic()
+            if began < self._contended_until:
+                self._keep_trying(stack)
+            else:
+                stack.enter_context(transaction.atomic())
+            if time.monotonic() - began > _RETRY_MILLISECONDS / 1000:
+                self._contended_until = time.monotonic() + _CONTENDED_SECONDS
+            yield
+
+    @staticmethod
+    def _keep_trying(stack: ExitStack) -> None:
         with sql.patience(_RETRY_MILLISECONDS) as usual:
             deadline = time.monotonic() + usual / 1000
             while True:
                 try:
-                    stack.enter_context(transaction.atomic())
-                    break
+                    return stack.enter_context(transaction.atomic())
                 except OperationalError as error:
                     is_busy = getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY")
                     if not is_busy or time.monotonic() > deadline:
                         raise
-        yield
+
+
+_sqlite_lock = _SqliteLock()
 
 
 @contextmanager
 def locked(project_id: int) -> Iterator[Commit]:
     """Numbers are taken under the lock, so they rise in the order of commits, and a cursor misses nothing."""
-    begin, lock = (_sqlite_transaction, "") if sql.is_sqlite() else (transaction.atomic, " FOR NO KEY UPDATE")
+    begin, lock = (_sqlite_lock.transaction, "") if sql.is_sqlite() else (transaction.atomic, " FOR NO KEY UPDATE")
     with begin():
         found = sql.run(f"SELECT counter FROM traces_project WHERE id = ?{lock}", project_id)
         if not found:

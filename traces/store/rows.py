@@ -26,6 +26,14 @@ SUMMARY_FIELDS = Summary.__struct_fields__
 _RECORD_FIELDS = ("id", "key", "form", "slot", "source", "context", "packed", "body")
 RECORD_COLUMNS = sql.columns(_RECORD_FIELDS, "r")
 
+_SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)
+_INSERT_RECORDS = sql.insertion("traces_record", ("project_id", *_RECORD_FIELDS))
+_SAVE_NODES = sql.insertion("traces_node", ("project_id", *NODE_FIELDS), keeping=("id", "project_id", "key"))
+_SAVE_SUMMARIES = sql.insertion("traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id"))
+_SAVE_FIGURES = sql.insertion(
+    "traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id", "received", "session", "at")
+)
+
 
 def _escaped(values: Iterable[object]) -> list[object]:
     return [to_column(value) if isinstance(value, str) else value for value in values]
@@ -72,7 +80,7 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
         slot = record.slot if record.form == "atof" else to_column(record.slot)
         return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
 
-    sql.insert("traces_record", ("project_id", *_RECORD_FIELDS), map(row, records))
+    sql.with_rows(_INSERT_RECORDS, map(row, records))
 
 
 def _free_text(node: Node) -> str:
@@ -104,8 +112,7 @@ def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
             values = (*values[:-1], json.dumps(node.labels, separators=(",", ":")))
         return (project_id, *(values if is_storable(_free_text(node)) else _escaped(values)))
 
-    changing = [name for name in NODE_FIELDS if name not in ("id", "key")]
-    sql.insert("traces_node", ("project_id", *NODE_FIELDS), map(row, nodes), update=changing)
+    sql.with_rows(_SAVE_NODES, map(row, nodes))
 
 
 def _searched_text(summary: Summary) -> str:
@@ -126,7 +133,7 @@ def to_summary(row: sql.Row) -> Summary:
 
 
 def select_summaries(where: str, *values: object) -> list[Summary]:
-    statement = f"SELECT {sql.columns(SUMMARY_FIELDS)} FROM traces_trace WHERE {where}"
+    statement = f"SELECT {_SUMMARY_COLUMNS} FROM traces_trace WHERE {where}"
     return list(map(to_summary, sql.run(statement, *values)))
 
 
@@ -134,7 +141,9 @@ def load_summaries(ids: Collection[int]) -> list[Summary]:
     return select_summaries("id IN ?*", list(ids)) if ids else []
 
 
-def save_summaries(summaries: Iterable[Summary]) -> None:
+def save_summaries(summaries: Iterable[Summary], *, figures_only: bool = False) -> None:
+    """`figures_only` spares the indexes, where no trace has changed its place in the list or in a session."""
+
     def row(summary: Summary) -> sql.Row:
         text = _searched_text(summary)
         model_names = json.dumps(summary.model_names) if summary.model_names else "[]"
@@ -142,5 +151,4 @@ def save_summaries(summaries: Iterable[Summary]) -> None:
         values = (*astuple(summary)[:-2], model_names, labels, text.casefold())
         return values if is_storable(text) else tuple(_escaped(values))
 
-    names = (*SUMMARY_FIELDS, "folded")
-    sql.insert("traces_trace", names, map(row, summaries), update=names[2:])
+    sql.with_rows(_SAVE_FIGURES if figures_only else _SAVE_SUMMARIES, map(row, summaries))

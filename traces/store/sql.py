@@ -68,11 +68,13 @@ def with_rows(statement: str, rows: Iterable[Sequence[object]], *values: object)
     return found
 
 
-def insert(table: str, names: Sequence[str], rows: Iterable[Sequence[object]], update: Collection[str] = ()) -> None:
-    """Insert rows. Where the id is taken, the columns in `update` are overwritten."""
-    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in update)
-    on_conflict = f" ON CONFLICT (id) DO UPDATE SET {changes}" if update else ""
-    with_rows(f"INSERT INTO {table} ({columns(names)}) VALUES ??{on_conflict}", rows)
+def insertion(table: str, names: Sequence[str], keeping: Collection[str] | None = None) -> str:
+    """An INSERT for `with_rows`. With `keeping`, a row whose id is taken is overwritten but for those columns."""
+    statement = f"INSERT INTO {table} ({columns(names)}) VALUES ??"
+    if keeping is None:
+        return statement
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in names if name not in keeping)
+    return f"{statement} ON CONFLICT (id) DO UPDATE SET {changes}"
 
 
 @contextmanager

@@ -133,8 +133,9 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Receipt]], live: bool)
         buried = tombstones.buried(project_id, arrived)
     else:
         tombstones.lift(project_id, keys)
-    nodes = {node.key: node for node in rows.load_nodes(project_id, keys)}
-    admission = _Admission(commit, rows.load_records(project_id, nodes))
+    parents = {record.facts.parent for record in arrived if record.facts and record.facts.parent}
+    nodes = {node.key: node for node in rows.load_nodes(project_id, keys | parents)}
+    admission = _Admission(commit, rows.load_records(project_id, nodes.keys() & keys))
     for batch, receipt in batches:
         records = [record for record in batch.records if record.key not in buried] if buried else batch.records
         receipt.discarded = len(batch.records) - len(records)
@@ -144,7 +145,7 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Receipt]], live: bool)
         admission.admit(records, receipt)
     rows.insert_records(project_id, admission.new)
     live_until = commit.now + int(settings.SILENCE_SECONDS * SECOND) if live else 0
-    nodes = project(commit, admission.changed, nodes.values(), live_until)
+    nodes = project(commit, admission.changed, nodes.values(), live_until, sought=parents)
     for batch, receipt in batches:
         receipt.landmarks = _landmarks(batch.records, nodes)
 

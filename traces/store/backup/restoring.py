@@ -91,7 +91,7 @@ class _Restorer:
 
     def tombstone(self, entries: Iterator[Entry]) -> None:
         values = ((self.current.pk, entry.fields["key"], entry.fields["root"]) for entry in entries)
-        sql.insert("traces_tombstone", ("project_id", "key", "root"), values)
+        sql.with_rows(sql.insertion("traces_tombstone", ("project_id", "key", "root")), values)
 
     def member(self, entries: Iterator[Entry]) -> None:
         for entry in entries:

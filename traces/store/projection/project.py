@@ -1,6 +1,6 @@
 """Makes nodes out of records, and places them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 
 from traces.formats.forms import node_facts
 from traces.formats.records import Record
@@ -59,11 +59,15 @@ def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
 
 
 def project(
-    commit: Commit, records: Mapping[str, list[Record]], stored: Iterable[Node], live_until: int = 0
+    commit: Commit,
+    records: Mapping[str, list[Record]],
+    stored: Iterable[Node],
+    live_until: int = 0,
+    sought: Set[str] = frozenset(),
 ) -> dict[str, Node]:
-    """Bring nodes up to date with `records`: all that each now has, already saved. `stored` are those that exist.
+    """Bring nodes up to date with `records`: all that each now has, already saved.
 
-    Gives the nodes as they now are, by key.
+    `stored` are those that exist, among them and among the keys `sought`. Gives the nodes as they now are, by key.
     """
     draft = Draft(commit, stored)
     known = list(draft.nodes)
@@ -71,7 +75,7 @@ def project(
         reproject(commit, broken, also=records, live_until=live_until)
         return {node.key: node for node in rows.load_nodes(commit.project_id, {*known, *records})}
     if changed := draft.changed():
-        draft.load({node.parent_key for node in changed if node.parent_key})
+        draft.load({node.parent_key for node in changed if node.parent_key} - sought)
         link_parents(draft)
         link_groups(draft)
         place_orphans(draft)

@@ -28,7 +28,7 @@ class Settlement:
     def write(self, live_until: int) -> None:
         stored = self._merge()
         self._tally()
-        self._choose_roots(stored)
+        rooted_anew = self._choose_roots(stored)
         self._save_nodes()
         remaining = [trace for trace in self.traces.values() if trace.node_count]
         for trace in remaining:
@@ -43,7 +43,7 @@ class Settlement:
             self._trace_of(self.draft.nodes[trace.root]).inherit(trace)
         if gone := [trace.id for trace in emptied] + [trace.id for trace, _ in self.absorbed]:
             sql.run("DELETE FROM traces_trace WHERE id IN ?*", gone)
-        rows.save_summaries(remaining)
+        rows.save_summaries(remaining, figures_only=not rooted_anew and not gone)
         for node in self.draft.nodes.values():
             if trace_now := self.traces.get(self.draft.find(node.trace_id)):
                 node.trace_id = trace_now.id
@@ -85,7 +85,8 @@ class Settlement:
         for prompt, node in self.draft.prompts:
             self._trace_of(node).offer_prompt(prompt, node)
 
-    def _choose_roots(self, stored: list[Summary]) -> None:
+    def _choose_roots(self, stored: list[Summary]) -> bool:
+        """False if no top-level node has changed, so that every root stands."""
         draft = self.draft
         tops = [node for node in self.changed if node.parent_id is None]
         were_tops = [old for old in draft.before.values() if old.parent_id is None]
@@ -106,6 +107,7 @@ class Settlement:
             trace.set_root(min(nodes, key=root_order))
             if trace.session != session and not draft.is_new(trace.id):
                 trace.epoch = self.version
+        return bool(candidates)
 
     def _save_nodes(self) -> None:
         if self.absorbed:
