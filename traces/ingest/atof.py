@@ -48,10 +48,10 @@ async def _patiently(sender: Sender, attempt: Callable[[], Awaitable[Result]]) -
         await asyncio.sleep(RETRY_SECONDS)
 
 
-async def _store(sender: Sender, frames: Sequence[Frame], first_line: int) -> Receipt:
+async def _store(sender: Sender, frames: Sequence[Frame], first_line: int, awaited: bool) -> Receipt:
     project_id = await sender.admit()
     read = partial(read_frames, frames, sender.source, settings.LIMITS, first_line)
-    return await committer.submit(Submission(project_id, read, sum(map(len, frames))))
+    return await committer.submit(Submission(project_id, read, sum(map(len, frames)), awaited))
 
 
 async def _take(sender: Sender, receive: Receive, runs: Runs | None = None) -> Report:
@@ -64,7 +64,7 @@ async def _take(sender: Sender, receive: Receive, runs: Runs | None = None) -> R
         if not framer.size or (more and message.get("backlog") and framer.size < SUBMISSION_BYTES):
             continue
         frames = framer.take()
-        store = partial(_store, sender, frames, line)
+        store = partial(_store, sender, frames, line, awaited=runs is None and not more)
         try:
             receipt = await (_patiently(sender, store) if runs else store())
         finally:

@@ -12,11 +12,12 @@ from django.db import InterfaceError, OperationalError
 from traces.formats.records import Finding, Problem, Record
 from traces.models import Project
 from traces.store.subjects import NotFound
-from traces.store.threads import DatabaseThreads
+from traces.store.threads import DatabaseThreads, LoopWriter
 from traces.store.writer import Batch, Receipt, write
 
 GROUP_BYTES = 2 * 2**20
 """Enough to spread a commit's cost, and little enough that a burst delays nobody else for long."""
+AT_ONCE_BYTES = 64 * 2**10
 _PROGRAM_LIMIT = "54"
 _log = logging.getLogger(__name__)
 
@@ -27,6 +28,8 @@ class Submission:
     read: Callable[[], Iterable[Finding]]
     """Runs in the thread, and again if the database was away."""
     size: int
+    awaited: bool = False
+    """Its producer sends nothing more until it is answered."""
 
 
 Outcome = Receipt | Exception
@@ -100,20 +103,30 @@ class Committer:
 
     def __init__(self) -> None:
         self.thread = DatabaseThreads("ingest")
+        self._in_loop = LoopWriter()
         self._waiting: deque[tuple[Submission, asyncio.Future[Outcome]]] = deque()
         self._task: asyncio.Task[None] | None = None
         self._is_away = False
 
     async def submit(self, submission: Submission) -> Receipt:
         """Returns after the commit. Raises NotFound if the project has gone, or the database's error."""
+        outcome = self._at_once(submission) or await self._in_turn(submission)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _at_once(self, submission: Submission) -> Outcome | None:
+        is_idle = (self._task is None or self._task.done()) and not self._is_away
+        if submission.awaited and submission.size <= AT_ONCE_BYTES and is_idle:
+            return self._in_loop.attempt(lambda: commit_group([submission])[0])
+        return None
+
+    def _in_turn(self, submission: Submission) -> asyncio.Future[Outcome]:
         result: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         self._waiting.append((submission, result))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work())
-        outcome = await result
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        return result
 
     async def _commit(self, group: Sequence[Submission]) -> Sequence[Outcome]:
         try:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from django.db import OperationalError, transaction
 from django.dispatch import Signal
@@ -16,6 +16,7 @@ committed = Signal()
 
 _NUMBERS_PER_PROJECT = 2**36
 _RETRY_MILLISECONDS = 8
+_LONG_WAIT_SECONDS = 0.03
 _CONTENDED_SECONDS = 10
 
 
@@ -38,7 +39,7 @@ class _SqliteLock:
     """The whole database's lock, which a transaction takes as it begins.
 
     Threads of one process queue for it here. Against another process, SQLite sleeps ever longer between tries and so
-    misses the gaps between commits: for a while after any wait, it is tried for often instead.
+    misses the gaps between commits: for a while after a long wait, it is tried for often instead.
     """
 
     def __init__(self) -> None:
@@ -53,9 +54,19 @@ class _SqliteLock:
                 self._keep_trying(stack)
             else:
                 stack.enter_context(transaction.atomic())
-            if time.monotonic() - began > _RETRY_MILLISECONDS / 1000:
+            if time.monotonic() - began > _LONG_WAIT_SECONDS:
                 self._contended_until = time.monotonic() + _CONTENDED_SECONDS
             yield
+
+    @contextmanager
+    def if_free(self) -> Iterator[bool]:
+        """Whether no other writer is about. If so, this thread keeps its turn throughout."""
+        is_free = time.monotonic() >= self._contended_until and self._turn.acquire(blocking=False)
+        try:
+            yield is_free
+        finally:
+            if is_free:
+                self._turn.release()
 
     @staticmethod
     def _keep_trying(stack: ExitStack) -> None:
@@ -70,14 +81,19 @@ class _SqliteLock:
                         raise
 
 
-_sqlite_lock = _SqliteLock()
+sqlite_lock = _SqliteLock()
+
+
+def writing() -> AbstractContextManager[None]:
+    """A transaction for a frequent writer."""
+    return sqlite_lock.transaction() if sql.is_sqlite() else transaction.atomic()
 
 
 @contextmanager
 def locked(project_id: int) -> Iterator[Commit]:
     """Numbers are taken under the lock, so they rise in the order of commits, and a cursor misses nothing."""
-    begin, lock = (_sqlite_lock.transaction, "") if sql.is_sqlite() else (transaction.atomic, " FOR NO KEY UPDATE")
-    with begin():
+    with writing():
+        lock = "" if sql.is_sqlite() else " FOR NO KEY UPDATE"
         found = sql.run(f"SELECT counter FROM traces_project WHERE id = ?{lock}", project_id)
         if not found:
             raise Project.DoesNotExist("The project has been deleted.")

@@ -6,12 +6,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db import transaction
-
 from traces.formats.jsontext import dumps, loads
 from traces.formats.masking import mask
 from traces.models.producers import Producer
 from traces.store import sql
+from traces.store.commit import writing
 from traces.tree.identity import derived_key
 from traces.tree.times import SECOND
 
@@ -74,7 +73,7 @@ def _apply(producer: Producer, activity: Activity) -> None:
 def record(activities: Mapping[Identity, Activity], connected: Collection[Identity]) -> None:
     keyed = {derived_key("producer", *identity): identity for identity in activities}
     grown = set()
-    with transaction.atomic():
+    with writing():
         for key, identity in sorted(keyed.items()):  # in one order, so that two processes cannot deadlock
             defaults = {**identity._asdict(), "name": _shown(identity.name, 100)}
             producer, is_new = Producer.objects.select_for_update().get_or_create(defaults, key=key)
