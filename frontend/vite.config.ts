@@ -6,6 +6,7 @@ export default defineConfig({
   build: {
     outDir: "../static/app",
     emptyOutDir: true,
+    license: { fileName: "licenses.md" },
     cssCodeSplit: false,
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
     modulePreload: false,

@@ -1,11 +1,11 @@
 // biome-ignore-all lint/a11y: rows are placed one by one, so the table is made of roles, and the keys are handled on the grid
-import "../marks/grid.css";
+import "../ui/grid.css";
 import { useMemo, useRef } from "react";
-import { useRowList } from "../marks/useRowList";
 import { displayName, formatCost, formatDuration, formatTokens } from "../model/format";
 import { Badge, type Tone } from "../ui/Badge";
 import { classes } from "../ui/Button";
 import { NodeIcon } from "../ui/NodeIcon";
+import { useRowList } from "../ui/useRowList";
 import type { Pair, Side } from "./pairs";
 import { Delta } from "./Totals";
 import type { Difference } from "./types";

@@ -4,6 +4,7 @@ import { messageOf } from "../api/http";
 import type { NodeDetail } from "../api/types";
 import { useParam } from "../app/router";
 import { useEndpoint, useExplorer } from "../explorer/context";
+import { useEntries } from "../explorer/useEntries";
 import { formatCost, plural } from "../model/format";
 import { NONE } from "../model/tree";
 import { Notice } from "../ui/States";
@@ -11,7 +12,6 @@ import { MessageList } from "./EntryRow";
 import { Message } from "./Messages";
 import { Reading } from "./Pieces";
 import type { Entry, Said } from "./types";
-import { useEntries } from "./useEntries";
 
 /** A model call in the inspector: what its request added, and the reply. */
 export function CallView({ node }: { node: NodeDetail }) {

@@ -5,6 +5,7 @@ import { messageOf } from "../api/http";
 import { setParams, useAddress, useParam } from "../app/router";
 import { useCommands } from "../commands/registry";
 import { useExplorer } from "../explorer/context";
+import { useEntries } from "../explorer/useEntries";
 import { useFromTree } from "../explorer/useExplorerState";
 import { plural } from "../model/format";
 import { NONE } from "../model/tree";
@@ -14,7 +15,6 @@ import { EntryRow } from "./EntryRow";
 import { Reading } from "./Pieces";
 import { conversationRows, foldsOver, type Row, rowOf, standsForNode } from "./rows";
 import type { Entry } from "./types";
-import { useEntries } from "./useEntries";
 import { useWindow } from "./useWindow";
 
 const MOST_OPEN = 40;

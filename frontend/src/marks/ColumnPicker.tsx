@@ -1,6 +1,6 @@
 import { useState } from "react";
-import { useEntries } from "../conversation/useEntries";
 import { useExplorer } from "../explorer/context";
+import { useEntries } from "../explorer/useEntries";
 import { samplesOf } from "./table";
 import type { MarkRow } from "./types";
 

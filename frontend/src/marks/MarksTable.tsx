@@ -1,17 +1,17 @@
 // biome-ignore-all lint/a11y: rows are placed one by one, so the table is made of roles, and the keys are handled on the grid
-import "./grid.css";
+import "../ui/grid.css";
 import { X } from "lucide-react";
 import { useMemo, useRef } from "react";
-import { useEntries } from "../conversation/useEntries";
 import { useExplorer } from "../explorer/context";
+import { useEntries } from "../explorer/useEntries";
 import { displayName, formatOffset } from "../model/format";
 import { FlagBadges, SeverityBadge } from "../ui/Badge";
 import { Button, classes } from "../ui/Button";
 import { Highlight } from "../ui/Highlight";
 import { NodeIcon } from "../ui/NodeIcon";
+import { useRowList } from "../ui/useRowList";
 import { ancestryOf, fieldOf } from "./table";
 import type { MarkRow } from "./types";
-import { useRowList } from "./useRowList";
 
 const ROW_PX = 26;
 const ROWS_AHEAD = 40;

@@ -1,6 +1,6 @@
 /** The table of marks as a file for a spreadsheet. */
 import type { DataSource } from "../api/source";
-import { byId } from "../conversation/useEntries";
+import { byId } from "../explorer/useEntries";
 import { SECOND } from "../model/format";
 import type { NodeIndex, Tree } from "../model/tree";
 import { ancestryOf, fieldOf } from "./table";

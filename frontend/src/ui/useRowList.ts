@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type RefObject, useEffect } from "react";
-import { useVirtualRows, type VirtualRows } from "../ui/useVirtualRows";
+import { useVirtualRows, type VirtualRows } from "./useVirtualRows";
 
 interface RowList extends VirtualRows {
   /** The rows to draw. */

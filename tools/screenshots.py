@@ -1,4 +1,4 @@
-"""Retakes the pictures in docs/images from runs of the real Relay: `python -m docs.screenshots`."""
+"""Retakes the pictures in docs/images from runs of the real Relay: `python -m tools.screenshots`."""
 
 import re
 

@@ -1,8 +1,8 @@
 /** What the server says about the nodes on the screen, asked for once and again only when a node changes. */
 import { useEffect, useMemo, useReducer } from "react";
 import { type Params, withQuery } from "../api/http";
-import { useExplorer } from "../explorer/context";
 import type { NodeIndex } from "../model/tree";
+import { useExplorer } from "./context";
 
 const REFRESH_REST_MS = 250;
 const MOST_KEPT = 3000;
