@@ -52,6 +52,8 @@ def test_replaced_dots_give_the_same_nodes(api, scenario):
 def test_pages_make_up_the_tree(api):
     trace_id = api.load(capture("marks"))
     assert api.pages(f"/api/v1/traces/{trace_id}/nodes?limit=4") == api.nodes(trace_id)
+    hits = api.pages(f"/api/v1/traces/{trace_id}/search?q=after.&limit=1")
+    assert [node["name"] for node in hits] == ["after.parent.end", "after.agent.end"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The nodes of a trace."""
 
-from collections.abc import Container
-from itertools import islice
+from collections.abc import Sequence
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -27,18 +26,17 @@ class TextQuery(serializers.Serializer[Any]):
 
 
 class NodePages(View):
-    def page(self, subject: Subject, only: Container[int] | None = None) -> Response:
-        query = self.checked(NodeQuery)
-        order, start = reading.tree_order(subject), 0
+    def page(self, subject: Subject, order: Sequence[int]) -> Response:
+        query, start = self.checked(NodeQuery), 0
         if "after" in query:
             try:
                 start = order.index(reading.node(subject, query["after"]).id) + 1
-            except NotFound:
-                raise serializers.ValidationError({"after": "This node is not in the trace. Start again."}) from None
-        rest = (node_id for node_id in order[start:] if only is None or node_id in only)
-        nodes = list(reading.nodes_by_id(subject, islice(rest, query["limit"])))
+            except (NotFound, ValueError):
+                raise serializers.ValidationError({"after": "This node is not in the list. Start again."}) from None
+        stop = start + query["limit"]
+        nodes = list(reading.nodes_by_id(subject, order[start:stop]))
         following = None
-        if next(rest, None) is not None:
+        if stop < len(order):
             following = replace_query_param(self.request.build_absolute_uri(), "after", nodes[-1].key)
         return Response(shapes.NodePage(list(map(present.node, nodes)), following))
 
@@ -48,7 +46,8 @@ class NodeList(NodePages):
     def get(self, request: Request, id: str) -> Response:
         """A trace's nodes, in tree order."""
         with sql.snapshot():
-            return self.page(self.trace_at(id))
+            subject = self.trace_at(id)
+            return self.page(subject, reading.tree_order(subject))
 
 
 class NodeSearch(NodePages):
@@ -57,7 +56,8 @@ class NodeSearch(NodePages):
         """The nodes whose name or payload holds the text, in any letter case, in tree order."""
         with sql.snapshot():
             subject = self.trace_at(id)
-            return self.page(subject, search(subject, self.checked(TextQuery)["q"]))
+            hits = search(subject, self.checked(TextQuery)["q"])
+            return self.page(subject, reading.tree_order_of(subject, hits))
 
 
 class NodeDetail(View):

@@ -11,7 +11,7 @@ from traces.store.subjects import NotFound, Subject
 from traces.store.text import to_column
 from traces.tree.identity import uuid_key
 from traces.tree.nodes import Kind, Node, Payload
-from traces.tree.order import depth_first
+from traces.tree.order import depth_first, walk
 
 _NODES_AT_ONCE = 5000
 _RECORDS_AT_ONCE = 250
@@ -78,6 +78,13 @@ def tree_order(subject: Subject) -> Sequence[int]:
     """The ids of the subject's nodes, depth first. Kept until the subject changes, so paging sorts once."""
     order = _tree_order(tuple(subject.trace_ids), (subject.version, subject.traces[0].received))
     return order if subject.only is None else [node_id for node_id in order if node_id in subject.only]
+
+
+def tree_order_of(subject: Subject, ids: Collection[int]) -> Sequence[int]:
+    """Some of the subject's ids, depth first. A few are put in order by their ancestors alone."""
+    is_few = len(ids) <= _NODES_AT_ONCE
+    order = (each.id for each, _ in walk(ancestors(subject, ids))) if is_few else tree_order(subject)
+    return [node_id for node_id in order if node_id in ids]
 
 
 def in_tree_order(subject: Subject) -> Iterator[Node]:
