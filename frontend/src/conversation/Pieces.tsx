@@ -1,7 +1,7 @@
 /** The content of messages and tool calls. Long text starts as an excerpt. */
 import { ChevronDown, ChevronUp, Paperclip } from "lucide-react";
 import { createContext, type ReactNode, useContext, useMemo, useState } from "react";
-import { Media } from "../list/Attachments";
+import { Media } from "../media/Attachments";
 import { formatCount, plural } from "../model/format";
 import { holds } from "../model/text";
 import { classes } from "../ui/Button";
