@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import browser as chromium
 from tests.support.api import Api
 from tests.support.servers import Site
+from tests.support.team import Team
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -64,6 +65,16 @@ def server(_shared_server):
     for trace in _shared_server.api.traces():
         _shared_server.http.delete(f"/api/v1/traces/{trace['id']}")
     return _shared_server
+
+
+@pytest.fixture(scope="session")
+def team(tmp_path_factory):
+    """Shared, so each test leaves the users, roles and tokens that others rely on as it found them."""
+    site = Site(tmp_path_factory.mktemp("team"), AUTH="1", LOGIN_ATTEMPTS="2")
+    try:
+        yield Team(site)
+    finally:
+        site.close()
 
 
 @pytest.fixture(scope="module")

@@ -63,3 +63,16 @@ def test_the_other_tabs_and_pages(page, server, check):
         page.goto(server.url + path)
         expect(page.get_by_role("main")).to_contain_text(sign, ignore_case=True)
         check(path)
+
+
+def test_the_pages_of_team_mode(page, team, check):
+    page.goto(f"{team.server.url}/accounts/login")
+    expect(page.get_by_label("Username")).to_be_visible()
+    check("login")
+
+    page.context.add_cookies([{"name": "sessionid", "value": team.sessions["owner"], "url": team.server.url}])
+    fields = {"/projects": "Name", "/projects/alpha": "Token name", "/accounts/password": "Old password"}
+    for path, label in fields.items():
+        page.goto(team.server.url + path)
+        expect(page.get_by_label(label)).to_be_visible()
+        check(path)
