@@ -4,7 +4,7 @@ import io
 from dataclasses import replace
 from typing import IO, Any
 
-from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
@@ -64,6 +64,8 @@ class _Handler(FileUploadHandler):
                     name=name, open=lambda: io.BufferedReader(_Window(spool, start, file_size)), named="/" not in name
                 )
             )
+        if len(self.files) > self.limits.archive_files:
+            raise self.limits.past("archive_files", "The number of files")
 
 
 class _Parser(MultiPartParser):
@@ -79,8 +81,6 @@ def receive(request: HttpRequest, spool: IO[bytes], limits: Limits) -> list[Inpu
         raise Unreadable(_HOW)
     try:
         _Parser(request.META, request, [handler], "utf-8").parse()
-    except TooManyFilesSent:
-        raise limits.past("archive_files", "The number of files") from None
     except (MultiPartParserError, RequestDataTooBig, TooManyFieldsSent, LookupError):
         raise Unreadable(f"The upload could not be read. {_HOW}") from None
     if not handler.files:
