@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -137,16 +138,34 @@ def test_a_trajectory_that_is_renamed_into_place_is_one_trace(api, follow, tmp_p
         assert messages(api) == said
 
 
-def test_a_sub_agents_file_that_comes_later_is_joined_and_stays_so(api, follow, tmp_path):
+def delegating(to):
     parent = json.loads(trajectory("go"))
-    result = {"subagent_trajectory_ref": [{"trajectory_path": "helper.json"}]}
+    result = {"subagent_trajectory_ref": [{"trajectory_path": to}]}
     parent["steps"].append({"step_id": 2, "source": "agent", "message": "", "observation": {"results": [result]}})
-    (tmp_path / "main.json").write_text(json.dumps(parent))
+    return json.dumps(parent)
+
+
+def test_a_sub_agents_file_that_comes_later_is_joined_and_stays_so(api, follow, tmp_path):
+    (tmp_path / "main.json").write_text(delegating("helper.json"))
     follower = follow(tmp_path)
     for said in (["help"], ["help", "more"]):
         (tmp_path / "helper.json").write_text(trajectory(*said))
         follower.look()
         assert messages(api) == ["go", *said]
+
+
+def test_a_sub_agent_is_joined_and_stays_so_among_many_other_runs(api, follow, tmp_path):
+    for number in range(30):
+        (tmp_path / f"{number}.json").write_text(trajectory(f"other {number}"))
+    (tmp_path / "main.json").write_text(delegating("helper.json"))
+    os.utime(tmp_path / "main.json", (time.time() + 1,) * 2)
+    follower = follow(tmp_path)
+    for said in (["help"], ["help", "more"], ["help", "more", "done"]):
+        (tmp_path / "helper.json").write_text(trajectory(*said))
+        follower.look()
+        assert sorted(trace["node_count"] for trace in api.traces()) == [*[2] * 30, 4 + len(said)]
+        grow_old(tmp_path / "main.json")
+        follower.look()
 
 
 def test_a_harbor_trial_gets_its_reward_when_it_ends(api, follow, tmp_path):

@@ -44,6 +44,14 @@ def loads(text: bytes | str) -> Json:
         return _lenient.decode(text if isinstance(text, str) else text.decode())
 
 
+def is_json(text: bytes) -> bool:
+    try:
+        loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
     """Compact JSON in UTF-8, of plain values and structs."""
     order = "sorted" if sort_keys else None

@@ -10,7 +10,7 @@ from itertools import islice
 from tempfile import SpooledTemporaryFile
 
 from traces.formats.inputs import CHUNK, buffered
-from traces.formats.jsontext import loads
+from traces.formats.jsontext import is_json
 from traces.formats.limits import Limits, PastLimit
 from traces.formats.records import Problem
 from traces.formats.scanner import Scanner
@@ -38,24 +38,16 @@ def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
 def is_spread(head: bytes) -> bool:
     """Whether text that begins so is read as a whole. If not, each line stands alone, and a bad one costs no other."""
     first, *later = islice(filter(bytes.strip, head.split(b"\n")), _FIRST_LINES) if head.strip() else [b""]
-    if not later or not _OPENING.match(head) or _is_json(first):
+    if not later or not _OPENING.match(head) or is_json(first):
         return False
     scanner = Scanner(head.decode(errors="replace"))
     try:
         scanner.take()
     except json.JSONDecodeError as error:
         # A fault within the head: either the document is broken, or only the first of many lines is.
-        whole_lines = (line for line in later if line.startswith(b"{") and _is_json(line))
+        whole_lines = (line for line in later if line.startswith(b"{") and is_json(line))
         return scanner.is_cut_off(error) or first.strip() == b"[" or not any(map(_TOP_LEVEL.search, whole_lines))
     except RecursionError:
-        return False
-    return True
-
-
-def _is_json(line: bytes) -> bool:
-    try:
-        loads(line)
-    except (ValueError, RecursionError):
         return False
     return True
 

@@ -1,5 +1,6 @@
 """Finds what has changed among the followed files, and stores it."""
 
+import heapq
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -32,7 +33,7 @@ class Follower:
         self._seen: dict[Path, Version] = {}
         self._logs: dict[tuple[int, int], Log] = {}
         """By inode, which a renamed file keeps."""
-        self._traced: set[Path] = set()
+        self._roots: dict[Path, list[str]] = {}
         self._told: set[Problem] = set()
 
     def is_own(self, path: Path) -> bool:
@@ -86,10 +87,13 @@ class Follower:
         wanted = set(changed)
         for folder in {version.path.parent for version in changed}:
             near = [*within[folder], *within[folder.parent], *beneath[folder]]
-            plain = [version for version in near if version.path not in self._traced]
+            wanted.update(version for version in near if version.path not in self._roots)
             # Among many traces, reading all again for each new one would be quadratic.
-            wanted.update(near if len(near) - len(plain) <= _MOST_NEIGHBOURS else plain)
-        return wanted
+            traced = (version for version in near if version.path in self._roots)
+            wanted.update(heapq.nlargest(_MOST_NEIGHBOURS, traced, key=lambda version: version.modified))
+        # Files that were joined would come apart if one were read without the others.
+        roots = {root for version in wanted for root in self._roots.get(version.path, ())}
+        return wanted | {version for version in others if not roots.isdisjoint(self._roots.get(version.path, ()))}
 
     def _present(self) -> dict[Version, InputFile]:
         present, report = {}, Report()
@@ -127,7 +131,7 @@ class Follower:
             wanted = self._with_neighbours(changed, [each for each in present if each.inode not in self._logs])
             reading = Rereading(self._project, {each: file for each, file in present.items() if each in wanted})
             self._report(reading.run())
-            self._traced |= reading.traced
+            self._roots |= reading.roots()
             unsettled = reading.unsettled
         self._seen = {version.path: version for version in present if version not in unsettled}
-        self._traced &= {version.path for version in present}
+        self._roots = {each.path: self._roots[each.path] for each in present if each.path in self._roots}

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from traces.formats.door import InputFile, read_files
 from traces.formats.forms import FORMS
-from traces.formats.jsontext import loads
+from traces.formats.jsontext import is_json
 from traces.formats.records import Finding, Problem, Record
 from traces.models import Project
 from traces.store.importer import Report, import_findings, roots_holding
@@ -49,21 +49,13 @@ class Version:
         return abs(time.time() - self.modified / 1e9)
 
 
-def _is_json(text: bytes) -> bool:
-    try:
-        loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
 def _is_whole(version: Version) -> bool:
     try:
         text = version.path.read_bytes() if version.size <= settings.LIMITS.document_bytes else b""
     except OSError:
         return False
     lines = [line for line in text.removeprefix(b"\xef\xbb\xbf").split(b"\n") if line.strip()]
-    return bool(lines) and (_is_json(b"\n".join(lines)) or all(map(_is_json, lines)))
+    return bool(lines) and (is_json(b"\n".join(lines)) or all(map(is_json, lines)))
 
 
 class Rereading:
@@ -72,8 +64,7 @@ class Rereading:
     def __init__(self, project: Project, files: Mapping[Version, InputFile]) -> None:
         self.unsettled: set[Version] = set()
         """Caught in the middle of a write, and to be read again."""
-        self.traced: set[Path] = set()
-        """The files that held any record."""
+        self._first_keys: dict[Path, str] = {}
         self._project, self._files = project, files
         self._by_source = {version.source: version for version in files}
         self._by_name = {file.name: version for version, file in files.items()}
@@ -117,7 +108,7 @@ class Rereading:
                 self._problems[self._by_name[finding.file]].append(finding)
                 continue
             if isinstance(finding, Record) and finding.source in self._by_source:
-                self.traced.add(self._by_source[finding.source].path)
+                self._first_keys.setdefault(self._by_source[finding.source].path, finding.key)
             if not isinstance(finding, Record) or FORMS[finding.form].unique:
                 yield finding
                 continue
@@ -126,6 +117,10 @@ class Rereading:
                 count = 0
             self._held[finding.source].append(finding)
             count += 1
+
+    def roots(self) -> dict[Path, list[str]]:
+        """After `run`: each file that held any record, with its trace's root unless that trace was deleted."""
+        return {path: roots_holding(self._project.pk, [key]) for path, key in self._first_keys.items()}
 
     def run(self) -> Report:
         report = import_findings(self._project, self._lasting(), live=True)
