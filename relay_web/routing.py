@@ -21,17 +21,13 @@ def rule_of_view(view: Any, namespace: str = "", name: str | None = None) -> Rul
     return getattr(view, "rule", None)
 
 
-def rule_of_socket(path: str) -> Rule | None:
-    return getattr(getattr(sockets[path], "consumer_class", None), "rule", _SOCKET_RULES.get(path))
-
-
 def find(scope: Scope) -> Target | None:
     path = scope["path"].removesuffix("/")
     if path in endpoints:
         # Relay never opens its ndjson stream a second time, so a 503 there would lose the rest of the run.
         return Target(endpoints[path], Rule.INGEST, outlasts_outage=path == "/ingest/atof")
     if scope["type"] == "websocket":
-        return Target(cast(Application, sockets[path]), rule_of_socket(path)) if path in sockets else None
+        return Target(cast(Application, sockets[path]), _SOCKET_RULES.get(path)) if path in sockets else None
     if path.startswith(settings.STATIC_URL):
         return Target(_django, Rule.PUBLIC)
     try:

@@ -17,6 +17,7 @@ from traces.models import Project
 from traces.store import failures, shares
 from traces.store.subjects import NotFound
 from traces.tree.summary import Summary
+from traces.tree.values import counted, one_line
 
 PRODUCT = "Relay Trace Explorer"
 _LONGEST_TEXT = 200
@@ -44,8 +45,7 @@ def _boot(request: HttpRequest) -> dict[str, Any]:
 
 def _plain(text: str) -> str:
     """One line that can be encoded, whatever a trace holds."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text[: _LONGEST_TEXT * 4]).split())
-    return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 1]}…"
+    return one_line("".join(each if each.isprintable() else " " for each in text[: _LONGEST_TEXT * 4]), _LONGEST_TEXT)
 
 
 def _title(trace: Summary) -> str:
@@ -56,7 +56,7 @@ def _description(trace: Summary) -> str:
     """What a chat shows beneath the link."""
     counts = {"node": trace.node_count, "model call": trace.call_count, "mark": trace.mark_count}
     counts["error"] = trace.error_count
-    figures = ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items() if count)
+    figures = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
     return " · ".join(filter(None, (_plain(trace.prompt or ""), f"An agent's trace: {figures}")))
 
 

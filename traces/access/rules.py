@@ -69,7 +69,6 @@ class Grant:
 
     project_id: int
     project_name: str
-    token_id: int | None
     token_name: str | None
 
 
@@ -157,9 +156,9 @@ class Access:
             reason = "There is no such project, or the token is for another."
             raise Denied(reason, 404, token.project_id if token else None)
         if token is None:
-            return Grant(project.pk, project.name, None, None)
+            return Grant(project.pk, project.name, None)
         tokens.note_use(token)
-        return Grant(project.pk, project.name, token.pk, token.name)
+        return Grant(project.pk, project.name, token.name)
 
     def subject(self, query: Mapping[str, str]) -> Subject:
         """What `trace=`, `session=` (with an optional `project=`) or `share=` names."""

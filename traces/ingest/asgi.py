@@ -16,7 +16,6 @@ Scope = Mapping[str, Any]
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-Endpoint = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 JSON = "application/json"
 REFUSALS = (Denied, NotFound, Unreadable, Error, OSError)

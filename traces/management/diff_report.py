@@ -12,7 +12,7 @@ from traces.management.terminal import harmless
 from traces.tree.compare.content import FieldChange
 from traces.tree.compare.trees import Difference
 from traces.tree.nodes import Json, Kind
-from traces.tree.values import cut
+from traces.tree.values import counted, cut
 
 _SIGNS: Final[dict[Difference, str]] = {"added": "+", "removed": "-", "moved": ">", "reordered": ">", "changed": "~"}
 _MOST_FIELDS: Final = 12
@@ -81,4 +81,4 @@ def _verdict(differences: Sequence[Found], compared: str) -> str:
 def as_lines(report: DiffReport, noun: str) -> Iterator[str]:
     for at, found in enumerate(report.differences):
         yield from map(harmless, _lines(found, at == report.first_divergence))
-    yield _verdict(report.differences, f"{report.compared:,} {noun}{'' if report.compared == 1 else 's'}")
+    yield _verdict(report.differences, counted(report.compared, noun))

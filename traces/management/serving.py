@@ -55,7 +55,7 @@ class Listener:
         cause = error.strerror if isinstance(error, socket.gaierror) else os.strerror(error.errno or 0)
         return CommandError(f"Cannot listen on {self._host}: {cause}.")
 
-    def url(self, port: int) -> str:
+    def _url(self, port: int) -> str:
         host = {"0.0.0.0": "127.0.0.1", "0": "127.0.0.1", "::": "::1"}.get(self._host, self._host)
         return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -71,11 +71,10 @@ class Listener:
         connections.close_all()
         gc.freeze()  # all that was imported lasts, and need not be looked through at each collection
         sys.setswitchinterval(SWITCH_SECONDS)
-        gc.freeze()  # what has been imported lives for good, and need not be searched for garbage again
         server = Server(
             application,
             self._address,
-            started=lambda port: started(self.url(port)),
+            started=lambda port: started(self._url(port)),
             stopped=ledger.flush,
             signal_handlers=threading.current_thread() is threading.main_thread(),
         )

@@ -8,7 +8,6 @@ from traces.formats.forms import node_payload
 from traces.formats.records import Record
 from traces.store import rows, sql
 from traces.store.subjects import NotFound, Subject
-from traces.store.text import to_column
 from traces.tree.identity import uuid_key
 from traces.tree.nodes import Kind, Node, Payload
 from traces.tree.order import depth_first, walk
@@ -17,11 +16,11 @@ _NODES_AT_ONCE = 5000
 _RECORDS_AT_ONCE = 250
 
 
-def nodes(subject: Subject, *, kind: Kind | None = None, category: str | None = None) -> list[Node]:
-    """All of a subject's nodes, or those of one kind or category, in no order."""
-    filters = {name: to_column(value) for name, value in (("kind", kind), ("category", category)) if value}
-    where = "".join(f" AND n.{name} = ?" for name in filters)
-    return subject.bound(rows.select_nodes(f"n.trace_id IN ?*{where}", subject.trace_ids, *filters.values()))
+def nodes(subject: Subject, *, kind: Kind | None = None) -> list[Node]:
+    """All of a subject's nodes, or those of one kind, in no order."""
+    return subject.bound(
+        rows.select_nodes("n.trace_id IN ?* AND n.kind = coalesce(?, n.kind)", subject.trace_ids, kind)
+    )
 
 
 def nodes_by_id(subject: Subject, ids: Iterable[int]) -> Iterator[Node]:

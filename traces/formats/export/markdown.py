@@ -11,7 +11,7 @@ from traces.tree.summary import Summary
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
 from traces.tree.transcript import Step, ToolUse
 from traces.tree.usage import Usage
-from traces.tree.values import as_text, cut
+from traces.tree.values import as_text, counted, cut
 
 _DEEPEST_HEADING: Final = 6
 _SHORT: Final = 100
@@ -53,10 +53,6 @@ def _duration(span: Nanoseconds) -> str:
     return f"{span / SECOND:,.2f} s" if abs(span) >= SECOND else f"{span / MILLISECOND:.3f} ms"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _usage(usage: Usage | None) -> list[str]:
     if usage is None:
         return []
@@ -71,8 +67,8 @@ def _title(trace: Summary) -> Iterator[str]:
     facts = [format_time(trace.start) or "no times recorded"]
     if trace.start is not None and trace.end is not None:
         facts.append(_duration(trace.end - trace.start))
-    facts += [_counted(trace.call_count, "model call"), _counted(trace.mark_count, "mark")]
-    yield " · ".join([*facts, _counted(trace.error_count, "error"), *_usage(trace.usage)])
+    facts += [counted(trace.call_count, "model call"), counted(trace.mark_count, "mark")]
+    yield " · ".join([*facts, counted(trace.error_count, "error"), *_usage(trace.usage)])
     yield from _block("Task", trace.task)
     if trace.reward is not None:
         yield f"**Reward** {trace.reward:g}"

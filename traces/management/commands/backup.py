@@ -1,29 +1,14 @@
-import os
 import sys
-import tempfile
 from argparse import ArgumentParser
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
 from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.saving import written_whole
 from traces.store.backup import archive
 from traces.store.backup.saving import entries
-
-
-def _write_whole(path: Path) -> Counter[str]:
-    """For the owner's eyes alone, and in place of the last backup only once it is complete."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
-        draft = Path(folder, path.name)
-        draft.touch(0o600)
-        with draft.open("wb") as stream:
-            counts = archive.write(stream, entries())
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    return counts
 
 
 def _is_another_file(path: Path) -> bool:
@@ -46,7 +31,8 @@ class Command(StoreCommand):
             elif _is_another_file(Path(file)):
                 raise CommandError(f"{file} exists and is not a backup. Give another name.", returncode=WRONG_CALL)
             else:
-                counts = _write_whole(Path(file))
+                with written_whole(Path(file), 0o600) as stream:
+                    counts = archive.write(stream, entries())
         except OSError as error:
             raise CommandError(f"No backup was written to {file}: {error.strerror}.") from error
         (self.stderr if file == "-" else self.stdout).write(f"Saved {archive.describe(counts)}.", style_func=str)

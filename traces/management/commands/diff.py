@@ -19,6 +19,7 @@ from traces.formats.door import read_files
 from traces.formats.folders import files_at
 from traces.management.base import WRONG_CALL, StoreCommand, migrate
 from traces.management.diff_report import DiffReport, Found, as_lines
+from traces.management.importing import print_problems
 from traces.management.terminal import harmless
 from traces.models import Project
 from traces.store import comparing, sql
@@ -113,9 +114,7 @@ class Command(BaseCommand):
         path = Path(given)
         if given and path.exists():
             subject, report = self.scratch.take(label, read_files(list(files_at([path])), settings.LIMITS))
-            for problem in report.problems:
-                place = ":".join(str(part) for part in (problem.file or given, problem.line) if part)
-                self.stderr.write(harmless(f"{place}: {problem.message}"), str)
+            print_problems(self, report)
             if not subject.traces:
                 raise _refusal(f"There is no trace in {given}.")
             return Side(subject, self.scratch.in_use)

@@ -11,27 +11,17 @@ from django.core.management import CommandError
 from traces.api.exports.files import FORMATS, Export
 from traces.formats.export.run import Refused
 from traces.management.base import StoreCommand
+from traces.management.saving import written_whole
 from traces.models import Project
 from traces.store import exporting
 from traces.store.subjects import NotFound, trace_subject
 
 
 def _save(chunks: Iterable[bytes], path: Path) -> None:
-    """The file appears whole or not at all, and one that was there is lost only to a whole one."""
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        with path.open("wb") as stream:
-            stream.writelines(chunks)
-        return
-    path = path.resolve()
-    partial = path.with_name(f".relay-web-{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as stream:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            stream.writelines(chunks)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    is_pipe_or_device = path.exists() and not path.is_file()
+    mode = path.stat().st_mode if path.exists() else None
+    with path.open("wb") if is_pipe_or_device else written_whole(path, mode) as stream:
+        stream.writelines(chunks)
 
 
 def _print(chunks: Iterable[bytes]) -> None:

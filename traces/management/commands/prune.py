@@ -8,6 +8,7 @@ from traces.models import Project
 from traces.store import pruning
 from traces.tree.identity import address
 from traces.tree.times import SECOND
+from traces.tree.values import counted
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
@@ -38,6 +39,6 @@ class Command(StoreCommand):
             for trace in pruning.prune(each.pk, cutoff, dry_run=dry_run):
                 count += 1
                 self.stdout.write(f"{address(each.tag, trace.root)}\t{each.name}\t{trace.name[:80]!r}")
-        self.stdout.write(f"{'Would delete' if dry_run else 'Deleted'} {count:,} trace{'' if count == 1 else 's'}.")
+        self.stdout.write(f"{'Would delete' if dry_run else 'Deleted'} {counted(count, 'trace')}.")
         if options["compact"] and not dry_run:
             pruning.compact()

@@ -2,16 +2,18 @@ import threading
 import webbrowser
 from argparse import ArgumentParser
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from django.core.management import CommandError, load_command_class
+from django.core.management import CommandError
 
 from traces.api import present
 from traces.ingest.follow import Follower, Watch
+from traces.management import importing
 from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.projects import project_made_if_new
 from traces.management.serving import Listener, add_exposure_flag
-from traces.store.importer import Report
 
 
 class Command(StoreCommand):
@@ -20,7 +22,7 @@ class Command(StoreCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="*", metavar="PATH", type=Path, help="a file or a folder to import")
         parser.add_argument("--follow", action="store_true", help="go on reading the paths as they are written")
-        parser.add_argument("--project", metavar="NAME", help="the project to import the paths into")
+        parser.add_argument("--project", metavar="NAME", help="the project for the paths, which is made if it is new")
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, default=8417, help="0 for any free one (default: %(default)s)")
         parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
@@ -29,37 +31,27 @@ class Command(StoreCommand):
     def handle(self, *args: Any, paths: list[Path], follow: bool, host: str, port: int, **options: Any) -> None:
         if follow and not paths:
             raise CommandError("--follow needs a file or a folder to follow.", returncode=WRONG_CALL)
-        if missing := [str(path) for path in paths if not path.exists()]:
-            raise CommandError(f"There is no file or folder {missing[0]!r}.", returncode=WRONG_CALL)
+        importing.require(paths)
         listener = Listener(
             host, port, allow_unauthenticated=options["allow_unauthenticated"], way_out="Choose another with --port."
         )
-        self.opens_browser, self.first_page = not options["no_browser"], "/"
+        project = project_made_if_new(options["project"], self.stderr)
+        report = importing.import_paths(project, paths) if paths and not follow else None
+
+        def started(url: str) -> None:
+            first_page = "/"
+            if report:
+                importing.print_report(self, project, report, url)
+                if len(report.roots) == 1:
+                    first_page = present.import_report(project, report).traces[0].url
+            self.stdout.write(f"Relay Trace Explorer is at {url}/\nTo connect an agent: {url}/connect")
+            self.stdout.flush()
+            if not options["no_browser"]:
+                threading.Thread(target=webbrowser.open, args=[url + first_page], daemon=True).start()
+
         with ExitStack() as stack:
-            if paths:
-                self.importer = cast(Any, load_command_class("traces", "import"))
-                self.importer.origin = listener.url(port)
-                self.target = self.project(options["project"])
             if follow:
-                follower = Follower(self.target, paths, self.tell_problems)
+                follower = Follower(project, paths, partial(importing.print_problems, self))
                 follower.look()
                 stack.enter_context(Watch(follower))
-            elif paths:
-                self.read(paths)
-            listener.serve(self.started)
-
-    def read(self, paths: list[Path]) -> None:
-        report = self.importer.read(self.target, paths)
-        self.importer.print_text(self.target, report)
-        if len(report.roots) == 1:
-            self.first_page = present.import_report(self.target, report).traces[0].url
-
-    def tell_problems(self, report: Report) -> None:
-        if report.problems:
-            self.importer.print_text(self.target, report)
-
-    def started(self, url: str) -> None:
-        self.stdout.write(f"Relay Trace Explorer is at {url}/\nTo connect an agent: {url}/connect")
-        self.stdout.flush()
-        if self.opens_browser:
-            threading.Thread(target=webbrowser.open, args=[url + self.first_page], daemon=True).start()
+            listener.serve(started)

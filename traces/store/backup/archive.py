@@ -15,6 +15,8 @@ from typing import IO, Any, NamedTuple
 
 import zstandard
 
+from traces.tree.values import counted
+
 VERSION = 1
 _OPENING = b'{"entry": "relay-web backup"'
 _COUNTED = ("project", "trace", "record", "share", "token", "user")
@@ -31,7 +33,7 @@ class Entry(NamedTuple):
 
 
 def describe(counts: Counter[str]) -> str:
-    return ", ".join(f"{counts[kind]:,} {kind}{'' if counts[kind] == 1 else 's'}" for kind in _COUNTED)
+    return ", ".join(counted(counts[kind], kind) for kind in _COUNTED)
 
 
 def _encoded(entry: Entry) -> bytes:

@@ -1,0 +1,82 @@
+"""Importing paths and telling what came of it, for `import` and `serve`."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+
+from traces.api import present
+from traces.formats.door import NO_TRACES, InputFile, read_files
+from traces.formats.folders import files_at
+from traces.formats.records import Problem
+from traces.management.base import WRONG_CALL
+from traces.management.progress import with_progress
+from traces.management.terminal import harmless
+from traces.models import Project
+from traces.store.importer import Report, import_findings
+from traces.tree.values import counted
+
+STANDARD_INPUT = Path("-")
+_MOST_LINKS = 20
+
+
+def require(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.exists():
+            raise CommandError(f"There is no file or folder {harmless(str(path))}.", returncode=WRONG_CALL)
+
+
+def _spooled(path: Path, stack: ExitStack) -> InputFile:
+    """A pipe can be read only once, and a file may be read twice."""
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
+    with copy.open("wb") as target:
+        shutil.copyfileobj(sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb")), target)
+    return InputFile(name=str(path), open=lambda: copy.open("rb"), size=copy.stat().st_size)
+
+
+def import_paths(project: Project, paths: Iterable[Path]) -> Report:
+    with ExitStack() as stack:
+        files: list[InputFile | Problem] = []
+        for path in paths:
+            is_pipe = not path.is_dir() and not path.is_file()
+            files += [_spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
+        shown = stack.enter_context(with_progress(files))
+        report = import_findings(project, read_files(shown, settings.LIMITS))
+    if not report.roots and not report.problem_count:
+        report.note(NO_TRACES)
+    return report
+
+
+def print_problems(command: BaseCommand, report: Report) -> None:
+    for problem in report.problems:
+        place = ":".join(str(part) for part in (problem.file, problem.line) if part)
+        command.stderr.write(harmless(f"{place}: {problem.message}" if place else problem.message), str)
+    if unlisted := report.problem_count - len(report.problems):
+        command.stderr.write(f"... and {counted(unlisted, 'more problem')}.", str)
+
+
+def _summary(report: Report) -> str:
+    clauses = [f"{counted(report.added, 'record')} added", f"{report.duplicates:,} already there"]
+    if report.masked:
+        clauses.append(f"{counted(report.masked, 'credential')} masked")
+    if report.skipped:
+        clauses.append(f"{counted(report.skipped, 'other file')} passed over")
+    if report.problem_count:
+        clauses.append(counted(report.problem_count, "problem"))
+    return f"{counted(len(report.roots), 'trace')}: {', '.join(clauses)}."
+
+
+def print_report(command: BaseCommand, project: Project, report: Report, origin: str) -> None:
+    """Links lead to `origin`, unless the site has a public URL."""
+    print_problems(command, report)
+    links = present.import_report(project, report).traces
+    lines = [_summary(report), *((settings.PUBLIC_URL or origin) + link.url for link in links[:_MOST_LINKS])]
+    if len(links) > _MOST_LINKS:
+        lines.append(f"... and {len(links) - _MOST_LINKS:,} more. `import --json` lists them all.")
+    command.stdout.write("\n".join(lines))
+    command.stdout.flush()
