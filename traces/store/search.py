@@ -10,7 +10,7 @@ from traces.store import rows, sql
 from traces.store.subjects import Subject
 from traces.store.text import from_column
 
-_NODES_AT_ONCE = 2000
+_NODES_AT_ONCE = 100
 
 
 def _in_records(node_ids: list[int], needle: Needle) -> set[int]:
