@@ -87,8 +87,7 @@ def _matching(projects: Iterable[models.Project], filters: Filters) -> QuerySet[
         traces = traces.filter(folded__contains=to_column(word))
     if filters.mark:
         marks = models.Node.objects.filter(kind="mark", name=to_column(filters.mark))
-        # The sum keeps SQLite on the list's own index. By id, it would fetch and sort every trace that matches.
-        traces = traces.alias(unindexed_id=F("id") + 0).filter(unindexed_id__in=marks.values("trace_id"))
+        traces = traces.filter(id__in=marks.values("trace_id"))
     return traces
 
 
