@@ -6,7 +6,6 @@ import os
 import re
 import secrets
 import sys
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,6 +13,8 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 from filelock import FileLock
+
+from traces.management.saving import written_whole
 
 PREFIX = "RELAY_WEB_"
 names_read: set[str] = set()
@@ -118,11 +119,8 @@ def secret_key(folder: Path) -> str:
         if not path.exists():
             with FileLock(folder / "secret_key.lock"):
                 if not path.exists():
-                    with tempfile.NamedTemporaryFile("w", dir=folder, prefix="secret_key.", delete=False) as draft:
-                        draft.write(secrets.token_urlsafe(50))
-                        draft.flush()
-                        os.fsync(draft.fileno())
-                    Path(draft.name).replace(path)
+                    with written_whole(path, 0o600) as stream:
+                        stream.write(secrets.token_urlsafe(50).encode())
         return path.read_text().strip() or refuse("DATA_DIR", f"holds an empty key. Delete {path}.")
     except OSError as error:
         refuse("DATA_DIR", f"is {folder}, where the secret key cannot be kept: {error.strerror}.")

@@ -1,4 +1,4 @@
-"""Files that commands write."""
+"""Writes a file whole. The settings import this, so it must not need Django."""
 
 import os
 import tempfile
