@@ -16,8 +16,8 @@ from traces.access.rules import Denied, Need, access_of
 from traces.models import Project
 from traces.store import failures, shares
 from traces.store.subjects import NotFound
-from traces.tree.summary import Summary
-from traces.tree.values import counted, one_line
+from traces.tree.readable import counted, one_line
+from traces.tree.trace_summary import TraceSummary
 
 PRODUCT = "Relay Trace Explorer"
 _LONGEST_TEXT = 200
@@ -48,11 +48,11 @@ def _plain(text: str) -> str:
     return one_line("".join(each if each.isprintable() else " " for each in text[: _LONGEST_TEXT * 4]), _LONGEST_TEXT)
 
 
-def _title(trace: Summary) -> str:
+def _title(trace: TraceSummary) -> str:
     return " · ".join(filter(None, (_plain(trace.name), PRODUCT)))
 
 
-def _description(trace: Summary) -> str:
+def _description(trace: TraceSummary) -> str:
     """What a chat shows beneath the link."""
     counts = {"node": trace.node_count, "model call": trace.call_count, "mark": trace.mark_count}
     counts["error"] = trace.error_count

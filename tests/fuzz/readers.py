@@ -23,13 +23,13 @@ with atheris.instrument_imports(include=["traces"]):
 
     from tests.support.corpus import CAPTURES
     from traces.api.exports.files import FORMATS, Export
-    from traces.formats.door import InputFile, read_files
     from traces.formats.export.run import Refused
+    from traces.formats.files import InputFile, read_files
     from traces.formats.limits import Limits
     from traces.management.base import migrate
     from traces.models import Project
     from traces.store import editing, search, subjects
-    from traces.store.importer import import_findings
+    from traces.store.importer import import_items
 
 LARGEST_SEED = 16_000
 ODD = [None, True, 0, -1, 2**64, -(2**63), 1e308, 0.5, float("nan"), "", "\0", "\ud83d", "1", "{", '{"a": [1]}', [], {}]
@@ -71,8 +71,8 @@ def mutate(data, largest, seed):
 def read_store_and_export(data):
     project = Project.objects.get()
     with transaction.atomic():
-        findings = read_files([InputFile(name="input", open=lambda: io.BytesIO(data))], Limits())
-        roots = import_findings(project, findings).roots
+        items = read_files([InputFile(name="input", open=lambda: io.BytesIO(data))], Limits())
+        roots = import_items(project, items).roots
         editing.rebuild(project.pk)
         for root in roots[:2]:
             subject = subjects.subtree_subject(project, root, "trace")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from traces.tree.compare.content import content_of, field_changes, field_pattern
 from traces.tree.compare.sequences import in_common
-from traces.tree.compare.trees import Run, align, first_divergence
+from traces.tree.compare.trees import ComparedRun, align, first_divergence
 from traces.tree.nodes import Node, Payload
 
 
@@ -22,7 +22,7 @@ def run_of(words, ignored=()):
             category = "llm" if name == "llm" else None
             nodes.append(Node(str(number), kind, name, number, parent_id=parents[-1], at=number, category=category))
             digests[number] = name, content
-    return Run(nodes, digests, ignored.__contains__)
+    return ComparedRun(nodes, digests, ignored.__contains__)
 
 
 def differences(a, b, ignored=(), **options):

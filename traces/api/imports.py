@@ -11,11 +11,11 @@ from rest_framework.response import Response
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.api.spool import receive
-from traces.formats.door import NO_TRACES, read_files
+from traces.formats.files import NO_TRACES, read_files
 from traces.formats.inputs import overdrawn
 from traces.formats.limits import Unreadable
 from traces.formats.scanner import as_problem
-from traces.store.importer import Report, import_findings
+from traces.store.importer import Report, import_items
 
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
 _FORM = {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}
@@ -48,7 +48,7 @@ class Imports(View):
                 report = Report()
                 report.note(as_problem(error))
             else:
-                report = import_findings(project, read_files(files, settings.LIMITS))
+                report = import_items(project, read_files(files, settings.LIMITS))
         if not report.roots and not report.problem_count:
             report.note(NO_TRACES)
         return Response(present.import_report(project, report), _status(report))

@@ -11,15 +11,15 @@ from traces.store.importer import Report
 from traces.store.subjects import Subject
 from traces.tree.identity import address
 from traces.tree.nodes import Node, Payload, flag_names
-from traces.tree.summary import Summary
 from traces.tree.times import format_time
+from traces.tree.trace_summary import TraceSummary
 
 
 def trace_url(trace_id: str) -> str:
     return f"/t/{trace_id}"
 
 
-def trace(project: Project, summary: Summary) -> shapes.Trace:
+def trace(project: Project, summary: TraceSummary) -> shapes.Trace:
     trace_id = address(project.tag, summary.root)
     return shapes.Trace(
         id=trace_id,
@@ -46,7 +46,7 @@ def trace(project: Project, summary: Summary) -> shapes.Trace:
         task=summary.task,
         reward=summary.reward,
         exception=summary.exception,
-        notes=(summary.labels or {}).get("notes") or [],
+        notes=(summary.run_facts or {}).get("notes") or [],
     )
 
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from traces.tree.nodes import Json, Kind, Severity, Status
-from traces.tree.summary import TraceStatus
+from traces.tree.trace_summary import TraceStatus
 from traces.tree.usage import Usage
 
 

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
 from traces.formats.archives import clean_path
-from traces.formats.door import InputFile
+from traces.formats.files import InputFile
 from traces.formats.limits import Limits, Unreadable
 
 _LONGEST_NAME = 4096

@@ -9,7 +9,7 @@ from traces.api import present, shapes
 from traces.store import reading, subjects
 from traces.store.subjects import NotFound, Subject
 from traces.tree.nodes import UNTIMED, Node, flag_names
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 LARGEST_PAGE = 50_000
 
@@ -54,7 +54,7 @@ def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
 
 
 def overview(subject: Subject) -> shapes.Overview:
-    def neighbour(trace: Summary | None) -> shapes.Neighbour | None:
+    def neighbour(trace: TraceSummary | None) -> shapes.Neighbour | None:
         return None if trace is None else shapes.Neighbour(subject.address(trace.root), trace.name, trace.prompt)
 
     previous, following = subjects.neighbours(subject.traces[0]) if subject.kind == "trace" else (None, None)

@@ -53,7 +53,11 @@ def is_json(text: bytes) -> bool:
 
 
 def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
-    """Compact JSON in UTF-8, of plain values and structs."""
+    """Compact JSON in UTF-8, of plain values and structs.
+
+    The ids of traces that have no UUIDs are digests of this very text, as msgspec writes it. If the spelling of a
+    number, an escape or the order of keys changed, importing an old file again would give a second trace.
+    """
     order = "sorted" if sort_keys else None
     try:
         return msgspec.json.encode(value, order=order)  # type: ignore[arg-type]
@@ -97,7 +101,7 @@ def parse(text: bytes, limits: Limits) -> Json:
     return value
 
 
-class Part(NamedTuple):
+class JsonPart(NamedTuple):
     """A member of an object or an item of an array, and where its value stands in the text."""
 
     name: str | None
@@ -111,7 +115,7 @@ def skip_space(text: str, offset: int) -> int:
     return match.end() if match else offset
 
 
-def parts(text: str, offset: int = 0) -> Iterator[Part]:
+def parts(text: str, offset: int = 0) -> Iterator[JsonPart]:
     """The members or items of the object or array at `offset`, so that each can be kept as it was written.
 
     Raises json.JSONDecodeError at the first fault, after yielding all before it.
@@ -134,7 +138,7 @@ def parts(text: str, offset: int = 0) -> Iterator[Part]:
                 raise json.JSONDecodeError("Expecting ':' delimiter", text, offset)
             offset = skip_space(text, offset + 1)
         value, end = value_at(text, offset)
-        yield Part(name, value, offset, end)
+        yield JsonPart(name, value, offset, end)
         offset = skip_space(text, end)
         if text.startswith(closer, offset):
             return

@@ -3,7 +3,7 @@
 import json
 import re
 
-from traces.formats.jsontext import Part, parts
+from traces.formats.jsontext import JsonPart, parts
 
 MASK = "[masked]"
 TOKEN_PREFIX = "rwt_"
@@ -23,7 +23,7 @@ def _has_hint(text: str) -> bool:
     return any(hint in lowered for hint in _HINTS)
 
 
-def _pair_name(members: list[Part]) -> str | None:
+def _pair_name(members: list[JsonPart]) -> str | None:
     """The name that a pair gives its value: OTLP's `{key, value}`, or `{name, value}`, or `[name, value]`."""
     if len(members) != 2:
         return None
@@ -56,14 +56,14 @@ class _Masker:
             done = member.end
         return "".join([*pieces, text[done:]])
 
-    def secret(self, member: Part, raw: str) -> str:
+    def secret(self, member: JsonPart, raw: str) -> str:
         if member.value in (None, "", MASK, {"stringValue": MASK}):
             return raw
         self.count += 1
         is_otlp = isinstance(member.value, dict) and member.name == "value"
         return f'{{"stringValue":{_MASKED_TEXT}}}' if is_otlp else _MASKED_TEXT
 
-    def within(self, member: Part, raw: str, in_headers: bool) -> str:
+    def within(self, member: JsonPart, raw: str, in_headers: bool) -> str:
         if isinstance(member.value, dict | list):
             return self.holder(raw, in_headers)
         if not isinstance(member.value, str) or not member.value.lstrip().startswith(("{", "[")):

@@ -9,10 +9,10 @@ from traces.formats.inputs import CHUNK, Content
 from traces.formats.jsontext import dumps, loads
 from traces.formats.limits import Unreadable
 from traces.formats.otlp import requests as otlp
+from traces.formats.recognition import ANY_CONTENT, NOT_A_TRACE, Value, ValueReader
 from traces.formats.records import Problem, Record
 from traces.formats.scanner import as_problem
 from traces.formats.textfile import as_utf8
-from traces.formats.values import ANY_CONTENT, NOT_A_TRACE, Value, ValueReader
 from traces.tree.identity import Source, source_of
 
 _CLAIM = re.compile(

@@ -46,7 +46,7 @@ class Skipped(Struct, frozen=True):
     file: str
 
 
-Finding = Record | Problem | Skipped
+ReadItem = Record | Problem | Skipped
 
 
 class Rank(IntEnum):

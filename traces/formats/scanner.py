@@ -22,7 +22,7 @@ class Written(NamedTuple):
 
 
 def as_problem(error: Unreadable, line: int | None = None) -> Problem:
-    """The door fills in the file."""
+    """The caller fills in the file."""
     return Problem(None, line, str(error), isinstance(error, PastLimit))
 
 

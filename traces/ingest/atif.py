@@ -4,14 +4,14 @@ import io
 
 from django.conf import settings
 
-from traces.formats.door import InputFile, read_files
+from traces.formats.files import InputFile, read_files
 from traces.formats.limits import Unreadable
 from traces.ingest.asgi import Receive, Scope, Send, answer_report, header
 from traces.ingest.documents import take_document
 from traces.ingest.runs import Runs
 from traces.ingest.sender import Sender
 from traces.models import Project
-from traces.store.importer import Report, import_findings
+from traces.store.importer import Report, import_items
 
 
 async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
@@ -23,7 +23,7 @@ async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) 
             raise Unreadable("The body is empty.")
         # Its content is its source. Steps are known by position, so under the producer's every run would collide.
         file = InputFile(name=name, open=lambda: io.BytesIO(body))
-        return import_findings(Project(pk=project_id), read_files([file], settings.LIMITS), live=True)
+        return import_items(Project(pk=project_id), read_files([file], settings.LIMITS), live=True)
 
     report = await take_document(scope, receive, store)
     sender.took(report.added + report.duplicates, report.problems)

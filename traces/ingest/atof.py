@@ -14,11 +14,11 @@ from traces.ingest.asgi import Receive, Scope, Send, answer_report, header, refu
 from traces.ingest.committer import Submission, committer, is_outage
 from traces.ingest.documents import take_document
 from traces.ingest.framing import Frame, Framer, close_frames, read_frames
-from traces.ingest.ledger import ledger
+from traces.ingest.producer_counts import producer_counts
 from traces.ingest.runs import Runs
 from traces.ingest.sender import Sender
 from traces.models import Project
-from traces.store.importer import Report, import_findings
+from traces.store.importer import Report, import_items
 from traces.store.writer import Receipt
 
 Result = TypeVar("Result")
@@ -84,7 +84,7 @@ async def _take(sender: Sender, receive: Receive, runs: Runs | None = None) -> R
 async def _take_stream(sender: Sender, project_id: int, receive: Receive) -> Report:
     runs = Runs(project_id)
     try:
-        with ledger.connected(sender.identity):
+        with producer_counts.connected(sender.identity):
             return await _take(sender, receive, runs)
     finally:
         await runs.release()
@@ -95,7 +95,7 @@ async def _take_compressed(sender: Sender, scope: Scope, receive: Receive) -> Re
 
     def store(body: bytes) -> Report:
         lines = io.BytesIO(body.removeprefix(codecs.BOM_UTF8))
-        return import_findings(project, read_lines(lines, sender.source, settings.LIMITS), live=True)
+        return import_items(project, read_lines(lines, sender.source, settings.LIMITS), live=True)
 
     report = await take_document(scope, receive, store)
     sender.took(report.added + report.duplicates, report.problems)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError
 
-from traces.formats.records import Finding, Problem, Record
+from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
 from traces.store.subjects import NotFound
 from traces.store.threads import DatabaseThreads, LoopWriter
@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 @dataclass
 class Submission:
     project_id: int
-    read: Callable[[], Iterable[Finding]]
+    read: Callable[[], Iterable[ReadItem]]
     """Runs in the thread, and again if the database was away."""
     size: int
     awaited: bool = False
@@ -78,22 +78,22 @@ def _write(project_id: int, batches: Sequence[Sequence[Record]]) -> list[Receipt
 def commit_group(group: Sequence[Submission]) -> list[Outcome]:
     """An outcome for each submission. Raises only if the database is away."""
     outcomes: dict[int, Outcome] = {}
-    by_project: defaultdict[int, dict[int, list[Finding]]] = defaultdict(dict)
+    by_project: defaultdict[int, dict[int, list[ReadItem]]] = defaultdict(dict)
     for index, submission in enumerate(group):
         try:
-            findings = list(submission.read())
-            by_project[submission.project_id][index] = findings
+            items = list(submission.read())
+            by_project[submission.project_id][index] = items
         except Exception as error:
             outcomes[index] = error
     for project_id, found in by_project.items():
-        batches = [[each for each in findings if type(each) is Record] for findings in found.values()]
+        batches = [[each for each in items if type(each) is Record] for items in found.values()]
         try:
             receipts = _write(project_id, batches) if any(batches) else [Receipt() for _ in batches]
         except Project.DoesNotExist as error:
             outcomes.update(dict.fromkeys(found, NotFound(str(error))))
             continue
-        for (index, findings), receipt in zip(found.items(), receipts, strict=True):
-            receipt.problems[:0] = [each for each in findings if type(each) is Problem]
+        for (index, items), receipt in zip(found.items(), receipts, strict=True):
+            receipt.problems[:0] = [each for each in items if type(each) is Problem]
             outcomes[index] = receipt
     return [outcomes[index] for index in range(len(group))]
 

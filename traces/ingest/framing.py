@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from traces.formats.atof.lines import read_lines
 from traces.formats.jsontext import one_line, parse
 from traces.formats.limits import Limits, PastLimit, Unreadable
-from traces.formats.records import Finding, Problem
+from traces.formats.records import Problem, ReadItem
 from traces.ingest.asgi import Message
 from traces.ingest.spool import IN_MEMORY_BYTES, Spool
 from traces.tree.identity import Source
@@ -67,7 +67,7 @@ def _lines_of(frame: bytes, limits: Limits) -> list[bytes]:
     return [one_line(frame)]
 
 
-def read_frames(frames: Sequence[Frame], source: Source, limits: Limits, first_line: int) -> Iterator[Finding]:
+def read_frames(frames: Sequence[Frame], source: Source, limits: Limits, first_line: int) -> Iterator[ReadItem]:
     for number, frame in enumerate(frames, first_line):
         try:
             text = (frame.read() if isinstance(frame, Spool) else frame).removeprefix(codecs.BOM_UTF8)

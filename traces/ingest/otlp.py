@@ -10,7 +10,7 @@ from traces.ingest.asgi import JSON, Receive, Scope, Send, Unsupported, answer, 
 from traces.ingest.documents import take_document
 from traces.ingest.sender import Sender
 from traces.models import Project
-from traces.store.importer import Report, import_findings
+from traces.store.importer import Report, import_items
 
 Signal = Literal["traces", "logs"]
 
@@ -57,7 +57,7 @@ async def over_http(signal: Signal, sender: Sender, scope: Scope, receive: Recei
         read = requests.read_body(
             body, signal, "json" if content_type == JSON else "protobuf", sender.source, settings.LIMITS
         )
-        return import_findings(Project(pk=project_id), [*read.problems, *read.records], live=True), read.rejected
+        return import_items(Project(pk=project_id), [*read.problems, *read.records], live=True), read.rejected
 
     report, rejected = await take_document(scope, receive, store)
     sender.took(report.added + report.duplicates, report.problems)

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 from traces.access.grants import grant_of
 from traces.formats.records import Problem
 from traces.ingest.asgi import Scope
-from traces.ingest.ledger import ledger
+from traces.ingest.producer_counts import producer_counts
 from traces.store.producers import Identity
 from traces.tree.identity import Source, source_of
 
@@ -33,7 +33,7 @@ class Sender:
     def took(self, events: int, problems: Iterable[Problem] = (), discarded: int = 0) -> None:
         reasons = [problem.message for problem in problems]
         reasons += ["It belongs to a trace that was deleted. Importing its file brings the trace back."] * discarded
-        ledger.note(self.identity, events, reasons)
+        producer_counts.note(self.identity, events, reasons)
 
     def refused(self, reason: str) -> None:
-        ledger.note(self.identity, 0, [reason])
+        producer_counts.note(self.identity, 0, [reason])

@@ -12,7 +12,7 @@ from traces.management.terminal import harmless
 from traces.tree.compare.content import FieldChange
 from traces.tree.compare.trees import Difference
 from traces.tree.nodes import Json, Kind
-from traces.tree.values import counted, cut
+from traces.tree.readable import counted, cut
 
 _SIGNS: Final[dict[Difference, str]] = {"added": "+", "removed": "-", "moved": ">", "reordered": ">", "changed": "~"}
 _MOST_FIELDS: Final = 12

@@ -11,15 +11,15 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from traces.api import present
-from traces.formats.door import NO_TRACES, InputFile, read_files
+from traces.formats.files import NO_TRACES, InputFile, read_files
 from traces.formats.folders import files_at
 from traces.formats.records import Problem
 from traces.management.base import WRONG_CALL
 from traces.management.progress import with_progress
 from traces.management.terminal import harmless
 from traces.models import Project
-from traces.store.importer import Report, import_findings
-from traces.tree.values import counted
+from traces.store.importer import Report, import_items
+from traces.tree.readable import counted
 
 STANDARD_INPUT = Path("-")
 _MOST_LINKS = 20
@@ -46,7 +46,7 @@ def import_paths(project: Project, paths: Iterable[Path]) -> Report:
             is_pipe = not path.is_dir() and not path.is_file()
             files += [_spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
         shown = stack.enter_context(with_progress(files))
-        report = import_findings(project, read_files(shown, settings.LIMITS))
+        report = import_items(project, read_files(shown, settings.LIMITS))
     if not report.roots and not report.problem_count:
         report.note(NO_TRACES)
     return report

@@ -65,7 +65,7 @@ class Listener:
         from twisted.internet.error import CannotListenError
 
         from relay_web.asgi import application
-        from traces.ingest.ledger import ledger
+        from traces.ingest.producer_counts import producer_counts
 
         get_resolver().url_patterns  # noqa: B018 (import the views now, and not while a producer waits)
         connections.close_all()
@@ -75,7 +75,7 @@ class Listener:
             application,
             self._address,
             started=lambda port: started(self._url(port)),
-            stopped=ledger.flush,
+            stopped=producer_counts.flush,
             signal_handlers=threading.current_thread() is threading.main_thread(),
         )
         try:

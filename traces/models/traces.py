@@ -81,7 +81,7 @@ class Node(WithUsage):
     anchor = models.CharField(max_length=36, null=True)
     group = models.CharField(max_length=36, null=True)
     session = models.TextField(null=True)
-    labels = models.TextField(null=True)
+    run_facts = models.TextField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="node_by_key", fields=["key", "project"])]
@@ -125,7 +125,7 @@ class Trace(WithUsage):
     open_count = models.BigIntegerField()
     call_count = models.BigIntegerField()
     model_names = models.TextField()
-    labels = models.TextField(null=True)
+    run_facts = models.TextField(null=True)
     folded = models.TextField()
     """What the list's search looks through, in one letter case."""
 

@@ -8,7 +8,7 @@ from traces.formats.jsontext import dumps
 from traces.store import reading
 from traces.store.subjects import Subject
 from traces.tree.compare.content import content_of
-from traces.tree.compare.trees import Run
+from traces.tree.compare.trees import ComparedRun
 from traces.tree.nodes import Json, Node
 
 
@@ -32,10 +32,10 @@ def run_of(
     ignored_fields: re.Pattern[str] | None = None,
     *,
     marks_only: bool = False,
-) -> Run:
+) -> ComparedRun:
     nodes = reading.nodes(subject)
     compared = [node for node in nodes if not ignored_name(node.name) and (node.kind == "mark" or not marks_only)]
     known = _digests_by_version(tuple((trace.id, trace.received) for trace in subject.traces), ignored_fields)
     for node, content in contents(subject, (node for node in compared if node.version not in known), ignored_fields):
         known[node.version] = hash(dumps(content, sort_keys=True))
-    return Run(nodes, {node.id: known[node.version] for node in compared}, ignored_name)
+    return ComparedRun(nodes, {node.id: known[node.version] for node in compared}, ignored_name)

@@ -9,7 +9,7 @@ from traces.store import rows, sql, tombstones
 from traces.store.commit import locked
 from traces.store.projection.project import reproject_all
 from traces.store.subjects import NotFound
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 deleting = Signal()
 """Sent with `trace` in the transaction that deletes it, while its nodes are still there."""
@@ -19,7 +19,7 @@ class NotTheRoot(Exception):
     """The key is of a node that is now inside a larger trace."""
 
 
-def _holding(project_id: int, keys: Collection[str]) -> list[Summary]:
+def _holding(project_id: int, keys: Collection[str]) -> list[TraceSummary]:
     where = "id IN (SELECT trace_id FROM traces_node WHERE project_id = ? AND key IN ?*)"
     return rows.select_summaries(where, project_id, list(keys))
 
@@ -54,7 +54,7 @@ def delete(project_id: int, roots: Iterable[str]) -> None:
                 raise NotFound("There is no such trace.")
             if (trace := found[0]).root != root:
                 raise NotTheRoot("This id is now part of a larger trace. Delete that one by its own id.")
-            deleting.send(Summary, trace=trace)
+            deleting.send(TraceSummary, trace=trace)
             tombstones.bury(trace)
             own_keys = "SELECT key FROM traces_node WHERE trace_id = ?"
             sql.run(f"DELETE FROM traces_record WHERE project_id = ? AND key IN ({own_keys})", project_id, trace.id)

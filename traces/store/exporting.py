@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 
 from traces.formats.atof.events import ATOF
-from traces.formats.export.run import Run
+from traces.formats.export.run import ExportedRun
 from traces.formats.records import Record
 from traces.store import conversation, reading, rows, sql, subjects
 from traces.store.subjects import Subject
@@ -47,8 +47,8 @@ def _other_records(subject: Subject) -> Iterator[tuple[Node, list[Record]]]:
         yield from reading.with_records(subject, reading.in_tree_order(subject))
 
 
-def run_of(subject: Subject) -> Run:
-    return Run(
+def run_of(subject: Subject) -> ExportedRun:
+    return ExportedRun(
         traces=subject.traces,
         session=None if subject.kind == "share" else subject.traces[0].session,
         payloads=lambda: reading.with_payloads(subject, reading.in_tree_order(subject)),

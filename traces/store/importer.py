@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from traces.formats.records import Finding, Problem, Record
+from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
 from traces.store import sql
 from traces.store.writer import Batch, write
@@ -40,7 +40,7 @@ def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
     return [root for _, _, root in sorted(found)]
 
 
-def import_findings(project: Project, findings: Iterable[Finding], *, live: bool = False) -> Report:
+def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = False) -> Report:
     report = Report()
     landmarks: set[str] = set()
     pending: list[Record] = []
@@ -55,15 +55,15 @@ def import_findings(project: Project, findings: Iterable[Finding], *, live: bool
         for problem in receipt.problems:
             report.note(problem)
 
-    for finding in findings:
-        if isinstance(finding, Record):
-            pending.append(finding)
-            size += len(finding.body)
+    for item in items:
+        if isinstance(item, Record):
+            pending.append(item)
+            size += len(item.body)
             if len(pending) >= BATCH_RECORDS or size >= BATCH_BYTES:
                 flush()
                 pending, size = [], 0
-        elif isinstance(finding, Problem):
-            report.note(finding)
+        elif isinstance(item, Problem):
+            report.note(item)
         else:
             report.skipped += 1
     if pending:

@@ -14,8 +14,8 @@ from traces import models
 from traces.store import rows
 from traces.store.text import to_column
 from traces.tree.identity import session_id
-from traces.tree.summary import Summary, TraceStatus
 from traces.tree.times import Nanoseconds
+from traces.tree.trace_summary import TraceStatus, TraceSummary
 
 Position = tuple[float | int | str, int]
 
@@ -115,7 +115,7 @@ def fits(position: object, sort: str) -> bool:
 
 def page(
     projects: Iterable[models.Project], filters: Filters, order: str, after: Position | None, limit: int
-) -> tuple[list[Summary], Position | None]:
+) -> tuple[list[TraceSummary], Position | None]:
     """Up to `limit` traces, and where the next page begins. `order` is one of SORTS, with a minus for descending."""
     sign, sort = ("-", order[1:]) if order.startswith("-") else ("", order)
     traces = _matching(projects, filters).annotate(rank=_rank(sort, bool(sign)))

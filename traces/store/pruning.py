@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from traces.models import Node, Trace
 from traces.store import editing, rows, shares, sql
 from traces.store.commit import locked
-from traces.tree.summary import Summary
 from traces.tree.times import Nanoseconds
+from traces.tree.trace_summary import TraceSummary
 
 _TRACES_AT_ONCE = 50
 
@@ -28,7 +28,7 @@ def _old(project_id: int, cutoff: Nanoseconds) -> QuerySet[Trace]:
     )
 
 
-def prune(project_id: int, cutoff: Nanoseconds, *, dry_run: bool) -> Iterator[Summary]:
+def prune(project_id: int, cutoff: Nanoseconds, *, dry_run: bool) -> Iterator[TraceSummary]:
     """Gives each trace once it is deleted. A few go in each transaction, so that live runs go on."""
     for ids in sql.chunks(list(_old(project_id, cutoff).order_by("id").values_list("id", flat=True)), _TRACES_AT_ONCE):
         if dry_run:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import zstandard
 from msgspec.structs import astuple
@@ -12,7 +12,7 @@ from traces.formats.records import Record
 from traces.store import sql
 from traces.store.text import ESCAPE, from_column, is_storable, to_column
 from traces.tree.nodes import Node
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 PACK_FROM = 2048
 """Bodies of this many bytes are compressed. Smaller ones gain little, and are searched faster as they are."""
@@ -22,9 +22,13 @@ PLAIN, PACKED, UNICODE = 0, 1, 2
 
 NODE_FIELDS = Node.__struct_fields__
 NODE_COLUMNS = sql.columns(NODE_FIELDS, "n")
-SUMMARY_FIELDS = Summary.__struct_fields__
+SUMMARY_FIELDS = TraceSummary.__struct_fields__
 _RECORD_FIELDS = ("id", "key", "form", "slot", "source", "context", "packed", "body")
 RECORD_COLUMNS = sql.columns(_RECORD_FIELDS, "r")
+
+_NODE_JSON = {name: NODE_FIELDS.index(name) for name in ("run_facts",)}
+_SUMMARY_JSON = {name: SUMMARY_FIELDS.index(name) for name in ("model_names", "run_facts")}
+"""The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
 _SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)
 _INSERT_RECORDS = sql.insertion("traces_record", ("project_id", *_RECORD_FIELDS))
@@ -41,6 +45,18 @@ def _escaped(values: Iterable[object]) -> list[object]:
 
 def _unescaped(row: sql.Row) -> sql.Row:
     return tuple(from_column(value) if isinstance(value, str) else value for value in row)
+
+
+def _as_json(value: object) -> str:
+    """In ASCII, which any column can hold."""
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _with_json(values: sql.Row, json_fields: Mapping[str, int]) -> sql.Row:
+    for place in json_fields.values():
+        if values[place] is not None:
+            values = (*values[:place], _as_json(values[place]), *values[place + 1 :])
+    return values
 
 
 def unpack(packed: int, body: bytes) -> bytes:
@@ -76,7 +92,7 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
             packed, body = PACKED, zstandard.compress(body, 3)
         else:
             packed = PLAIN if is_plain(body) else UNICODE
-        context = None if record.context is None else json.dumps(record.context, separators=(",", ":"))
+        context = None if record.context is None else _as_json(record.context)
         slot = record.slot if record.form == "atof" else to_column(record.slot)
         return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
 
@@ -84,6 +100,7 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
 
 
 def _free_text(node: Node) -> str:
+    """All of a node that a producer chose, and so may need escaping."""
     return f"{node.name}{node.category or ''}{node.model or ''}{node.role or ''}"
 
 
@@ -91,8 +108,9 @@ def to_node(row: sql.Row) -> Node:
     node = Node(*row)
     if ESCAPE in _free_text(node):
         node = Node(*_unescaped(row))
-    if row[-1] is not None:
-        node.labels = loads(row[-1])
+    for name, place in _NODE_JSON.items():
+        if row[place] is not None:
+            setattr(node, name, loads(row[place]))
     return node
 
 
@@ -107,48 +125,44 @@ def load_nodes(project_id: int, keys: Collection[str]) -> list[Node]:
 
 def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
     def row(node: Node) -> sql.Row:
-        values = astuple(node)
-        if node.labels is not None:
-            values = (*values[:-1], json.dumps(node.labels, separators=(",", ":")))
+        values = _with_json(astuple(node), _NODE_JSON)
         return (project_id, *(values if is_storable(_free_text(node)) else _escaped(values)))
 
     sql.with_rows(_SAVE_NODES, map(row, nodes))
 
 
-def _searched_text(summary: Summary) -> str:
+def _trace_text(summary: TraceSummary) -> str:
+    """All of a trace that a producer or a person chose. The list's search looks through it."""
     texts = (summary.custom_name, summary.root_name, summary.prompt, summary.session, summary.agent, summary.task)
-    return "\n".join(filter(None, (*texts, summary.exception, *summary.model_names)))
+    return "\n".join(filter(None, (*texts, summary.exception)))
 
 
-def to_summary(row: sql.Row) -> Summary:
-    *plain, model_names, labels = row
-    summary = Summary(*plain)
-    if ESCAPE in _searched_text(summary):
-        summary = Summary(*_unescaped(tuple(plain)))
+def to_summary(row: sql.Row) -> TraceSummary:
+    summary = TraceSummary(*row)
+    if ESCAPE in _trace_text(summary):
+        summary = TraceSummary(*_unescaped(row))
     summary.pinned = bool(summary.pinned)
-    if model_names != "[]":
-        summary.model_names = loads(model_names)
-    summary.labels = labels and loads(labels)
+    for name, place in _SUMMARY_JSON.items():
+        if row[place] is not None:
+            setattr(summary, name, loads(row[place]))
     return summary
 
 
-def select_summaries(where: str, *values: object) -> list[Summary]:
+def select_summaries(where: str, *values: object) -> list[TraceSummary]:
     statement = f"SELECT {_SUMMARY_COLUMNS} FROM traces_trace WHERE {where}"
     return list(map(to_summary, sql.run(statement, *values)))
 
 
-def load_summaries(ids: Collection[int]) -> list[Summary]:
+def load_summaries(ids: Collection[int]) -> list[TraceSummary]:
     return select_summaries("id IN ?*", list(ids)) if ids else []
 
 
-def save_summaries(summaries: Iterable[Summary], *, figures_only: bool = False) -> None:
+def save_summaries(summaries: Iterable[TraceSummary], *, figures_only: bool = False) -> None:
     """`figures_only` spares the indexes, where no trace has changed its place in the list or in a session."""
 
-    def row(summary: Summary) -> sql.Row:
-        text = _searched_text(summary)
-        model_names = json.dumps(summary.model_names) if summary.model_names else "[]"
-        labels = None if summary.labels is None else json.dumps(summary.labels)
-        values = (*astuple(summary)[:-2], model_names, labels, text.casefold())
+    def row(summary: TraceSummary) -> sql.Row:
+        text = "\n".join((_trace_text(summary), *summary.model_names))
+        values = (*_with_json(astuple(summary), _SUMMARY_JSON), text.casefold())
         return values if is_storable(text) else tuple(_escaped(values))
 
     sql.with_rows(_SAVE_FIGURES if figures_only else _SAVE_SUMMARIES, map(row, summaries))

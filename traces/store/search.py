@@ -5,7 +5,7 @@ of the others are looked through here, and only what is still in doubt is decode
 """
 
 from traces.formats.forms import FORMS
-from traces.formats.needle import Needle
+from traces.formats.search_term import SearchTerm
 from traces.store import rows, sql
 from traces.store.subjects import Subject
 from traces.store.text import from_column
@@ -13,38 +13,38 @@ from traces.store.text import from_column
 _NODES_AT_ONCE = 100
 
 
-def _in_records(node_ids: list[int], needle: Needle) -> set[int]:
+def _in_records(node_ids: list[int], term: SearchTerm) -> set[int]:
     like = "CAST(r.body AS TEXT) LIKE ?" if sql.is_sqlite() else "encode(r.body, 'escape') ILIKE ?"
     statement = f"""SELECT n.id, r.id, r.form, r.packed, r.body FROM traces_node n CROSS JOIN traces_record r
         WHERE n.id IN ?* AND r.project_id = n.project_id AND r.key = n.key
         AND (r.packed <> {rows.PLAIN} OR (? AND {like}))"""
     found: set[int] = set()
     doubtful = {}
-    candidates = sql.run(statement, node_ids, needle.text.isascii(), f"%{needle.run}%")
+    candidates = sql.run(statement, node_ids, term.text.isascii(), f"%{term.run}%")
     for node_id, record_id, form, packed, body in candidates:
         if node_id not in found and not FORMS[form].binary:
-            verdict = needle.in_body(FORMS[form], rows.unpack(packed, body))
+            verdict = term.in_body(FORMS[form], rows.unpack(packed, body))
             if verdict:
                 found.add(node_id)
             elif verdict is None:
                 doubtful[record_id] = node_id
     if ids := [record_id for record_id, node_id in doubtful.items() if node_id not in found]:
         for row in sql.run(f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id IN ?*", ids):
-            if doubtful[row[0]] not in found and needle.in_record(rows.to_record(row)):
+            if doubtful[row[0]] not in found and term.in_record(rows.to_record(row)):
                 found.add(doubtful[row[0]])
     return found
 
 
 def search(subject: Subject, text: str) -> set[int]:
     """The ids of the nodes that hold `text`."""
-    needle = Needle(text)
+    term = SearchTerm(text)
     joined = "group_concat(id)" if sql.is_sqlite() else "string_agg(id::text, ',')"
     by_name = f"SELECT name, {joined} FROM traces_node WHERE trace_id IN ?* GROUP BY name"
     named: set[int] = set()
     others: set[int] = set()
     for name, ids in sql.run(by_name, subject.trace_ids):
-        (named if needle.in_text(from_column(name)) else others).update(map(int, ids.split(",")))
+        (named if term.in_text(from_column(name)) else others).update(map(int, ids.split(",")))
     if subject.only is not None:
         named &= subject.only
         others &= subject.only
-    return named.union(*(_in_records(page, needle) for page in sql.chunks(sorted(others), _NODES_AT_ONCE)))
+    return named.union(*(_in_records(page, term) for page in sql.chunks(sorted(others), _NODES_AT_ONCE)))

@@ -14,7 +14,7 @@ from traces.models.access import Share
 from traces.store import editing, subjects
 from traces.store.commit import locked
 from traces.store.subjects import NotFound, Subject
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 _TOKEN = re.compile("[0-9a-f]{40}")
 
@@ -32,7 +32,7 @@ def create(project: Project, key: str, expires: datetime | None, created_by: str
         return Share.objects.create(project=project, key=key, token=token, expires=expires, created_by=created_by)
 
 
-def into(trace: Summary) -> QuerySet[Share]:
+def into(trace: TraceSummary) -> QuerySet[Share]:
     """The links to a trace, and to the traces that have become part of it, expired ones too."""
     anchor = Node.objects.filter(project=trace.project_id, key=OuterRef("key"), trace_id=trace.id)
     return Share.objects.filter(Exists(anchor), project=trace.project_id).order_by("-created", "-pk")
@@ -51,5 +51,5 @@ def subject(token: str) -> Subject:
 
 
 @receiver(editing.deleting)
-def _end_with_trace(trace: Summary, **_: Any) -> None:
+def _end_with_trace(trace: TraceSummary, **_: Any) -> None:
     into(trace).delete()

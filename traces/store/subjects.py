@@ -14,7 +14,7 @@ from traces.store.text import is_storable
 from traces.tree.identity import address, split_address
 from traces.tree.nodes import Node
 from traces.tree.order import depth_first
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 
 class NotFound(Exception):
@@ -25,7 +25,7 @@ class NotFound(Exception):
 class Subject:
     kind: Literal["trace", "session", "share"]
     project: Project
-    traces: tuple[Summary, ...]
+    traces: tuple[TraceSummary, ...]
     """Oldest first. For part of a trace, the summary is of that part alone."""
     only: frozenset[int] | None = None
     """The ids of the nodes in a part of a trace."""
@@ -60,7 +60,7 @@ class Subject:
         return [node if node.parent_id in only else replace(node, parent_id=None) for node in inside]
 
 
-def _holding(project: Project, key: str) -> Summary:
+def _holding(project: Project, key: str) -> TraceSummary:
     where = "id = (SELECT trace_id FROM traces_node WHERE project_id = ? AND key = ?)"
     for trace in rows.select_summaries(where, project.pk, key):
         return trace
@@ -91,14 +91,16 @@ def session_subject(projects: Iterable[Project], session: str) -> Subject:
 
 
 @lru_cache(maxsize=8)
-def _part(trace_id: int, _state: tuple[int, int], root_id: int, anchor: str | None) -> tuple[frozenset[int], Summary]:
+def _part(
+    trace_id: int, _state: tuple[int, int], root_id: int, anchor: str | None
+) -> tuple[frozenset[int], TraceSummary]:
     """The root, all beneath it, and the orphan marks that wait for `anchor`."""
     links = sql.run("SELECT id, parent_id FROM traces_node WHERE trace_id = ?", trace_id)
     orphans = sql.run(
         "SELECT id FROM traces_node WHERE trace_id = ? AND anchor = ? AND kind <> 'scope'", trace_id, anchor
     )
     ids = [root_id, *(node_id for node_id, *_ in chain(depth_first(links, root_id), orphans))]
-    figures = Summary()
+    figures = TraceSummary()
     for chunk in sql.chunks(ids, 20_000):
         for node in rows.select_nodes("n.id IN ?*", chunk):
             figures.add(node)
@@ -107,7 +109,7 @@ def _part(trace_id: int, _state: tuple[int, int], root_id: int, anchor: str | No
     return frozenset(ids), figures
 
 
-def _has_other_top_scopes(trace: Summary) -> bool:
+def _has_other_top_scopes(trace: TraceSummary) -> bool:
     """A loop of parents, or one OTLP trace id, can put scopes beside the root."""
     where = "trace_id = ? AND parent_id IS NULL AND kind = 'scope' AND key <> ?"
     return bool(sql.run(f"SELECT 1 FROM traces_node WHERE {where} LIMIT 1", trace.id, trace.root))
@@ -126,10 +128,10 @@ def subtree_subject(project: Project, key: str, kind: Literal["trace", "share"] 
     return Subject(kind, project, (replace(figures, session=None, **kept),), only)
 
 
-def neighbours(trace: Summary) -> tuple[Summary | None, Summary | None]:
+def neighbours(trace: TraceSummary) -> tuple[TraceSummary | None, TraceSummary | None]:
     """The traces just before and after this one in its session."""
 
-    def nearest(comparison: str, direction: str) -> Summary | None:
+    def nearest(comparison: str, direction: str) -> TraceSummary | None:
         where = (
             f"session = ? AND project_id = ? AND (at, id) {comparison} (?, ?) ORDER BY at {direction}, id {direction}"
         )

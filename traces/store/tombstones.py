@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from traces.formats.forms import facts_of
 from traces.formats.records import Record
 from traces.store import sql
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 _INSERT = "INSERT INTO traces_tombstone (project_id, key, root)"
 
 
-def bury(trace: Summary) -> None:
+def bury(trace: TraceSummary) -> None:
     for column in ("key", '"group"'):
         select = f"SELECT DISTINCT project_id, {column}, ? FROM traces_node WHERE trace_id = ? AND {column} IS NOT NULL"
         sql.run(f"{_INSERT} {select} ON CONFLICT DO NOTHING", trace.root, trace.id)

@@ -39,8 +39,8 @@ def _fill(facts: Facts, other: Facts) -> None:
         facts.flags |= other.flags & Flag.COARSE
     if other.usage:
         facts.usage = facts.usage.filled_from(other.usage) if facts.usage else other.usage
-    if other.labels:
-        facts.labels = other.labels | (facts.labels or {})
+    if other.run_facts:
+        facts.run_facts = other.run_facts | (facts.run_facts or {})
 
 
 def fold_facts(claims: Sequence[Facts]) -> Facts:
@@ -87,7 +87,7 @@ def make_node(key: str, facts: Facts, arrival: int) -> Node:
         anchor=facts.parent or facts.anchor,
         group=facts.group,
         session=session_id(facts.session) if facts.session else None,
-        labels=facts.labels,
+        run_facts=facts.run_facts,
     )
     if (usage := facts.usage) and kind == "scope" and facts.category == "llm":
         node.input_tokens, node.output_tokens = usage.input_tokens, usage.output_tokens

@@ -17,7 +17,10 @@ UNTIMED: Final = 2**63 - 1
 
 
 class Flag:
-    """Bits that say what is odd about a node. Plain integers, since a million nodes pass through them."""
+    """Bits that say what is odd about a node. Plain integers, since a million nodes pass through them.
+
+    Stored nodes and the contexts of stored records hold these bits: add new ones, and never change a value.
+    """
 
     LATE: Final = 1
     EARLY: Final = 2
@@ -42,7 +45,10 @@ def flag_names(flags: int) -> list[str]:
 
 
 class Facts(Struct, kw_only=True, gc=False):
-    """What one record says about its node. None leaves a gap for another record to fill."""
+    """What one record says about its node. None leaves a gap for another record to fill.
+
+    The contexts of stored ATIF records hold some of these fields by name (`formats/atif/forms.py` lists them).
+    """
 
     kind: Kind | None = None
     name: str | None = None
@@ -73,7 +79,7 @@ class Facts(Struct, kw_only=True, gc=False):
     session: str | None = None
     prompt: str | None = None
     """What the user asked. A trace takes its earliest as its title."""
-    labels: dict[str, Json] | None = None
+    run_facts: dict[str, Json] | None = None
     """Facts about a whole run, read from its root: agent, task, reward, exception, stated_usage, notes."""
 
 
@@ -108,7 +114,7 @@ class Node(Struct, gc=False):
     """The unseen parent that a top-level node waits for, or what stands in for a null one."""
     group: str | None = None
     session: str | None = None
-    labels: dict[str, Json] | None = None
+    run_facts: dict[str, Json] | None = None
 
     @property
     def usage(self) -> Usage | None:

@@ -16,11 +16,11 @@ from tests.support.trajectories import (
     write_folder,
     zipped,
 )
-from traces.formats.door import InputFile, read_files
+from traces.formats.files import InputFile, read_files
 from traces.formats.folders import files_at
 from traces.formats.limits import Limits
 from traces.store import editing
-from traces.store.importer import import_findings
+from traces.store.importer import import_items
 from traces.store.writer import Batch, write
 
 CHILD = as_json(trajectory(user("Look it up"), name="helper", trajectory_id="t-1", session_id="s-1"))
@@ -99,7 +99,7 @@ def test_nothing_is_read_from_outside_the_folder(api, project, tmp_path):
     write_folder(tmp_path, {"outside.json": CHILD, "run/main.json": as_json(trajectory(*steps))})
     (tmp_path / "run/link.json").symlink_to(tmp_path / "outside.json")
     (tmp_path / "run/up").symlink_to(tmp_path)
-    import_findings(project, read_files(files_at([tmp_path / "run"]), Limits()))
+    import_items(project, read_files(files_at([tmp_path / "run"]), Limits()))
     [trace] = api.traces()
     assert trace["node_count"] == 9
     assert all(path in trace["notes"][1] for path in paths)
@@ -158,7 +158,7 @@ def test_each_harbor_trial_is_a_trace_from_a_zip_or_a_folder(api, project, tmp_p
     [failed] = api.traces("exception=true")
     assert "no ATIF trajectory" in failed["notes"][0]
     assert api.node(failed["id"], failed["root"])["error"] == "AgentTimeoutError: Timed out after 900 s"
-    again = import_findings(project, read_files(files_at([write_folder(tmp_path, harbor_job())]), Limits()))
+    again = import_items(project, read_files(files_at([write_folder(tmp_path, harbor_job())]), Limits()))
     assert (again.added, len(again.roots), len(api.traces())) == (0, 3, 3)
 
 

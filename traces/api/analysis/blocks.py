@@ -9,8 +9,8 @@ from msgspec import Struct
 from traces.tree.history import pair_up
 from traces.tree.nodes import Json
 from traces.tree.parts import Message, Part, content_parts, structured
+from traces.tree.readable import as_text, summary_of
 from traces.tree.transcript import ToolUse
-from traces.tree.values import as_text, summary_of
 
 _LONGEST_TEXT: Final = 100_000
 _LONGEST_MEDIA: Final = 4_000_000

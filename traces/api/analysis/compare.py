@@ -14,9 +14,9 @@ from traces.api import present, shapes
 from traces.api.base import View
 from traces.store import comparing, reading, sql
 from traces.tree.compare.content import changes_between, field_pattern
-from traces.tree.compare.trees import Difference, Pair, Run, align, first_divergence
+from traces.tree.compare.trees import ComparedRun, Difference, Pair, align, first_divergence
 from traces.tree.nodes import Json, Kind, Node
-from traces.tree.values import as_text, cut
+from traces.tree.readable import as_text, cut
 
 _MOST_CHANGES: Final = 200
 _LONGEST_VALUE: Final = 20_000
@@ -89,7 +89,7 @@ def _node(node: Node | None) -> ComparedNode | None:
     return ComparedNode(node.key, duration, sum(counts) if counts else None, node.cost_usd, node.status == "error")
 
 
-def _pair(pair: Pair, a: Run) -> ComparedPair:
+def _pair(pair: Pair, a: ComparedRun) -> ComparedPair:
     node = pair.node
     moved_from = a.path(pair.a)[:-1] if pair.a and "moved" in pair.differences else None
     sides = _node(pair.a), _node(pair.b)

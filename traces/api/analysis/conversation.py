@@ -16,8 +16,8 @@ from traces.store.subjects import Subject
 from traces.tree import pricing
 from traces.tree.messages import is_known_response, request_messages
 from traces.tree.presenters.registry import present_mark
+from traces.tree.readable import summary_of
 from traces.tree.transcript import Step
-from traces.tree.values import summary_of
 
 
 class Entry(Struct, kw_only=True):

@@ -17,7 +17,7 @@ from traces.store import reading
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node, Payload
 from traces.tree.presenters.registry import PresentedMark, present_mark
-from traces.tree.values import as_text, cut, found_at, leaves
+from traces.tree.readable import as_text, cut, found_at, leaves
 
 _MOST_FIELDS: Final = 60
 _LONGEST_OFFERED: Final = 500

@@ -11,11 +11,11 @@ from rest_framework.response import Response
 
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.formats.jsontext import dumps
-from traces.store import figures, reading, sql
+from traces.store import payload_metrics, reading, sql
 from traces.store.subjects import Subject
 from traces.tree.conventions import text_at
 from traces.tree.measurements import InvalidMetric, Measurement, MetricKind, measurements_of
-from traces.tree.values import as_text
+from traces.tree.readable import as_text
 
 _NODES_AT_ONCE: Final = 10_000
 _DEFAULT_BOUNDARIES: Final = [0.0, 5, 10, 25, 50, 75, 100, 250, 500, 750, 1000, 2500, 5000, 7500, 10_000]
@@ -87,7 +87,7 @@ def metric_page(subject: Subject, after: int, limit: int | None) -> MetricPage:
         nodes, cursor, more = reading.changed_after(subject, after, limit)
     found: dict[str, Series] = {}
     rejected = []
-    for mark, payload in figures.metric_marks(subject, nodes):
+    for mark, payload in payload_metrics.metric_marks(subject, nodes):
         try:
             measurements = measurements_of(text_at(payload.data_schema, "version"), payload.data)
         except InvalidMetric as error:
@@ -100,7 +100,7 @@ def metric_page(subject: Subject, after: int, limit: int | None) -> MetricPage:
             series.values.append(float(each.value))
             if series.boundaries is not None:
                 series.buckets.append(bisect_left(series.boundaries, each.value))
-    estimates = list(figures.estimates(subject, nodes).items())
+    estimates = list(payload_metrics.estimates(subject, nodes).items())
     return MetricPage(cursor=cursor, more=more, series=list(found.values()), rejected=rejected, estimates=estimates)
 
 

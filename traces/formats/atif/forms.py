@@ -10,7 +10,8 @@ from traces.tree.conventions import error_of, text_at
 from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.times import Nanoseconds
 
-_PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "labels", "flags")
+_PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "flags")
+"""Stored contexts hold these names of `Facts` fields, and `run_facts` as "labels": never change one."""
 _STEP_FIELDS = (
     *("step_id", "timestamp", "source", "message", "model_name", "reasoning_effort", "reasoning_content"),
     *("tool_calls", "observation", "metrics", "extra", "llm_call_count", "is_copied_context"),
@@ -25,7 +26,7 @@ def _context(record: Record) -> Object:
 
 def _placed(record: Record) -> Facts:
     context = _context(record)
-    return Facts(**{name: context[name] for name in _PLACE if name in context})
+    return Facts(**{name: context[name] for name in _PLACE if name in context}, run_facts=context.get("labels"))
 
 
 def _scope(record: Record) -> Facts:

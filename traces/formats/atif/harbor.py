@@ -9,7 +9,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from traces.formats.atif.fields import Object, object_at, time_of
-from traces.formats.atif.joining import Found, link
+from traces.formats.atif.joining import FoundTrajectory, link
 from traces.formats.atif.layout import make_record
 from traces.formats.inputs import InputFile
 from traces.formats.jsontext import dumps, loads
@@ -48,7 +48,7 @@ def _facts(record: Record) -> Facts:
     exception, _ = _failure(result)
     reward = _reward(object_at(result, "verifier_result").get("rewards"))
     task = text_at(result, "task_name") or posixpath.basename(text_at(result.get("task"), "path") or "")
-    labels = {
+    run_facts = {
         "task": task[:_LONGEST_LABEL] or None,
         "reward": context.get("reward") if reward is None else reward,
         "exception": exception,
@@ -59,7 +59,7 @@ def _facts(record: Record) -> Facts:
         kind="scope",
         name=(text_at(result, "trial_name") or task)[:_LONGEST_LABEL],
         status="error" if exception else None,
-        labels={name: value for name, value in labels.items() if value is not None},
+        run_facts={name: value for name, value in run_facts.items() if value is not None},
     )
     if context.get("alone"):
         facts.category, facts.position = "trial", 0
@@ -87,7 +87,7 @@ class Trial:
     def digest(self) -> str:
         return sha256(dumps(self.result.value, sort_keys=True)).hexdigest()
 
-    def records(self, tops: Sequence[Found]) -> Iterator[Record]:
+    def records(self, tops: Sequence[FoundTrajectory]) -> Iterator[Record]:
         """Makes one trace of the trial. `tops` are its trajectories that are part of no other."""
         usual = posixpath.join(self.folder, "agent/trajectory.json")
         main = tops[0] if len(tops) == 1 else next((each for each in tops if each.path == usual), None)

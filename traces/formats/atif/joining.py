@@ -18,7 +18,7 @@ Clue = tuple[str, ...]
 
 
 @dataclass(eq=False)
-class Found:
+class FoundTrajectory:
     trajectory: Trajectory
     path: str
     trial: str | None
@@ -27,7 +27,7 @@ class Found:
 
 @dataclass(eq=False)
 class _Want:
-    by: Found
+    by: FoundTrajectory
     reference: Reference | None
     """None for a continuation."""
 
@@ -43,13 +43,13 @@ class _Want:
         return f"the sub-agent {name!r:.200} of step {self.reference.step}"
 
 
-def _near(found: Found, kind: str, value: str | None) -> list[Clue]:
+def _near(found: FoundTrajectory, kind: str, value: str | None) -> list[Clue]:
     """In the same file, in the same folder, and anywhere."""
     ranges = (("file", found.path), ("folder", posixpath.dirname(found.path)), ("trial", str(found.trial)))
     return [(*where, kind, value or "") for where in ranges]
 
 
-def _clues_to(found: Found) -> list[Clue]:
+def _clues_to(found: FoundTrajectory) -> list[Clue]:
     return [
         ("path", found.path),
         *_near(found, "trajectory", found.trajectory.trajectory_id),
@@ -80,18 +80,18 @@ def _clues_of(want: _Want) -> list[Clue]:
 
 
 class Families:
-    def __init__(self, found: Sequence[Found]) -> None:
+    def __init__(self, found: Sequence[FoundTrajectory]) -> None:
         self.found = found
         self.wants = [_Want(each, reference) for each in found for reference in each.trajectory.references]
         self.wants += [_Want(each, None) for each in found if each.trajectory.continued_in]
-        self.answers: dict[_Want, Found] = {}
-        self._above: dict[str, Found] = {}
+        self.answers: dict[_Want, FoundTrajectory] = {}
+        self._above: dict[str, FoundTrajectory] = {}
         self._known: set[_Want] = set()
         """Those whose file is there, even if an earlier reference took it."""
         if self.wants:
             self._match()
 
-    def top(self, found: Found) -> Found:
+    def top(self, found: FoundTrajectory) -> FoundTrajectory:
         passed = []
         while found.trajectory.root in self._above:
             passed.append(found.trajectory.root)
@@ -101,7 +101,7 @@ class Families:
 
     def _match(self) -> None:
         """All sure clues are tried before any weak one, so a file that has an owner is not taken by a namesake."""
-        index: defaultdict[Clue, dict[str, Found]] = defaultdict(dict)
+        index: defaultdict[Clue, dict[str, FoundTrajectory]] = defaultdict(dict)
         for each in self.found:
             for clue in _clues_to(each):
                 index[clue][each.trajectory.root] = each
@@ -114,7 +114,7 @@ class Families:
                 if len(others) == 1 and others[0].trial == want.by.trial:
                     self._offer(want, others[0], is_sure=turn == 0)
 
-    def _offer(self, want: _Want, child: Found, *, is_sure: bool) -> None:
+    def _offer(self, want: _Want, child: FoundTrajectory, *, is_sure: bool) -> None:
         root, top = child.trajectory.root, self.top(want.by)
         if root not in self._above and root != top.trajectory.root:
             self._above[root], self.answers[want] = want.by, child
@@ -135,8 +135,8 @@ class Families:
     def records(self) -> Iterator[Record]:
         following = {want.by: child for want, child in self.answers.items() if want.reference is None}
         continuations = set(following.values())
-        joined: defaultdict[Found, int] = defaultdict(int)
-        missing: defaultdict[Found, list[_Want]] = defaultdict(list)
+        joined: defaultdict[FoundTrajectory, int] = defaultdict(int)
+        missing: defaultdict[FoundTrajectory, list[_Want]] = defaultdict(list)
         for want in self.wants:
             joined[self.top(want.by)] += want in self.answers
             if want not in self._known:
@@ -144,7 +144,7 @@ class Families:
             if want.reference and want in self.answers:
                 yield link(self.answers[want].trajectory, "parent", **want.reference.place)
         yield from self._reference_notes()
-        last: dict[Found, Trajectory] = {}
+        last: dict[FoundTrajectory, Trajectory] = {}
         for first in (each for each in following if each not in continuations):
             part, number = first, 0
             while part in following:
@@ -169,9 +169,9 @@ def _unresolved(wants: list[_Want]) -> list[str]:
 
 
 def _family_record(top: Trajectory, joined: int, missing: list[_Want], last: Trajectory | None) -> Record:
-    labels: Object = {"notes": [*top.labels.get("notes", []), *_unresolved(missing)]}
-    if last and "stated_usage" in last.labels:  # a continuation states the totals so far
-        labels["stated_usage"] = last.labels["stated_usage"]
+    run_facts: Object = {"notes": [*top.run_facts.get("notes", []), *_unresolved(missing)]}
+    if last and "stated_usage" in last.run_facts:  # a continuation states the totals so far
+        run_facts["stated_usage"] = last.run_facts["stated_usage"]
     # Slots sort as text, and the first wins: the import that joined the most files has the last word.
     slot = f"family:{999_999_999 - joined}"
-    return link(top, slot, labels=labels, end=last.end if last and not top.is_observed else None)
+    return link(top, slot, labels=run_facts, end=last.end if last and not top.is_observed else None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from traces.formats.atif import fields, forms
 from traces.formats.atif.fields import Ancestry, Object, ancestry_of, id_at, object_at
-from traces.formats.atif.pairing import Call, Step, pair
+from traces.formats.atif.pairing import Call, PairedStep, pair
 from traces.formats.atof.events import key_of
 from traces.formats.jsontext import dumps
 from traces.formats.records import Form, Record
@@ -143,7 +143,7 @@ class Layout:
             for written in fields.references_of(result):
                 self.references.append(Reference(written, index + 1, key, self._place(parent, at)))
 
-    def _span(self, step: Step) -> tuple[Nanoseconds | None, Nanoseconds | None]:
+    def _span(self, step: PairedStep) -> tuple[Nanoseconds | None, Nanoseconds | None]:
         owns = fields.kind_of(step.value) == "scope" and ancestry_of(step.extra).id not in self._shared
         return forms.step_span(step.value, own_invocation=owns)
 
@@ -161,7 +161,7 @@ class Layout:
                 pending = None
         return repeats
 
-    def _host(self, index: int, step: Step) -> str | None:
+    def _host(self, index: int, step: PairedStep) -> str | None:
         """The node that takes the record of a step which is not a node itself."""
         ancestry, kind = ancestry_of(step.extra), fields.kind_of(step.value)
         if self._is_observed(ancestry.id) and (ancestry.id not in self._shared or self.observed.has_model_calls):
@@ -196,7 +196,7 @@ class Layout:
             self._inferred.clear()
 
     def _step_record(
-        self, index: int, step: Step, at: Nanoseconds | None, *, copied: bool, repeat: bool
+        self, index: int, step: PairedStep, at: Nanoseconds | None, *, copied: bool, repeat: bool
     ) -> tuple[Record, str]:
         """The record, and the scope that holds what the step began."""
         body, ancestry = self.written[index].body, ancestry_of(step.extra)
@@ -225,7 +225,7 @@ class Layout:
         return record, key if kind == "scope" else place["parent"]
 
     def _call_records(
-        self, index: int, step: Step, holder: str, at: Nanoseconds | None, *, copied: bool
+        self, index: int, step: PairedStep, holder: str, at: Nanoseconds | None, *, copied: bool
     ) -> Iterator[Record]:
         # An observed model call shows what it asked for, and a call that ran has events of its own.
         is_covered = self.observed.has_model_calls and self._host(index, step) is not None

@@ -22,7 +22,7 @@ class Call:
 
 
 @dataclass
-class Step:
+class PairedStep:
     value: Object
     calls: list[Call]
     results: list[Object]
@@ -61,7 +61,7 @@ def _result_id(result: Object) -> str | None:
     return id_at(result, "source_call_id", "tool_call_id", "tool_use_id")
 
 
-def _pair_nameless(step: Step, calls: Sequence[Call]) -> None:
+def _pair_nameless(step: PairedStep, calls: Sequence[Call]) -> None:
     """Order is no guide, since parallel calls finish as they will. So only a lone candidate takes a result."""
     waiting = [call for call in calls if not call.results]
     nameless = [index for index, result in step.unpaired() if _result_id(result) is None]
@@ -70,7 +70,7 @@ def _pair_nameless(step: Step, calls: Sequence[Call]) -> None:
             step.give(index, waiting[0])
 
 
-def _adopt_runs(step: Step) -> None:
+def _adopt_runs(step: PairedStep) -> None:
     """Relay writes a tool that no model asked for as a result alone."""
     for index, result in step.unpaired():
         ancestry = fields.ancestry_of(object_at(result, "extra"))
@@ -79,11 +79,11 @@ def _adopt_runs(step: Step) -> None:
             step.give(index, step.calls[-1])
 
 
-def pair(values: Sequence[Object]) -> list[Step]:
-    steps: list[Step] = []
+def pair(values: Sequence[Object]) -> list[PairedStep]:
+    steps: list[PairedStep] = []
     by_id: dict[str, deque[Call]] = {}
     for value in values:
-        step = Step(value, _calls(value), fields.results_of(value))
+        step = PairedStep(value, _calls(value), fields.results_of(value))
         own: defaultdict[str, deque[Call]] = defaultdict(deque)
         for call in step.calls:
             for name in {fields.call_id(call.written), fields.ancestry_of(call.extra).id}:

@@ -33,7 +33,7 @@ class Trajectory:
     continued_in: str | None = None
     references: list[Reference] = field(default_factory=list)
     """Those that no embedded document answers."""
-    labels: Object = field(default_factory=dict)
+    run_facts: Object = field(default_factory=dict)
     end: Nanoseconds | None = None
     is_observed: bool = False
 
@@ -142,9 +142,9 @@ class DocumentReader:
         if document is self.document:
             stated = fields.usage_of(object_at(header, "final_metrics"), "total_")
             notes = notes_on(document, timed=bool(layout.times))
-            labels = {"agent": agent, "stated_usage": stated and asdict(stated), "notes": notes}
+            run_facts = {"agent": agent, "stated_usage": stated and asdict(stated), "notes": notes}
             top = self.trajectory
-            top.labels = context["labels"] = {name: value for name, value in labels.items() if value}
+            top.run_facts = context["labels"] = {name: value for name, value in run_facts.items() if value}
             top.root, top.name, top.end, top.is_observed = layout.root, name, end, attached
             top.trajectory_id, top.session_id = id_at(header, "trajectory_id"), id_at(header, "session_id")
             top.continued_in = text_at(header, "continued_trajectory_ref")

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
-from traces.formats.hints import apply_hints
 from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import Form, Rank, Record
+from traces.formats.round_trip import apply_round_trip_fields
 from traces.tree import conventions
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload
@@ -117,7 +117,7 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     if metadata:
         facts.session = conventions.text_at(metadata, "session_id")
         if agent := conventions.text_at(metadata, "agent_kind"):
-            facts.labels = {"agent": agent}
+            facts.run_facts = {"agent": agent}
     data, profile = event.get("data"), event.get("category_profile")
     if slot == "start":
         facts.start, facts.opened = time_of(event), True
@@ -137,7 +137,7 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     if event.get("timestamp_assumed") is True:  # an export had to give it one, which orders it but is no time
         facts.at, facts.start, facts.end = facts.start, None, None
     if "relay_web" in event:
-        apply_hints(facts, event["relay_web"])
+        apply_round_trip_fields(facts, event["relay_web"])
     return facts
 
 

@@ -1,1 +1,1 @@
-"""Writers. Each takes a `Run` and yields the bytes of a file, holding little more than one node's line of ancestors."""
+"""Writers. Each yields a run as the bytes of a file, holding little more than one node's line of ancestors."""

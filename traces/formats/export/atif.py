@@ -6,17 +6,17 @@ from typing import Final
 
 from traces.formats.atof.events import key_of
 from traces.formats.export import atof
-from traces.formats.export.run import Run, Visit, walk
+from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.formats.jsontext import dumps, loads, one_line
 from traces.formats.records import Record
 from traces.tree.identity import derived_key, uuid_key
 from traces.tree.messages import reply_message
 from traces.tree.nodes import Flag, Json, Node
 from traces.tree.parts import Message, Part, first_of, structured
-from traces.tree.summary import Summary
+from traces.tree.readable import as_text
 from traces.tree.times import SECOND, format_time
+from traces.tree.trace_summary import TraceSummary
 from traces.tree.transcript import Step, ToolUse
-from traces.tree.values import as_text
 
 Object = dict[str, Json]
 
@@ -165,7 +165,7 @@ def _own_steps(visit: Visit[Step], *, marks_as_tools: bool) -> list[Object]:
     return steps
 
 
-def _steps(run: Run, *, marks_as_tools: bool) -> Iterator[Object]:
+def _steps(run: ExportedRun, *, marks_as_tools: bool) -> Iterator[Object]:
     """A tool joins the step of the call that asked for it, unless that would carry it past a mark or another step."""
     held: list[Object] = []
     caller: Node | None = None
@@ -203,8 +203,8 @@ def _array(items: Iterable[bytes]) -> Iterator[bytes]:
     yield b"\n]"
 
 
-def _totals(run: Run) -> Object:
-    total = Summary()
+def _totals(run: ExportedRun) -> Object:
+    total = TraceSummary()
     for trace in run.traces:
         total.absorb(trace)
     return _known(
@@ -215,7 +215,7 @@ def _totals(run: Run) -> Object:
     )
 
 
-def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
+def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     first = run.traces[0]
     # A trajectory's id is that of its scope, and a trace of marks alone has none.
     own_id = first.root if first.node_count > first.mark_count else derived_key(first.root, "trajectory")

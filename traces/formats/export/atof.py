@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Final
 
-from traces.formats.export.run import Run, Visit, as_mark, walk, with_members
+from traces.formats.export.run import ExportedRun, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
-from traces.formats.hints import hints_of
 from traces.formats.jsontext import dumps, one_line
 from traces.formats.otlp.relay import SEVERITY
 from traces.formats.records import Record
+from traces.formats.round_trip import round_trip_fields
 from traces.tree import conventions
 from traces.tree.nodes import Flag, Json, Node, Payload
 from traces.tree.times import Nanoseconds, format_time
@@ -16,7 +16,7 @@ from traces.tree.usage import call_usage
 
 Event = dict[str, Json]
 
-_HINTS: Final = "relay_web"
+_ROUND_TRIP: Final = "relay_web"
 ASSUMED: Final = "timestamp_assumed"
 """True on an event whose node has no time. ATOF requires one, so it has a neighbour's."""
 
@@ -24,7 +24,7 @@ ASSUMED: Final = "timestamp_assumed"
 def _event(visit: Visit[list[Record]], parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
     node = visit.node
     event = {"atof_version": "0.1", "uuid": node.key, "parent_uuid": parent, "timestamp": format_time(time)}
-    unusual = {ASSUMED: not known, _HINTS: hints_of(node, visit.number)}
+    unusual = {ASSUMED: not known, _ROUND_TRIP: round_trip_fields(node, visit.number)}
     return event | {"name": node.name} | fields | {name: value for name, value in unusual.items() if value}
 
 
@@ -45,7 +45,7 @@ def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
         metadata=payload.metadata,
     )
     if unstated == "info":  # to Relay, a mark without a severity is that already
-        event[_HINTS] = with_members(event.get(_HINTS), {"severity": unstated})
+        event[_ROUND_TRIP] = with_members(event.get(_ROUND_TRIP), {"severity": unstated})
     elif unstated:
         event["metadata"] = with_members(payload.metadata, {SEVERITY: unstated})
     return event
@@ -75,7 +75,7 @@ def _outcome(node: Node, payload: Payload) -> dict[str, Json]:
     )
 
 
-def _half(run: Run, visit: Visit[list[Record]], parent: str | None, *, at_end: bool) -> Event:
+def _half(run: ExportedRun, visit: Visit[list[Record]], parent: str | None, *, at_end: bool) -> Event:
     node, payload = visit.node, node_payload(visit.content)
     metadata = payload.metadata
     if at_end:
@@ -100,7 +100,7 @@ def _half(run: Run, visit: Visit[list[Record]], parent: str | None, *, at_end: b
     )
 
 
-def made_events(run: Run) -> Iterator[Event]:
+def made_events(run: ExportedRun) -> Iterator[Event]:
     """The events that are not stored, in tree order."""
     roots = {trace.id: trace.root for trace in run.traces}
     for entering, visit in walk(run, run.other_records()):
@@ -117,7 +117,7 @@ def made_events(run: Run) -> Iterator[Event]:
             yield _half(run, visit, parent, at_end=True)
 
 
-def write(run: Run) -> Iterator[bytes]:
+def write(run: ExportedRun) -> Iterator[bytes]:
     for record in run.atof_events():
         yield one_line(record.body) + b"\n"
     for event in made_events(run):

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from traces.formats.export.run import Run, Visit, walk
+from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.tree.nodes import Json, flag_names
 from traces.tree.parts import Message, Part
-from traces.tree.summary import Summary
+from traces.tree.readable import as_text, counted, cut
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
+from traces.tree.trace_summary import TraceSummary
 from traces.tree.transcript import Step, ToolUse
 from traces.tree.usage import Usage
-from traces.tree.values import as_text, counted, cut
 
 _DEEPEST_HEADING: Final = 6
 _SHORT: Final = 100
@@ -62,7 +62,7 @@ def _usage(usage: Usage | None) -> list[str]:
     return ([f"tokens: {tokens}"] if tokens else []) + cost
 
 
-def _title(trace: Summary) -> Iterator[str]:
+def _title(trace: TraceSummary) -> Iterator[str]:
     yield f"# {_code(trace.name)}"
     facts = [format_time(trace.start) or "no times recorded"]
     if trace.start is not None and trace.end is not None:
@@ -137,7 +137,7 @@ def _node(visit: Visit[Step], zero: Nanoseconds | None) -> Iterator[str]:
     yield from _content(visit.content)
 
 
-def _paragraphs(run: Run) -> Iterator[str]:
+def _paragraphs(run: ExportedRun) -> Iterator[str]:
     traces, titled = {trace.id: trace for trace in run.traces}, set()
     for entering, visit in walk(run, ((step.node, step) for step in run.steps())):
         if entering:
@@ -148,6 +148,6 @@ def _paragraphs(run: Run) -> Iterator[str]:
             yield from _node(visit, trace.start)
 
 
-def write(run: Run) -> Iterator[bytes]:
+def write(run: ExportedRun) -> Iterator[bytes]:
     for number, paragraph in enumerate(_paragraphs(run)):
         yield (b"\n" if number else b"") + paragraph.encode(errors="backslashreplace") + b"\n"

@@ -6,11 +6,11 @@ from hashlib import blake2b
 from typing import Final
 
 from traces.formats.export import otlp_attributes as attributes
-from traces.formats.export.run import Run, Visit, as_mark, walk
+from traces.formats.export.run import ExportedRun, Visit, as_mark, walk
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
+from traces.formats.otlp.decoding import Attributes, Item
 from traces.formats.otlp.marks import SEVERITIES
-from traces.formats.otlp.values import Attributes, Item
 from traces.tree.nodes import Json, Payload
 from traces.tree.times import Nanoseconds
 
@@ -33,7 +33,7 @@ def _time(time: Nanoseconds) -> str:
 
 
 class _Writer:
-    def __init__(self, run: Run, marks_as_tools: bool) -> None:
+    def __init__(self, run: ExportedRun, marks_as_tools: bool) -> None:
         self.run, self.marks_as_tools = run, marks_as_tools
         # As in Relay's own export, the trace id is the root's UUID. OTLP forbids the one of all zeros.
         digits = {trace.id: trace.root.replace("-", "") for trace in run.traces}
@@ -109,7 +109,7 @@ class _Writer:
                 yield "logs", self.log(visit)
 
 
-def write(run: Run, *, marks_as_tools: bool = False) -> Iterator[bytes]:
+def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     service: Json = run.traces[0].agent or run.traces[0].root_name[:200] or relay.EXPORTER
     resource = dumps({"attributes": attributes.pairs({"service.name": service[:200]})})
     scope = dumps({"name": relay.EXPORTER})

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from traces.formats.export.run import Visit
-from traces.formats.hints import hints_of
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
-from traces.formats.otlp.values import Attributes, Item, structured
+from traces.formats.otlp.decoding import Attributes, Item, structured
+from traces.formats.round_trip import round_trip_fields
 from traces.tree.messages import reply_message, request_messages, tool_call_id
 from traces.tree.nodes import Json, Node, Payload
 from traces.tree.parts import Message
-from traces.tree.values import as_text
+from traces.tree.readable import as_text
 
 _KIND_OF_CATEGORY: Final = {category: kind for kind, category in calls.CATEGORY_OF_KIND.items()}
 _DEEPEST_TYPED: Final = 24
@@ -81,7 +81,7 @@ def _placement(visit: Visit[Payload]) -> Attributes:
     }
     return {
         relay.STATE: [name for name, holds in state.items() if holds] or None,
-        relay.HINTS: _json(hints) if (hints := hints_of(node, visit.number)) else None,
+        relay.ROUND_TRIP: _json(kept) if (kept := round_trip_fields(node, visit.number)) else None,
     }
 
 

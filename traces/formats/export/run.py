@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from traces.formats.records import Record
 from traces.tree import conventions
 from traces.tree.nodes import UNTIMED, Json, Node, Payload
-from traces.tree.summary import Summary
 from traces.tree.times import Nanoseconds
+from traces.tree.trace_summary import TraceSummary
 from traces.tree.transcript import Step
 
 Content = TypeVar("Content")
@@ -21,10 +21,10 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class ExportedRun:
     """A trace, a part of one, or a session. Each function reads it anew, in tree order unless it says otherwise."""
 
-    traces: Sequence[Summary]
+    traces: Sequence[TraceSummary]
     session: str | None
     payloads: Callable[[], Iterable[tuple[Node, Payload]]]
     steps: Callable[[], Iterable[Step]]
@@ -54,7 +54,7 @@ class Visit(Generic[Content]):
     last_child_start: Nanoseconds
 
 
-def walk(run: Run, contents: Iterable[tuple[Node, Content]]) -> Iterator[tuple[bool, Visit[Content]]]:
+def walk(run: ExportedRun, contents: Iterable[tuple[Node, Content]]) -> Iterator[tuple[bool, Visit[Content]]]:
     """(True, visit) on entering each node, and (False, visit) on leaving it."""
     above: list[Visit[Content]] = []
     last_top_start = min((trace.first for trace in run.traces if trace.first is not None), default=0)

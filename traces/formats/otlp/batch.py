@@ -7,10 +7,10 @@ from hashlib import blake2b
 from traces.formats.jsontext import check_depth, dumps
 from traces.formats.limits import Limits, PastLimit, Unreadable
 from traces.formats.otlp import calls, items, relay, stored
+from traces.formats.otlp.decoding import Attributes, Item, attributes, decoded, hex_id, objects, time_at
 from traces.formats.otlp.items import Context
-from traces.formats.otlp.marks import Mark
+from traces.formats.otlp.marks import MarkReading
 from traces.formats.otlp.spans import Span
-from traces.formats.otlp.values import Attributes, Item, attributes, decoded, hex_id, objects, time_at
 from traces.formats.records import Form, Problem, Record
 from traces.tree.conventions import text_at
 from traces.tree.identity import Source, derived_key
@@ -32,7 +32,7 @@ def _flavour(found: Attributes, context: Context) -> str:
     return "openinference" if calls.SPAN_KIND in found else "full"
 
 
-class Batch:
+class RequestItems:
     """Collects the items of a request. One that cannot be read is a problem, and costs no other."""
 
     def __init__(self, source: Source, limits: Limits, file: str | None = None, line: int | None = None) -> None:
@@ -121,7 +121,7 @@ class Batch:
         flavour = _flavour(found, context)
         within = {"trace_id": trace_id, "span_id": span_id, **context} if marks else {}
         if relay.MARK_UUID in found:
-            mark = Mark("span", span, found, context)
+            mark = MarkReading("span", span, found, context)
             slot = "exact" if mark.has_whole_output and flavour != relay.EXPORTER else flavour
             if slot == flavour and found.get(relay.MARK_PROJECTION) == "tool":
                 slot += ".tool"
@@ -137,7 +137,7 @@ class Batch:
                 within["span_uuid"] = scope.uuid
         for index, event in marks:
             try:
-                body, mark = self._body(event), Mark("event", event, attributes(event), within)
+                body, mark = self._body(event), MarkReading("event", event, attributes(event), within)
                 key = mark.uuid or items.span_key(trace_id, span_id, "event", index)
                 self._add(stored.SPAN_EVENT, key, flavour, body, within, mark.facts(self.source))
             except Unreadable as error:
@@ -147,12 +147,12 @@ class Batch:
         """Raises Unreadable."""
         body, found = self._body(log), attributes(log)
         slot = _flavour(found, context)
-        mark = Mark("log", log, found, context)
+        mark = MarkReading("log", log, found, context)
         facts = mark.facts(self.source)
         self._add(stored.LOG, mark.uuid or self._log_key(mark), slot, body, context, facts)
         self._expect(facts, mark.parent_span_id, mark.group)
 
-    def _log_key(self, mark: Mark) -> str:
+    def _log_key(self, mark: MarkReading) -> str:
         """A log record has no id, so it is known by all that it says. Equal ones in one request are counted off."""
         log = mark.item
         said = [time_at(log, "timeUnixNano"), time_at(log, "observedTimeUnixNano"), decoded(log.get("body"))]

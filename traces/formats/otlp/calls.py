@@ -8,7 +8,7 @@ import re
 from typing import Final
 
 from traces.formats.jsontext import dumps
-from traces.formats.otlp.values import Attributes, objects, structured
+from traces.formats.otlp.decoding import Attributes, objects, structured
 from traces.tree.conventions import text_at
 from traces.tree.nodes import Json
 from traces.tree.usage import Usage, as_dollars, as_tokens

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Final
 
 from traces.formats.otlp import relay
-from traces.formats.otlp.values import Attributes, Item, integer
+from traces.formats.otlp.decoding import Attributes, Item, integer
 from traces.tree.conventions import text_at
 from traces.tree.identity import derived_key
 from traces.tree.nodes import Json

@@ -2,13 +2,13 @@
 
 from typing import Final, Literal
 
-from traces.formats.hints import apply_hints
 from traces.formats.otlp import items, relay
 from traces.formats.otlp.calls import first_text
+from traces.formats.otlp.decoding import Attributes, Item, decoded, hex_id, integer, parsed, structured, time_at
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.spans import group_of
-from traces.formats.otlp.values import Attributes, Item, decoded, hex_id, integer, parsed, structured, time_at
+from traces.formats.round_trip import apply_round_trip_fields
 from traces.tree import conventions
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload, Severity
@@ -37,7 +37,7 @@ def _restore_nulls(*values: Json) -> bool:
     return found
 
 
-class Mark:
+class MarkReading:
     """One reading of a mark. It is Relay's if it has `nemo_relay.mark.uuid`, whatever its name or span kind."""
 
     def __init__(self, carrier: Carrier, item: Item, found: Attributes, context: Context) -> None:
@@ -105,7 +105,7 @@ class Mark:
         )
         if "no_start" in self.state:
             facts.at, facts.start = facts.start, None
-        apply_hints(facts, parsed(self.rest.get(relay.HINTS)))
+        apply_round_trip_fields(facts, parsed(self.rest.get(relay.ROUND_TRIP)))
         if facts.parent is None:
             facts.anchor = derived_key(source, "null parent")
         metadata = self._metadata() if self.is_relays else self.rest

@@ -17,7 +17,7 @@ from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from traces.formats.limits import Limits, Unreadable
-from traces.formats.otlp.values import PLAIN_VALUE, Item, decoded
+from traces.formats.otlp.decoding import PLAIN_VALUE, Item, decoded
 from traces.tree.nodes import Json
 
 _WRAPPED_LEVELS = 24

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Final
 
-from traces.formats.otlp.values import Attributes, parsed, structured
+from traces.formats.otlp.decoding import Attributes, parsed, structured
 from traces.tree.nodes import Json
 
 UUID: Final = "nemo_relay.uuid"
@@ -23,8 +23,8 @@ EXPORTER: Final = "relay-web"
 """The instrumentation scope of this product's export."""
 STATE: Final = "relay_web.state"
 """What a span's times do not say: a list of "no_start", "no_end" and "open"."""
-HINTS: Final = "relay_web.hints"
-"""The node's `formats.hints`, as JSON."""
+ROUND_TRIP: Final = "relay_web.hints"
+"""The node's `formats.round_trip`, as JSON."""
 
 FLATTENED_NOTE: Final = (
     "Rebuilt from flattened OTLP attributes: nulls and empty objects may be missing, "

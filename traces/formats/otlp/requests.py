@@ -10,8 +10,8 @@ from typing import Final, Literal, Protocol
 
 from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, PastLimit, Unreadable
-from traces.formats.otlp.batch import Batch
-from traces.formats.otlp.values import Item, objects
+from traces.formats.otlp.batch import RequestItems
+from traces.formats.otlp.decoding import Item, objects
 from traces.formats.records import Problem, Record
 from traces.tree.identity import Source
 from traces.tree.nodes import Json
@@ -48,7 +48,10 @@ class Body:
 
 
 def _add_items(
-    batch: Batch, signal: Signal, groups: Iterable[tuple[Json, Json, Iterable[Json]]], as_item: Callable[[Json], Item]
+    batch: RequestItems,
+    signal: Signal,
+    groups: Iterable[tuple[Json, Json, Iterable[Json]]],
+    as_item: Callable[[Json], Item],
 ) -> None:
     add, what = (batch.add_span, "Span") if signal == "traces" else (batch.add_log, "Log record")
     numbers = count(1)
@@ -85,7 +88,7 @@ def _json_object(member: Json) -> Item:
     return member
 
 
-def _add_json(batch: Batch, request: Json, signals: Iterable[Signal]) -> None:
+def _add_json(batch: RequestItems, request: Json, signals: Iterable[Signal]) -> None:
     if type(request) is dict and any(name in request for name in _SNAKE_CASE):
         request = _camel_case(request)
     for signal in signals:
@@ -98,7 +101,7 @@ def _add_json(batch: Batch, request: Json, signals: Iterable[Signal]) -> None:
         _add_items(batch, signal, groups, _json_object)
 
 
-def _add_protobuf(batch: Batch, body: bytes, signal: Signal | None) -> None:
+def _add_protobuf(batch: RequestItems, body: bytes, signal: Signal | None) -> None:
     from traces.formats.otlp.protobuf import Request
 
     request = Request(body, batch.limits)
@@ -109,7 +112,7 @@ def _add_protobuf(batch: Batch, body: bytes, signal: Signal | None) -> None:
     _add_items(batch, signal, request.groups(), partial(request.item, signal))
 
 
-def _findings(batch: Batch, fill: Callable[[], None]) -> Iterator[Record | Problem]:
+def _items(batch: RequestItems, fill: Callable[[], None]) -> Iterator[Record | Problem]:
     try:
         fill()
     except Unreadable as error:
@@ -126,10 +129,10 @@ def read_json(
     value: Json, source: Source, limits: Limits, file: str | None = None, line: int | None = None
 ) -> Iterator[Record | Problem]:
     """The traces and logs of a parsed request."""
-    batch = Batch(source, limits, file, line)
+    batch = RequestItems(source, limits, file, line)
     if objects(value, "resourceMetrics") or objects(value, "resource_metrics"):
         batch.problem(_METRICS)
-    return _findings(batch, partial(_add_json, batch, value, _FIELDS))
+    return _items(batch, partial(_add_json, batch, value, _FIELDS))
 
 
 def _is_bare(head: bytes) -> bool:
@@ -176,8 +179,8 @@ def read_protobuf_file(
     """One request of any signal, or many that each follow their length in four bytes, as file sinks write them."""
     try:
         for body in _bodies(stream, limits):
-            batch = Batch(source, limits, file)
-            yield from _findings(batch, partial(_add_protobuf, batch, body, None))
+            batch = RequestItems(source, limits, file)
+            yield from _items(batch, partial(_add_protobuf, batch, body, None))
     except Unreadable as error:
         yield Problem(file, None, str(error), isinstance(error, PastLimit))
 
@@ -197,7 +200,7 @@ def read_body(body: bytes, signal: Signal, encoding: Encoding, source: Source, l
     """A request that was sent to the route of `signal`. Raises Unreadable if it cannot be read as a whole."""
     if len(body) > limits.document_bytes:
         raise limits.past("document_bytes", "The size of an OTLP request")
-    batch = Batch(source, limits)
+    batch = RequestItems(source, limits)
     if encoding == "protobuf":
         _add_protobuf(batch, body, signal)
     else:

@@ -2,12 +2,12 @@
 
 from typing import Final, Literal
 
-from traces.formats.hints import apply_hints
 from traces.formats.otlp import calls, items, relay
 from traces.formats.otlp.calls import first_text
+from traces.formats.otlp.decoding import Attributes, Item, attributes, hex_id, objects, parsed, structured, time_at
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
-from traces.formats.otlp.values import Attributes, Item, attributes, hex_id, objects, parsed, structured, time_at
+from traces.formats.round_trip import apply_round_trip_fields
 from traces.tree import conventions
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Flag, Json, Payload
@@ -132,11 +132,11 @@ class Span:
                 facts.at, facts.start, facts.opened = facts.start, None, not facts.closed
             if "no_end" in state:
                 facts.end = None
-        apply_hints(facts, parsed(rest.get(relay.HINTS)))
+        apply_round_trip_fields(facts, parsed(rest.get(relay.ROUND_TRIP)))
         if facts.parent is None and self.is_own:
             facts.anchor = derived_key(source, "null parent")
         if agent := first_text(rest, "nemo_relay.agent.kind", "gen_ai.agent.name"):
-            facts.labels = {"agent": agent}
+            facts.run_facts = {"agent": agent}
         if self.category in ("llm", "agent", "custom"):
             request, _ = self._stated("input")
             facts.prompt = conventions.prompt_of(request) or conventions.prompt_of(calls.take_request(rest))

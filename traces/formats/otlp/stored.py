@@ -2,20 +2,20 @@
 
 from traces.formats.jsontext import loads
 from traces.formats.otlp import relay
-from traces.formats.otlp.marks import Carrier, Mark
+from traces.formats.otlp.decoding import attributes
+from traces.formats.otlp.marks import Carrier, MarkReading
 from traces.formats.otlp.spans import Span, inferred_facts
-from traces.formats.otlp.values import attributes
 from traces.formats.records import Form, Rank, Record
 from traces.tree.nodes import Payload
 
 
 def _form(name: str, rank: int, carrier: Carrier) -> Form:
-    def reading(record: Record) -> Span | Mark:
+    def reading(record: Record) -> Span | MarkReading:
         item = loads(record.body)
         found, context = attributes(item), record.context or {}
         if carrier == "span" and relay.MARK_UUID not in found:
             return Span(item, found, context)
-        return Mark(carrier, item, found, context)
+        return MarkReading(carrier, item, found, context)
 
     return Form(
         name=name,

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from django.conf import settings
 
-from traces.formats.door import InputFile
+from traces.formats.files import InputFile
 from traces.formats.folders import files_at
 from traces.formats.records import Problem
 from traces.ingest.follow.logs import Log
 from traces.ingest.follow.rewritten import Rereading, Version
 from traces.models import Project
 from traces.store import editing
-from traces.store.importer import Report, import_findings
+from traces.store.importer import Report, import_items
 
 _MOST_NEIGHBOURS = 20
 _MOST_TOLD = 10_000
@@ -60,7 +60,7 @@ class Follower:
                 if log is None:
                     self._logs.pop(version.inode, None)
                     return False
-                report = import_findings(self._project, log.read_on(stream, settings.LIMITS), live=True)
+                report = import_items(self._project, log.read_on(stream, settings.LIMITS), live=True)
         except OSError:  # the reader of whole files will say why
             return False
         if report.added and version.age_seconds > settings.SILENCE_SECONDS:

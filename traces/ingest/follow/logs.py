@@ -11,7 +11,7 @@ from typing import IO
 from traces.formats.atof.lines import read_lines
 from traces.formats.jsontext import parse
 from traces.formats.limits import Limits, Unreadable
-from traces.formats.records import Finding, Problem
+from traces.formats.records import Problem, ReadItem
 from traces.tree.identity import Source, source_of
 from traces.tree.nodes import Json
 
@@ -71,7 +71,7 @@ class Log:
         """Its size would not tell: a truncated file may have grown past its old length by now."""
         return self._sample(stream) == self.sample
 
-    def read_on(self, stream: IO[bytes], limits: Limits) -> Iterator[Finding]:
+    def read_on(self, stream: IO[bytes], limits: Limits) -> Iterator[ReadItem]:
         """What has been appended. A half-written line is left for next time."""
         most, name = limits.event_bytes + len(b"\r\n"), self.path.as_posix()
         stream.seek(self.offset)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from django.conf import settings
 
-from traces.formats.door import InputFile, read_files
+from traces.formats.files import InputFile, read_files
 from traces.formats.forms import FORMS
 from traces.formats.jsontext import is_json
-from traces.formats.records import Finding, Problem, Record
+from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
-from traces.store.importer import Report, import_findings, roots_holding
+from traces.store.importer import Report, import_items, roots_holding
 from traces.store.writer import Batch, write
 from traces.tree.identity import Source, source_of
 
@@ -99,23 +99,23 @@ class Rereading:
         if batches := [batch for batch in (Batch(whole, replaces=True), Batch(further)) if batch.records]:
             self._added += sum(receipt.added for receipt in write(self._project.pk, batches, live=True))
 
-    def _lasting(self) -> Iterator[Finding]:
+    def _lasting(self) -> Iterator[ReadItem]:
         """Yields the events that are the same in every version. The other records are held until their file ends."""
         files = [replace(file, source=version.source) for version, file in self._files.items()]
         count = 0
-        for finding in read_files(files, settings.LIMITS):
-            if isinstance(finding, Problem) and finding.file in self._by_name:
-                self._problems[self._by_name[finding.file]].append(finding)
+        for item in read_files(files, settings.LIMITS):
+            if isinstance(item, Problem) and item.file in self._by_name:
+                self._problems[self._by_name[item.file]].append(item)
                 continue
-            if isinstance(finding, Record) and finding.source in self._by_source:
-                self._first_keys.setdefault(self._by_source[finding.source].path, finding.key)
-            if not isinstance(finding, Record) or FORMS[finding.form].unique:
-                yield finding
+            if isinstance(item, Record) and item.source in self._by_source:
+                self._first_keys.setdefault(self._by_source[item.source].path, item.key)
+            if not isinstance(item, Record) or FORMS[item.form].unique:
+                yield item
                 continue
-            if count > _MOST_HELD and finding.source not in self._held:
+            if count > _MOST_HELD and item.source not in self._held:
                 self._write_held()
                 count = 0
-            self._held[finding.source].append(finding)
+            self._held[item.source].append(item)
             count += 1
 
     def roots(self) -> dict[Path, list[str]]:
@@ -123,7 +123,7 @@ class Rereading:
         return {path: roots_holding(self._project.pk, [key]) for path, key in self._first_keys.items()}
 
     def run(self) -> Report:
-        report = import_findings(self._project, self._lasting(), live=True)
+        report = import_items(self._project, self._lasting(), live=True)
         self._write_held()
         report.added += self._added
         for version, problems in self._problems.items():

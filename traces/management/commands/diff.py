@@ -15,7 +15,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import Error
 
-from traces.formats.door import read_files
+from traces.formats.files import read_files
 from traces.formats.folders import files_at
 from traces.management.base import WRONG_CALL, StoreCommand, migrate
 from traces.management.diff_report import DiffReport, Found, as_lines
@@ -23,10 +23,10 @@ from traces.management.importing import print_problems
 from traces.management.terminal import harmless
 from traces.models import Project
 from traces.store import comparing, sql
-from traces.store.scratch import Scratch, scratch_store
 from traces.store.subjects import NotFound, Subject, trace_subject
+from traces.store.temporary import TemporaryStore, temporary_store
 from traces.tree.compare.content import changes_between, field_pattern
-from traces.tree.compare.trees import Pair, Run, align, first_divergence
+from traces.tree.compare.trees import ComparedRun, Pair, align, first_divergence
 from traces.tree.identity import split_address
 from traces.tree.nodes import Json, Node
 
@@ -51,7 +51,9 @@ def _refusal(message: str) -> CommandError:
     return CommandError(harmless(message), returncode=WRONG_CALL)
 
 
-def _found(pairs: list[Pair], sides: list[Side], runs: list[Run], ignored: re.Pattern[str] | None) -> Iterator[Found]:
+def _found(
+    pairs: list[Pair], sides: list[Side], runs: list[ComparedRun], ignored: re.Pattern[str] | None
+) -> Iterator[Found]:
     for chunk in sql.chunks(pairs, _PAIRS_AT_ONCE):
         ours = sides[0].contents([pair.a for pair in chunk], ignored)
         theirs = sides[1].contents([pair.b for pair in chunk], ignored)
@@ -107,17 +109,17 @@ class Command(BaseCommand):
             raise SystemExit(1)
 
     @cached_property
-    def scratch(self) -> Scratch:
-        return self.resources.enter_context(scratch_store())
+    def temporary(self) -> TemporaryStore:
+        return self.resources.enter_context(temporary_store())
 
     def side(self, label: str, given: str) -> Side:
         path = Path(given)
         if given and path.exists():
-            subject, report = self.scratch.take(label, read_files(list(files_at([path])), settings.LIMITS))
+            subject, report = self.temporary.take(label, read_files(list(files_at([path])), settings.LIMITS))
             print_problems(self, report)
             if not subject.traces:
                 raise _refusal(f"There is no trace in {given}.")
-            return Side(subject, self.scratch.in_use)
+            return Side(subject, self.temporary.in_use)
         if split_address(given) is None:
             raise _refusal(f"{given} is neither a file nor the id of a trace.")
         migrate()

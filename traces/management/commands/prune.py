@@ -7,8 +7,8 @@ from traces.management.base import StoreCommand
 from traces.models import Project
 from traces.store import pruning
 from traces.tree.identity import address
+from traces.tree.readable import counted
 from traces.tree.times import SECOND
-from traces.tree.values import counted
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 

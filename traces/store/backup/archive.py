@@ -15,7 +15,7 @@ from typing import IO, Any, NamedTuple
 
 import zstandard
 
-from traces.tree.values import counted
+from traces.tree.readable import counted
 
 VERSION = 1
 _OPENING = b'{"entry": "relay-web backup"'
@@ -26,7 +26,7 @@ class BadBackup(Exception):
     """The message names the cause."""
 
 
-class Entry(NamedTuple):
+class BackupEntry(NamedTuple):
     kind: str
     fields: dict[str, Any]
     body: bytes | None = None
@@ -36,20 +36,22 @@ def describe(counts: Counter[str]) -> str:
     return ", ".join(counted(counts[kind], kind) for kind in _COUNTED)
 
 
-def _encoded(entry: Entry) -> bytes:
+def _encoded(entry: BackupEntry) -> bytes:
     size = {} if entry.body is None else {"bytes": len(entry.body)}
     line = json.dumps({"entry": entry.kind, **entry.fields, **size}, default=lambda time: time.isoformat()).encode()
     return line + b"\n" if entry.body is None else b"%b\n%b\n" % (line, entry.body)
 
 
-def write(stream: IO[bytes], entries: Iterable[Entry]) -> Counter[str]:
+def write(stream: IO[bytes], entries: Iterable[BackupEntry]) -> Counter[str]:
     counts: Counter[str] = Counter()
     compressor, checksum = zstandard.ZstdCompressor().compressobj(), hashlib.sha256()
-    for entry in chain([Entry("relay-web backup", {"version": VERSION})], entries):
+    for entry in chain([BackupEntry("relay-web backup", {"version": VERSION})], entries):
         counts[entry.kind] += 1
         checksum.update(content := _encoded(entry))
         stream.write(compressor.compress(content))
-    stream.write(compressor.compress(_encoded(Entry("end", {"sha256": checksum.hexdigest()}))) + compressor.flush())
+    stream.write(
+        compressor.compress(_encoded(BackupEntry("end", {"sha256": checksum.hexdigest()}))) + compressor.flush()
+    )
     return counts
 
 
@@ -69,7 +71,7 @@ def is_backup(stream: IO[bytes]) -> bool:
     return _header(_opened(stream)) is not None
 
 
-def read(stream: IO[bytes]) -> Iterator[Entry]:
+def read(stream: IO[bytes]) -> Iterator[BackupEntry]:
     """Raises `BadBackup`, maybe only after the last entry: the checksum comes at the end."""
     content = _opened(stream)
     if (header := _header(content)) is None:
@@ -81,7 +83,7 @@ def read(stream: IO[bytes]) -> Iterator[Entry]:
         while (fields := json.loads(line := content.readline()))["entry"] != "end":
             tail = content.read(fields.pop("bytes") + 1) if "bytes" in fields else b""
             checksum.update(line + tail)
-            yield Entry(fields.pop("entry"), fields, tail[:-1] if tail else None)
+            yield BackupEntry(fields.pop("entry"), fields, tail[:-1] if tail else None)
         if fields["sha256"] != checksum.hexdigest() or content.read(1):
             raise ValueError
     except (ValueError, KeyError, TypeError, zstandard.ZstdError):

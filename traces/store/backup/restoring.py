@@ -14,7 +14,7 @@ from django.db import transaction
 from traces import models
 from traces.formats.records import Record
 from traces.store import rows, sql
-from traces.store.backup.archive import BadBackup, Entry
+from traces.store.backup.archive import BackupEntry, BadBackup
 from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, USER_FIELDS
 from traces.store.commit import locked
 from traces.store.projection.project import reproject_all
@@ -27,11 +27,11 @@ class NotEmpty(Exception):
     """A restore is no merge."""
 
 
-def _chosen(entry: Entry, names: Iterable[str]) -> dict[str, Any]:
+def _chosen(entry: BackupEntry, names: Iterable[str]) -> dict[str, Any]:
     return {name: entry.fields[name] for name in names}
 
 
-def _permissions(entry: Entry) -> list[Permission]:
+def _permissions(entry: BackupEntry) -> list[Permission]:
     """Those that exist here: the admin's own are made only in team mode."""
     wanted = set(map(tuple, entry.fields["permissions"]))
     return [each for each in Permission.objects.all() if each.natural_key() in wanted] if wanted else []
@@ -42,11 +42,11 @@ class _Restorer:
 
     current: models.Project
 
-    def group(self, entries: Iterator[Entry]) -> None:
+    def group(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             Group.objects.get_or_create(name=entry.fields["name"])[0].permissions.add(*_permissions(entry))
 
-    def user(self, entries: Iterator[Entry]) -> None:
+    def user(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             user, is_new = User.objects.get_or_create(
                 defaults=_chosen(entry, USER_FIELDS), username=entry.fields["username"]
@@ -55,12 +55,12 @@ class _Restorer:
                 user.groups.set(Group.objects.filter(name__in=entry.fields["groups"]))
                 user.user_permissions.set(_permissions(entry))
 
-    def project(self, entries: Iterator[Entry]) -> None:
+    def project(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             self.current, _ = models.Project.objects.get_or_create(name=entry.fields["name"])
             models.Tombstone.objects.filter(project=self.current).delete()
 
-    def record(self, entries: Iterator[Entry]) -> None:
+    def record(self, entries: Iterator[BackupEntry]) -> None:
         with locked(self.current.pk) as commit:
             pending, size = [], 0
             for entry in entries:
@@ -76,7 +76,7 @@ class _Restorer:
                 sql.run("ANALYZE traces_record")
             reproject_all(commit)
 
-    def trace(self, entries: Iterator[Entry]) -> None:
+    def trace(self, entries: Iterator[BackupEntry]) -> None:
         """A later reader may draw traces otherwise, so each goes to the one that holds its root now."""
         for chunk in sql.chunks(entries, _ROWS_AT_ONCE):
             saved = {entry.fields["root"]: entry.fields for entry in chunk}
@@ -89,29 +89,29 @@ class _Restorer:
                 trace.received = fields["received"]
             rows.save_summaries(traces.values())
 
-    def tombstone(self, entries: Iterator[Entry]) -> None:
+    def tombstone(self, entries: Iterator[BackupEntry]) -> None:
         values = ((self.current.pk, entry.fields["key"], entry.fields["root"]) for entry in entries)
         sql.with_rows(sql.insertion("traces_tombstone", ("project_id", "key", "root")), values)
 
-    def member(self, entries: Iterator[Entry]) -> None:
+    def member(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             user = User.objects.get(username=entry.fields["user"])
             self.current.members.get_or_create(defaults={"role": entry.fields["role"]}, user=user)
 
-    def token(self, entries: Iterator[Entry]) -> None:
+    def token(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             self.current.tokens.get_or_create(defaults=_chosen(entry, TOKEN_FIELDS), digest=entry.fields["digest"])
 
-    def share(self, entries: Iterator[Entry]) -> None:
+    def share(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             self.current.shares.get_or_create(defaults=_chosen(entry, SHARE_FIELDS), token=entry.fields["token"])
 
 
-def restore(entries: Iterable[Entry]) -> Counter[str]:
+def restore(entries: Iterable[BackupEntry]) -> Counter[str]:
     """In one transaction. Accounts, projects and tokens that are already here stay as they are."""
     counts: Counter[str] = Counter()
 
-    def counted() -> Iterator[Entry]:
+    def counted() -> Iterator[BackupEntry]:
         for entry in entries:
             counts[entry.kind] += 1
             yield entry

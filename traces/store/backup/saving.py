@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from traces.models import Project, Tombstone, Trace
 from traces.store import rows, sql
-from traces.store.backup.archive import Entry
+from traces.store.backup.archive import BackupEntry
 from traces.store.commit import Commit
 from traces.store.text import from_column
 
@@ -32,19 +32,19 @@ _ROWS_AT_ONCE = 2000
 _BYTES_AT_ONCE = 16 * 2**20
 
 
-def _people() -> Iterator[Entry]:
+def _people() -> Iterator[BackupEntry]:
     for group in Group.objects.order_by("pk"):
         permissions = [each.natural_key() for each in group.permissions.all()]
-        yield Entry("group", {"name": group.name, "permissions": permissions})
+        yield BackupEntry("group", {"name": group.name, "permissions": permissions})
     for user in User.objects.order_by("pk").prefetch_related("groups", "user_permissions"):
         rights = {
             "groups": [group.name for group in user.groups.all()],
             "permissions": [each.natural_key() for each in user.user_permissions.all()],
         }
-        yield Entry("user", {name: getattr(user, name) for name in USER_FIELDS} | rights)
+        yield BackupEntry("user", {name: getattr(user, name) for name in USER_FIELDS} | rights)
 
 
-def _records(project: Project) -> Iterator[Entry]:
+def _records(project: Project) -> Iterator[BackupEntry]:
     """In the order of arrival, which settles ties and conflicts."""
     sizes = "SELECT id, length(body) FROM traces_record WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?"
     bodies = f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id BETWEEN ? AND ? ORDER BY r.id"
@@ -55,7 +55,7 @@ def _records(project: Project) -> Iterator[Entry]:
         last = found[max(1, sum(total <= _BYTES_AT_ONCE for total in totals)) - 1][0]
         for record in map(rows.to_record, sql.run(bodies, first, last)):
             fields = {name: getattr(record, name) for name in ("key", "form", "slot", "source", "context")}
-            yield Entry("record", fields, record.body)
+            yield BackupEntry("record", fields, record.body)
         first = last + 1
 
 
@@ -67,22 +67,24 @@ def _pages(query: QuerySet[Any], *fields: str) -> Iterator[Any]:
         last = found[-1][0]
 
 
-def _project(project: Project) -> Iterator[Entry]:
-    yield Entry("project", {"name": project.name})
+def _project(project: Project) -> Iterator[BackupEntry]:
+    yield BackupEntry("project", {"name": project.name})
     yield from _records(project)
     for root, name, pinned, received in _pages(
         Trace.objects.filter(project=project), "root", "custom_name", "pinned", "received"
     ):
-        yield Entry("trace", {"root": root, "name": name and from_column(name), "pinned": pinned, "received": received})
+        yield BackupEntry(
+            "trace", {"root": root, "name": name and from_column(name), "pinned": pinned, "received": received}
+        )
     for key, root in _pages(Tombstone.objects.filter(project=project), "key", "root"):
-        yield Entry("tombstone", {"key": key, "root": root})
+        yield BackupEntry("tombstone", {"key": key, "root": root})
     for user, role in project.members.order_by("pk").values_list("user__username", "role"):
-        yield Entry("member", {"user": user, "role": role})
-    yield from (Entry("token", dict(token)) for token in project.tokens.order_by("pk").values(*TOKEN_FIELDS))
-    yield from (Entry("share", dict(share)) for share in project.shares.order_by("pk").values(*SHARE_FIELDS))
+        yield BackupEntry("member", {"user": user, "role": role})
+    yield from (BackupEntry("token", dict(token)) for token in project.tokens.order_by("pk").values(*TOKEN_FIELDS))
+    yield from (BackupEntry("share", dict(share)) for share in project.shares.order_by("pk").values(*SHARE_FIELDS))
 
 
-def entries() -> Iterator[Entry]:
+def entries() -> Iterator[BackupEntry]:
     """All from one snapshot, which holds up no writer."""
     with sql.snapshot():
         yield from _people()

@@ -9,10 +9,10 @@ from traces.store.commit import Commit
 from traces.store.projection.draft import Draft
 from traces.store.projection.links import flag_timing, link_groups, link_parents
 from traces.store.projection.orphans import place_orphans
-from traces.store.projection.settle import Settlement
+from traces.store.projection.saving import DraftSaver
 from traces.tree.fold import make_node
 from traces.tree.nodes import Flag, Node
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 _REPLAY_KEYS = 2000
 
@@ -80,7 +80,7 @@ def project(
         link_groups(draft)
         place_orphans(draft)
         flag_timing(draft)
-        Settlement(draft).write(live_until)
+        DraftSaver(draft).write(live_until)
     return draft.nodes
 
 
@@ -90,7 +90,7 @@ def _replay(commit: Commit, keys: list[str], live_until: int = 0) -> None:
     project(commit, in_order, rows.load_nodes(commit.project_id, keys), live_until)
 
 
-def _hand_down(commit: Commit, earlier: Iterable[Summary]) -> None:
+def _hand_down(commit: Commit, earlier: Iterable[TraceSummary]) -> None:
     """Names, pins and times of arrival pass to the traces that hold the old roots."""
     for chunk in sql.chunks(earlier, _REPLAY_KEYS):
         holders = {node.key: node.trace_id for node in rows.load_nodes(commit.project_id, [old.root for old in chunk])}

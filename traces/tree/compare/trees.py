@@ -18,7 +18,7 @@ _TOP: Final = 0
 _LONGEST_PATH: Final = 12
 
 
-class Run:
+class ComparedRun:
     """One side of a comparison. `digests` stand for the nodes' content, by id."""
 
     def __init__(self, nodes: Iterable[Node], digests: Mapping[int, Hashable], ignored: Callable[[str], bool]) -> None:
@@ -74,7 +74,7 @@ class Pair(Struct, gc=False):
 
 
 class _Alignment:
-    def __init__(self, a: Run, b: Run) -> None:
+    def __init__(self, a: ComparedRun, b: ComparedRun) -> None:
         self.a, self.b = a, b
         self.to_b = {_TOP: _TOP}
         self.to_a = {_TOP: _TOP}
@@ -91,7 +91,7 @@ class _Alignment:
     def _match(self, ours: Iterable[int], theirs: Iterable[int], how: Callable[..., list[Match]], exact: bool) -> None:
         ours, theirs = self._free(ours, theirs)
         if ours and theirs:
-            label = Run.exact if exact else Run.named
+            label = ComparedRun.exact if exact else ComparedRun.named
             self._link(ours, theirs, how([label(self.a, n) for n in ours], [label(self.b, n) for n in theirs]))
 
     def _match_siblings(self, ours: list[int], theirs: list[int]) -> None:
@@ -179,7 +179,7 @@ class _Alignment:
             yield from removed.get(match, ())
 
 
-def align(a: Run, b: Run, *, marks_only: bool = False) -> list[Pair]:
+def align(a: ComparedRun, b: ComparedRun, *, marks_only: bool = False) -> list[Pair]:
     """Every node of both runs, once, as one tree. With `marks_only`, nothing else has a difference."""
     alignment = _Alignment(a, b)
     pairs = []

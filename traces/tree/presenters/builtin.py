@@ -3,7 +3,7 @@
 from traces.tree.conventions import text_at
 from traces.tree.measurements import METRIC_SCHEMA, InvalidMetric, Measurement, measurements_of
 from traces.tree.presenters.contract import InvalidMark, Mark, Presentation, Presenter, Table
-from traces.tree.values import summary_of
+from traces.tree.readable import summary_of
 
 
 def _reading(each: Measurement) -> str:

@@ -12,7 +12,7 @@ from traces.tree.conventions import text_at
 from traces.tree.nodes import Node, Payload
 from traces.tree.presenters.builtin import BUILT_IN
 from traces.tree.presenters.contract import InvalidMark, Mark, Presentation, Presenter
-from traces.tree.values import as_text, cut, one_line, summary_of
+from traces.tree.readable import as_text, cut, one_line, summary_of
 
 ENTRY_POINT_GROUP: Final = "relay_web.presenters"
 _MOST_ROWS: Final = 200

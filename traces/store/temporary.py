@@ -9,13 +9,13 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.utils import ConnectionHandler
 
 from traces import models
-from traces.formats.records import Finding
+from traces.formats.records import ReadItem
 from traces.store import rows
-from traces.store.importer import Report, import_findings
+from traces.store.importer import Report, import_items
 from traces.store.subjects import Subject
 
 
-class Scratch:
+class TemporaryStore:
     def __init__(self, path: Path) -> None:
         options = {"init_command": "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"}
         database = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
@@ -34,20 +34,20 @@ class Scratch:
         finally:
             connections[DEFAULT_DB_ALIAS] = real
 
-    def take(self, name: str, findings: Iterable[Finding]) -> tuple[Subject, Report]:
+    def take(self, name: str, items: Iterable[ReadItem]) -> tuple[Subject, Report]:
         """All the traces found, as one subject. Each `name` is a project, so equal ids in two files stay apart."""
         with self.in_use():
             project = models.Project.objects.create(name=name)
-            report = import_findings(project, findings)
+            report = import_items(project, items)
             traces = rows.select_summaries("project_id = ? ORDER BY at, id", project.pk)
         return Subject("session", project, tuple(traces)), report
 
 
 @contextmanager
-def scratch_store() -> Iterator[Scratch]:
+def temporary_store() -> Iterator[TemporaryStore]:
     with tempfile.TemporaryDirectory(prefix="relay-web-") as folder:
-        scratch = Scratch(Path(folder) / "scratch.sqlite3")
+        temporary = TemporaryStore(Path(folder) / "temporary.sqlite3")
         try:
-            yield scratch
+            yield temporary
         finally:
-            scratch.connection.close()
+            temporary.connection.close()

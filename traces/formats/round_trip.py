@@ -10,22 +10,22 @@ from traces.tree.times import format_time, parse_time
 _FLAGS: Final = {"inferred": Flag.INFERRED, "copied": Flag.COPIED, "coarse": Flag.COARSE}
 
 
-def hints_of(node: Node, number: int) -> dict[str, Json]:
+def round_trip_fields(node: Node, number: int) -> dict[str, Json]:
     """`number` is the node's place in tree order. Empty for a node of Relay's, whose time and id say everything."""
-    hints: dict[str, Json] = {name: True for name, bit in _FLAGS.items() if node.flags & bit}
+    fields: dict[str, Json] = {name: True for name, bit in _FLAGS.items() if node.flags & bit}
     if node.position or not is_time_ordered(node.key):
-        hints["position"] = number + 1
+        fields["position"] = number + 1
     # ATIF steps keep their order even where their times disagree with it.
     if node.start is not None and node.at not in (node.start, UNTIMED):
-        hints["sorts_at"] = format_time(node.at)
-    return hints
+        fields["sorts_at"] = format_time(node.at)
+    return fields
 
 
-def apply_hints(facts: Facts, hints: Json) -> None:
-    if type(hints) is dict:
-        facts.flags |= sum(bit for name, bit in _FLAGS.items() if hints.get(name) is True)
-        if (at := parse_time(hints.get("sorts_at"))) is not None:
+def apply_round_trip_fields(facts: Facts, fields: Json) -> None:
+    if type(fields) is dict:
+        facts.flags |= sum(bit for name, bit in _FLAGS.items() if fields.get(name) is True)
+        if (at := parse_time(fields.get("sorts_at"))) is not None:
             facts.at = at
-        facts.severity = facts.severity or as_severity(text_at(hints, "severity"))
-        if type(position := hints.get("position")) is int and 0 <= position < 2**53:
+        facts.severity = facts.severity or as_severity(text_at(fields, "severity"))
+        if type(position := fields.get("position")) is int and 0 <= position < 2**53:
             facts.position = position

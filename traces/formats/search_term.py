@@ -12,7 +12,7 @@ _WORDS = re.compile(r"[a-z0-9_.-][a-z0-9 _.-]*")
 _BACKSLASH = ord("\\")
 
 
-class Needle:
+class SearchTerm:
     def __init__(self, text: str) -> None:
         self.text = text.casefold()
         self.run: str = max(_PLAIN_RUN.findall(self.text), key=len, default="")

@@ -12,14 +12,14 @@ from traces.formats.atif import forms
 from traces.formats.atif.attachments import Companions, media_type, paths_in
 from traces.formats.atif.document import Document
 from traces.formats.atif.harbor import Trials
-from traces.formats.atif.joining import Families, Found
+from traces.formats.atif.joining import Families, FoundTrajectory
 from traces.formats.atif.layout import make_record
 from traces.formats.atif.reader import DocumentReader
 from traces.formats.inputs import Allowance, Content, InputFile, read_all
 from traces.formats.jsontext import parse
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.onefile import FileReader
-from traces.formats.records import Finding, Problem, Record, Skipped
+from traces.formats.records import Problem, ReadItem, Record, Skipped
 from traces.formats.scanner import Written, as_problem
 from traces.formats.textfile import as_utf8
 from traces.tree.identity import source_of
@@ -37,7 +37,7 @@ class _Import:
         self.companions = Companions(files)
         self.used = set(self.trials.used)
         """Files that are no traces, and part of one."""
-        self.found: dict[str, Found] = {}
+        self.found: dict[str, FoundTrajectory] = {}
 
     def _small_json(self, file: InputFile) -> Written | None:
         with suppress(Unreadable), Content(file, self.allowance).open() as stream:
@@ -45,17 +45,17 @@ class _Import:
             return Written(parse(body, self.limits), body, 1)
         return None
 
-    def read(self) -> Iterator[Finding]:
+    def read(self) -> Iterator[ReadItem]:
         refused: list[FileReader] = []
         for file in self.files:
             if file not in self.trials.used:
                 reader = FileReader(Content(file, self.allowance))
-                for finding in self._findings(reader):
-                    if isinstance(finding, Record):
-                        finding.file = file.name
-                        yield finding
+                for item in self._items(reader):
+                    if isinstance(item, Record):
+                        item.file = file.name
+                        yield item
                     else:
-                        yield replace(finding, file=file.name)
+                        yield replace(item, file=file.name)
                 if reader.refusal:
                     reader.meant_as_trace |= self.allowance.is_spent
                     refused.append(reader)
@@ -67,7 +67,7 @@ class _Import:
                 is_told = reader.meant_as_trace or (reader.file.named and not self.trials.holding(reader.file.path))
                 yield replace(reader.refusal, file=reader.file.name) if is_told else Skipped(reader.file.name)
 
-    def _findings(self, reader: FileReader) -> Iterator[Record | Problem]:
+    def _items(self, reader: FileReader) -> Iterator[Record | Problem]:
         number = 0
         for value in reader.read():
             if not isinstance(value, Document):
@@ -87,7 +87,7 @@ class _Import:
         reader = DocumentReader(document, source, number, self.limits)
         yield from reader.read()
         self.found.setdefault(
-            reader.trajectory.root, Found(reader.trajectory, file.path, trial.folder if trial else None)
+            reader.trajectory.root, FoundTrajectory(reader.trajectory, file.path, trial.folder if trial else None)
         )
         wanted = dict.fromkeys((key, path) for key, value in reader.contents for path in paths_in(value))
         for key, path in wanted:
@@ -111,7 +111,7 @@ class _Import:
     def _join(self) -> Iterator[Record]:
         families = Families(list(self.found.values()))
         yield from families.records()
-        tops: defaultdict[str | None, list[Found]] = defaultdict(list)
+        tops: defaultdict[str | None, list[FoundTrajectory]] = defaultdict(list)
         for each in self.found.values():
             if families.top(each) is each:
                 tops[each.trial].append(each)
@@ -119,7 +119,7 @@ class _Import:
             yield from trial.records(tops[folder])
 
 
-def read_files(files: Iterable[InputFile | Problem], limits: Limits) -> Iterator[Finding]:
+def read_files(files: Iterable[InputFile | Problem], limits: Limits) -> Iterator[ReadItem]:
     """All that the files hold."""
     given = list(islice(files, limits.archive_files + 1))
     if len(given) > limits.archive_files:

@@ -66,12 +66,12 @@ class ValueReader:
 
     def _events(self, lines: Iterator[bytes], first_line: int) -> Iterator[Value]:
         """The fast way, for the rest of a file of events."""
-        for finding in read_lines(lines, ANY_CONTENT, self.limits, None, first_line):
-            if type(finding) is Record and _needs_source(finding):
-                rest = chain([finding.body], lines)
-                yield from read_lines(rest, self.event_source(), self.limits, None, finding.line or 1)
+        for item in read_lines(lines, ANY_CONTENT, self.limits, None, first_line):
+            if type(item) is Record and _needs_source(item):
+                rest = chain([item.body], lines)
+                yield from read_lines(rest, self.event_source(), self.limits, None, item.line or 1)
                 return
-            yield finding
+            yield item
 
     def _text(self, data: bytes, line: int) -> Iterator[Value]:
         try:

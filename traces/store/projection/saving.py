@@ -8,20 +8,20 @@ from traces.store import rows, sql
 from traces.store.projection.draft import Draft
 from traces.tree.nodes import Node
 from traces.tree.order import root_order
-from traces.tree.summary import Summary
+from traces.tree.trace_summary import TraceSummary
 
 _RECOUNT_PAGE = 20_000
 
 
-class Settlement:
+class DraftSaver:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.changed = draft.changed()
         self.first_version = draft.commit.take(len(self.changed))
         self.version = draft.commit.take()
-        self.traces: dict[int, Summary] = {}
+        self.traces: dict[int, TraceSummary] = {}
         """By the draft's id for each set of joined traces."""
-        self.absorbed: list[tuple[Summary, Summary]] = []
+        self.absorbed: list[tuple[TraceSummary, TraceSummary]] = []
         """Each trace that ends here, with the one that takes its nodes."""
         self.inexact: set[int] = set()
 
@@ -48,15 +48,15 @@ class Settlement:
             if trace_now := self.traces.get(self.draft.find(node.trace_id)):
                 node.trace_id = trace_now.id
 
-    def _trace_of(self, node: Node) -> Summary:
+    def _trace_of(self, node: Node) -> TraceSummary:
         joined = self.draft.find(node.trace_id)
         trace = self.traces.get(joined)
         if trace is None:
             commit = self.draft.commit
-            trace = self.traces[joined] = Summary(id=joined, project_id=commit.project_id, received=commit.now)
+            trace = self.traces[joined] = TraceSummary(id=joined, project_id=commit.project_id, received=commit.now)
         return trace
 
-    def _merge(self) -> list[Summary]:
+    def _merge(self) -> list[TraceSummary]:
         """The largest of joined traces takes in the others, so no node is rewritten more than log(n) times."""
         draft = self.draft
         ids = draft.joined_stored_traces()
@@ -85,7 +85,7 @@ class Settlement:
         for prompt, node in self.draft.prompts:
             self._trace_of(node).offer_prompt(prompt, node)
 
-    def _choose_roots(self, stored: list[Summary]) -> bool:
+    def _choose_roots(self, stored: list[TraceSummary]) -> bool:
         """False if no top-level node has changed, so that every root stands."""
         draft = self.draft
         tops = [node for node in self.changed if node.parent_id is None]
@@ -119,7 +119,7 @@ class Settlement:
         rows.save_nodes(self.draft.project_id, self.changed)
 
 
-def _recount(trace: Summary) -> None:
+def _recount(trace: TraceSummary) -> None:
     trace.clear_figures()
     after, where = 0, "n.trace_id = ? AND n.version > ? ORDER BY n.version LIMIT ?"
     while nodes := rows.select_nodes(where, trace.id, after, _RECOUNT_PAGE):

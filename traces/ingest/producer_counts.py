@@ -16,11 +16,11 @@ FLUSH_SECONDS = 0.5
 _MOST_UNWRITTEN = 1000
 
 
-class Ledger:
+class ProducerCounts:
     """Use it from the server's loop."""
 
     def __init__(self) -> None:
-        self._thread = DatabaseThreads("ledger")
+        self._thread = DatabaseThreads("producer_counts")
         self._unwritten: dict[Identity, Activity] = {}
         self._connections: Counter[Identity] = Counter()
         self._task: asyncio.Task[None] | None = None
@@ -66,4 +66,4 @@ class Ledger:
             await self.flush()
 
 
-ledger = Ledger()
+producer_counts = ProducerCounts()

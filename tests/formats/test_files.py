@@ -10,7 +10,7 @@ import zstandard
 from tests.support.corpus import capture
 from tests.support.events import end, jsonl, mark, start
 from tests.support.trajectories import agent, as_json, trajectory, user, zipped
-from traces.formats.door import InputFile, read_files
+from traces.formats.files import InputFile, read_files
 from traces.formats.limits import Limits
 from traces.formats.records import Problem, Record, Skipped
 

@@ -30,7 +30,7 @@ def _settled_model(node: Node) -> str | None:
     return node.model if node.category == "llm" and node.status != "open" else None
 
 
-class Summary(Struct, gc=False):
+class TraceSummary(Struct, gc=False):
     id: int = 0
     project_id: int = 0
     version: int = 0
@@ -69,7 +69,7 @@ class Summary(Struct, gc=False):
     cached_tokens: int | None = None
     cost_usd: float | None = None
     model_names: list[str] = []
-    labels: dict[str, Json] | None = None
+    run_facts: dict[str, Json] | None = None
 
     @property
     def name(self) -> str:
@@ -92,7 +92,7 @@ class Summary(Struct, gc=False):
     @property
     def stated_usage(self) -> Usage | None:
         """The totals that the file itself states."""
-        stated = (self.labels or {}).get("stated_usage")
+        stated = (self.run_facts or {}).get("stated_usage")
         if not isinstance(stated, dict):
             return None
         tokens_in, tokens_out, cached, cost = map(stated.get, _AMOUNTS)
@@ -109,10 +109,10 @@ class Summary(Struct, gc=False):
         self.root, self.root_name, self.root_status = root.key, root.name, root.status
         self.root_start, self.root_end, self.at = root.start, root.end, root.at
         self.session = root.session or (root.parent_key if root.anchor else None)
-        self.labels = labels = root.labels
-        self.agent = text_at(labels, "agent") or (root.name if root.category == "agent" else None)
-        self.task, self.exception = text_at(labels, "task"), text_at(labels, "exception")
-        reward = labels.get("reward") if labels else None
+        self.run_facts = run_facts = root.run_facts
+        self.agent = text_at(run_facts, "agent") or (root.name if root.category == "agent" else None)
+        self.task, self.exception = text_at(run_facts, "task"), text_at(run_facts, "exception")
+        reward = run_facts.get("reward") if run_facts else None
         self.reward = float(reward) if isinstance(reward, int | float) and abs(reward) < 1e300 else None
 
     def offer_prompt(self, prompt: str, node: Node) -> None:
@@ -178,14 +178,14 @@ class Summary(Struct, gc=False):
         for name in _AMOUNTS:
             setattr(self, name, None)
 
-    def inherit(self, other: "Summary") -> None:
+    def inherit(self, other: "TraceSummary") -> None:
         """Keep what is not in the records, from a trace that this one succeeds."""
         self.pinned |= other.pinned
         self.custom_name = self.custom_name or other.custom_name
         self.live_until = max(self.live_until, other.live_until)
         self.received = min(self.received, other.received)
 
-    def absorb(self, other: "Summary") -> None:
+    def absorb(self, other: "TraceSummary") -> None:
         self.inherit(other)
         self.node_count += other.node_count
         self.mark_count += other.mark_count
