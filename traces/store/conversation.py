@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from traces.store import reading, sql
 from traces.store.subjects import Subject
-from traces.tree.transcript import Outline, Step, Transcript
+from traces.tree.transcript import Outline, Passage, Transcript
 
 
 @lru_cache(maxsize=4)
@@ -15,7 +15,7 @@ def _outline(trace_ids: tuple[int, ...], only: frozenset[int] | None, _state: tu
     return Outline(row for row in sql.run(statement, list(trace_ids)) if only is None or row[0] in only)
 
 
-def steps(subject: Subject, ids: Iterable[int] | None = None) -> Iterator[Step]:
+def steps(subject: Subject, ids: Iterable[int] | None = None) -> Iterator[Passage]:
     """What these nodes add to the conversation. Without `ids`, every node in tree order, marks included."""
     outline = _outline(tuple(subject.trace_ids), subject.only, (subject.version, subject.traces[0].received))
     transcript = Transcript(

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from traces.tree.parts import Message, Part
+from traces.tree.parts import Message, MessagePart
 
 
 class Exchange(Struct):
@@ -26,11 +26,11 @@ class Exchange(Struct):
         return cls(system, request[len(system) :], reply, answered)
 
     @property
-    def calls(self) -> list[Part]:
+    def calls(self) -> list[MessagePart]:
         return [part for part in self.reply.parts if part.type == "tool_call"] if self.reply else []
 
     @property
-    def results(self) -> list[Part]:
+    def results(self) -> list[MessagePart]:
         """The tool results that this call is the first to be told."""
         latest = self.turns[_after_last_reply(self.turns) :]
         return [part for message in latest for part in message.parts if part.type == "tool_result"]
@@ -97,7 +97,7 @@ def new_messages(call: Exchange, earlier: Iterable[Exchange]) -> tuple[list[Mess
     return added if known_system else call.system + added, seen
 
 
-def pair_up(calls: Sequence[Part], answers: Sequence[Part]) -> list[int | None]:
+def pair_up(calls: Sequence[MessagePart], answers: Sequence[MessagePart]) -> list[int | None]:
     """For each tool call, the index of its answer: by id, else by name in order where either side has no id."""
     free: dict[tuple[str, str | None], dict[int, None]] = {}
     for at, answer in enumerate(answers):
@@ -118,5 +118,5 @@ def pair_up(calls: Sequence[Part], answers: Sequence[Part]) -> list[int | None]:
     ]
 
 
-def _labels(answer: Part) -> tuple[tuple[str, str | None], ...]:
+def _labels(answer: MessagePart) -> tuple[tuple[str, str | None], ...]:
     return ("name", answer.name), ("id", answer.id) if answer.id else ("unnumbered", answer.name)

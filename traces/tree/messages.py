@@ -8,7 +8,7 @@ from typing import Final
 
 from traces.tree.conventions import request_of, text_at
 from traces.tree.nodes import Json, Payload
-from traces.tree.parts import Message, Part, content_parts, first_of, tool_call
+from traces.tree.parts import Message, MessagePart, content_parts, first_of, tool_call
 
 _ROLES: Final = {
     "developer": "system",
@@ -50,9 +50,9 @@ def _message(item: Json, default_role: str) -> Message:
     parts = content_parts(content)
     if role == "tool" and not any(part.type == "tool_result" for part in parts):
         call_id = text_at(item, "tool_call_id") or text_at(item, "call_id")
-        return Message(role, [Part("tool_result", id=call_id, name=text_at(item, "name"), value=content)])
+        return Message(role, [MessagePart("tool_result", id=call_id, name=text_at(item, "name"), value=content)])
     if reasoning := text_at(item, "reasoning_content") or text_at(item, "reasoning"):
-        parts.insert(0, Part("reasoning", reasoning))
+        parts.insert(0, MessagePart("reasoning", reasoning))
     if calls := item.get("tool_calls") or item.get("function_call"):
         listed = {part.id for part in parts if part.type == "tool_call" and part.id}
         asked = (tool_call(call) for call in _items(calls) if isinstance(call, dict))
@@ -140,8 +140,8 @@ def tool_call_id(payload: Payload) -> str | None:
     return text_at(payload.category_profile, "tool_call_id") or text_at(payload.metadata, "tool_call_id")
 
 
-def observations(payload: Payload) -> list[Part]:
+def observations(payload: Payload) -> list[MessagePart]:
     """The results on an ATIF step that belong to no tool call."""
     results = _items(first_of(payload.output, "results"))
     values = (first_of(result, "content", "extra") if isinstance(result, dict) else result for result in results)
-    return [Part("tool_result", value=value) for value in values if value is not None]
+    return [MessagePart("tool_result", value=value) for value in values if value is not None]

@@ -17,7 +17,7 @@ _MEDIA: Final = frozenset(
 )
 
 
-class Part(Struct, gc=False):
+class MessagePart(Struct, gc=False):
     type: PartType
     text: str = ""
     """Of text and reasoning. For media, its URL, `data:` URL or path."""
@@ -33,7 +33,7 @@ class Part(Struct, gc=False):
 class Message(Struct):
     role: str
     """`system`, `user`, `assistant` or `tool`, unless the producer has a role of its own."""
-    parts: list[Part]
+    parts: list[MessagePart]
 
     @property
     def text(self) -> str:
@@ -74,10 +74,10 @@ def _text_of(holder: Json, *names: str) -> str | None:
     return value if value and isinstance(value, str) else None
 
 
-def tool_call(call: dict[str, Json]) -> Part:
+def tool_call(call: dict[str, Json]) -> MessagePart:
     """Its arguments stay as they were written, which may be JSON in a string: see `structured`."""
     function = call["function"] if isinstance(call.get("function"), dict) else call
-    return Part(
+    return MessagePart(
         "tool_call",
         id=_text_of(call, "call_id", "tool_call_id", "id"),
         name=_text_of(function, "name", "function_name", "type"),
@@ -85,8 +85,8 @@ def tool_call(call: dict[str, Json]) -> Part:
     )
 
 
-def _tool_result(result: dict[str, Json]) -> Part:
-    return Part(
+def _tool_result(result: dict[str, Json]) -> MessagePart:
+    return MessagePart(
         "tool_result",
         id=_text_of(result, "tool_use_id", "call_id", "tool_call_id", "id"),
         name=text_at(result, "name"),
@@ -95,26 +95,26 @@ def _tool_result(result: dict[str, Json]) -> Part:
     )
 
 
-def _media(part: dict[str, Json], kind: str) -> Part:
+def _media(part: dict[str, Json], kind: str) -> MessagePart:
     source = first_of(part, "source", "image_url", "input_audio", "image", "file") or part
     if isinstance(source, str):
-        return Part("media", source, name=kind)
+        return MessagePart("media", source, name=kind)
     sound = kind == "input_audio" and text_at(source, "format")
     media_type = _text_of(source, "media_type", "mime_type", "mimeType") or (f"audio/{sound}" if sound else kind)
     if encoded := _text_of(source, "data", "content"):
-        return Part("media", f"data:{media_type};base64,{encoded}", name=media_type)
-    return Part("media", _text_of(source, "url", "uri", "path", "fileUri", "file_uri") or "", name=media_type)
+        return MessagePart("media", f"data:{media_type};base64,{encoded}", name=media_type)
+    return MessagePart("media", _text_of(source, "url", "uri", "path", "fileUri", "file_uri") or "", name=media_type)
 
 
-def _reasoning(part: dict[str, Json]) -> Part:
+def _reasoning(part: dict[str, Json]) -> MessagePart:
     """Empty where the provider keeps the reasoning to itself."""
     words = part.get("thinking") or part.get("text") or part.get("content") or part.get("summary")
     if isinstance(words, list):
         words = "\n\n".join(filter(None, (text_at(piece, "text") for piece in words)))
-    return Part("reasoning", words if isinstance(words, str) else "")
+    return MessagePart("reasoning", words if isinstance(words, str) else "")
 
 
-def _untyped(part: dict[str, Json]) -> Part:
+def _untyped(part: dict[str, Json]) -> MessagePart:
     """Gemini and Bedrock tell parts apart by their one field."""
     if isinstance(call := first_of(part, "functionCall", "function_call", "toolUse"), dict):
         return tool_call(call)
@@ -123,29 +123,29 @@ def _untyped(part: dict[str, Json]) -> Part:
     if isinstance(media := first_of(part, "inlineData", "inline_data", "fileData", "file_data"), dict):
         return _media(media, "file")
     if isinstance(text := part.get("text"), str):
-        return Part("reasoning" if part.get("thought") is True else "text", text)
-    return Part("data", value=part)
+        return MessagePart("reasoning" if part.get("thought") is True else "text", text)
+    return MessagePart("data", value=part)
 
 
-def _part(part: Json) -> Part:
+def _part(part: Json) -> MessagePart:
     if not isinstance(part, dict):
-        return Part("text", part) if isinstance(part, str) else Part("data", value=part)
+        return MessagePart("text", part) if isinstance(part, str) else MessagePart("data", value=part)
     kind = text_at(part, "type")
     if kind is None:
         return _untyped(part)
     if kind in ("text", "input_text", "output_text", "refusal"):
         text = first_of(part, "text", "content", "refusal")
-        return Part("text", text) if isinstance(text, str) else Part("data", value=part)
+        return MessagePart("text", text) if isinstance(text, str) else MessagePart("data", value=part)
     if kind in ("thinking", "redacted_thinking", "reasoning"):
         return _reasoning(part)
     if kind.endswith(("tool_result", "_call_output", "tool_call_response")):
         return _tool_result(part)
     if kind.endswith(("tool_use", "_call")):
         return tool_call(part)
-    return _media(part, kind) if kind in _MEDIA else Part("data", value=part)
+    return _media(part, kind) if kind in _MEDIA else MessagePart("data", value=part)
 
 
-def content_parts(content: Json) -> list[Part]:
+def content_parts(content: Json) -> list[MessagePart]:
     """The parts of a message's content, which is text, one part or a list of them. Blank text is left out."""
     if content is None:
         return []

@@ -22,7 +22,7 @@ from traces.tree.messages import (
 )
 from traces.tree.nodes import Flag, Node, Payload
 from traces.tree.order import depth_first
-from traces.tree.parts import Message, Part
+from traces.tree.parts import Message, MessagePart
 
 Content = tuple[Node, Payload]
 
@@ -35,13 +35,13 @@ _ASKED: Final = ("message", "agent", "custom")
 
 
 class ToolUse(Struct):
-    call: Part
-    result: Part | None = None
+    call: MessagePart
+    result: MessagePart | None = None
     scope: Node | None = None
     """The tool scope that ran it. That has a step of its own, so a transcript shows the use there."""
 
 
-class Step(Struct):
+class Passage(Struct):
     node: Node
     payload: Payload
     messages: list[Message] = field(default_factory=list)
@@ -51,7 +51,7 @@ class Step(Struct):
     reply: Message | None = None
     """Without its tool calls, which are in `uses`."""
     uses: list[ToolUse] = field(default_factory=list)
-    observations: list[Part] = field(default_factory=list)
+    observations: list[MessagePart] = field(default_factory=list)
     """Results that belong to no call."""
 
 
@@ -119,12 +119,12 @@ class Outline:
         return [self.ids[at] for at in range(start, end) if self.sorts[at] == "tool"]
 
 
-def _as_answer(scope: Node, payload: Payload) -> Part:
+def _as_answer(scope: Node, payload: Payload) -> MessagePart:
     failed = scope.status == "error"
-    return Part("tool_result", id=tool_call_id(payload), name=scope.name, value=payload.output, failed=failed)
+    return MessagePart("tool_result", id=tool_call_id(payload), name=scope.name, value=payload.output, failed=failed)
 
 
-def _without(messages: Iterable[Message], unwanted: Callable[[Message, Part], bool]) -> list[Message]:
+def _without(messages: Iterable[Message], unwanted: Callable[[Message, MessagePart], bool]) -> list[Message]:
     kept = (Message(each.role, [part for part in each.parts if not unwanted(each, part)]) for each in messages)
     return [message for message in kept if message.parts]
 
@@ -138,7 +138,7 @@ class Transcript:
         self._exchanges: dict[int, Exchange] = {}
         self._last_asked: tuple[int | None, dict[int, ToolUse]] = None, {}
 
-    def steps(self, ids: Iterable[int]) -> Iterator[Step]:
+    def steps(self, ids: Iterable[int]) -> Iterator[Passage]:
         """Cheapest in tree order. An id that the subject lacks is passed over."""
         return (self._step(node, payload) for node, payload in self._read(ids))
 
@@ -167,8 +167,8 @@ class Transcript:
         """One at a time: the first is nearly always enough, and a request can be large."""
         return ((node, self._exchange(node, payload)) for each in ids for node, payload in self._read([each]))
 
-    def _step(self, node: Node, payload: Payload) -> Step:
-        step = Step(node, payload)
+    def _step(self, node: Node, payload: Payload) -> Passage:
+        step = Passage(node, payload)
         if node.kind == "message":
             self._fill_message(step)
         elif node.id in self._outline.calls:
@@ -178,10 +178,10 @@ class Transcript:
         elif node.kind == "scope" and node.category in _ASKED and (prompt := opening_prompt(payload)):
             parents = self._read([] if node.parent_id is None else [node.parent_id])
             if not any(above.category in _ASKED and opening_prompt(its) == prompt for above, its in parents):
-                step.messages = [Message("user", [Part("text", prompt)])]
+                step.messages = [Message("user", [MessagePart("text", prompt)])]
         return step
 
-    def _fill_message(self, step: Step) -> None:
+    def _fill_message(self, step: Passage) -> None:
         """Relay's ATIF writes the user's turn again before every model call."""
         node, message = step.node, turn_message(step.node.role, step.payload)
         step.observations = observations(step.payload)
@@ -192,7 +192,7 @@ class Transcript:
         else:
             step.messages = [message]
 
-    def _fill_call(self, step: Step) -> None:
+    def _fill_call(self, step: Passage) -> None:
         exchange = self._exchange(step.node, step.payload)
         if exchange.system or exchange.turns:
             step.messages = self._added(step.node, exchange)
@@ -245,7 +245,7 @@ class Transcript:
 
     def _tool_use(self, node: Node, payload: Payload) -> ToolUse:
         """What the scope did not record is taken from the calls on either side."""
-        call = Part("tool_call", id=tool_call_id(payload), name=node.name, value=payload.input)
+        call = MessagePart("tool_call", id=tool_call_id(payload), name=node.name, value=payload.input)
         use = ToolUse(call, None if payload.output is None else _as_answer(node, payload))
         lacking = payload.input is None or payload.output is None
         if lacking and (asked := self._asked_by(self._outline.caller.get(node.id)).get(node.id)):

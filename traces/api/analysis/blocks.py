@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from traces.tree.history import pair_up
 from traces.tree.nodes import Json
-from traces.tree.parts import Message, Part, content_parts, structured
+from traces.tree.parts import Message, MessagePart, content_parts, structured
 from traces.tree.readable import as_text, summary_of
 from traces.tree.transcript import ToolUse
 
@@ -63,7 +63,7 @@ def _value(value: Json, name: str | None = None) -> Piece:
     return _piece("text", value, name) if isinstance(value, str) else _piece("json", _laid_out(value), name)
 
 
-def _part(part: Part) -> Piece:
+def _part(part: MessagePart) -> Piece:
     if part.type == "media":
         fits = len(part.text) <= _LONGEST_MEDIA
         return Piece("media", part.text if fits else "", part.name, 0 if fits else len(part.text))
@@ -95,14 +95,14 @@ def tool_block(use: ToolUse) -> ToolBlock:
     )
 
 
-def loose_result(result: Part) -> ToolBlock:
-    return tool_block(ToolUse(Part("tool_call", name=result.name), result))
+def loose_result(result: MessagePart) -> ToolBlock:
+    return tool_block(ToolUse(MessagePart("tool_call", name=result.name), result))
 
 
 def said(messages: Iterable[Message]) -> list[Said]:
     """Each tool result is put with its call, where that is in the assistant's message before it."""
     shown: list[Said] = []
-    calls: list[Part] = []
+    calls: list[MessagePart] = []
     blocks: list[ToolBlock] = []
     for message in messages:
         results = [part for part in message.parts if part.type == "tool_result"]

@@ -17,7 +17,7 @@ from traces.tree import pricing
 from traces.tree.messages import is_known_response, request_messages
 from traces.tree.presenters.registry import present_mark
 from traces.tree.readable import summary_of
-from traces.tree.transcript import Step
+from traces.tree.transcript import Passage
 
 
 class Entry(Struct, kw_only=True):
@@ -45,7 +45,7 @@ class WholeRequest(Struct):
     messages: list[Said]
 
 
-def _entry(step: Step) -> Entry:
+def _entry(step: Passage) -> Entry:
     node, payload = step.node, step.payload
     if node.kind == "mark":
         return Entry(id=node.id, summary=present_mark(node, payload).summary)

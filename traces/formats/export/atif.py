@@ -12,11 +12,11 @@ from traces.formats.records import Record
 from traces.tree.identity import derived_key, uuid_key
 from traces.tree.messages import reply_message
 from traces.tree.nodes import Flag, Json, Node
-from traces.tree.parts import Message, Part, first_of, structured
+from traces.tree.parts import Message, MessagePart, first_of, structured
 from traces.tree.readable import as_text
 from traces.tree.times import SECOND, format_time
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.transcript import Step, ToolUse
+from traces.tree.transcript import Passage, ToolUse
 
 Object = dict[str, Json]
 
@@ -32,7 +32,7 @@ def _known(**fields: Json) -> Object:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _place(visit: Visit[Step]) -> Object:
+def _place(visit: Visit[Passage]) -> Object:
     """NVIDIA's conventions for where a step stands in the tree, and when it ran."""
     node = visit.node
     parent_name = visit.parent.node.name if visit.parent else None
@@ -43,7 +43,7 @@ def _place(visit: Visit[Step]) -> Object:
     return _known(ancestry=ancestry, invocation=invocation or None)
 
 
-def _step(visit: Visit[Step], source: str, message: Json, **fields: Json) -> Object:
+def _step(visit: Visit[Passage], source: str, message: Json, **fields: Json) -> Object:
     node = visit.node
     return _known(
         source=source,
@@ -55,18 +55,18 @@ def _step(visit: Visit[Step], source: str, message: Json, **fields: Json) -> Obj
     )
 
 
-def _dispatch_step(visit: Visit[Step]) -> Object:
+def _dispatch_step(visit: Visit[Passage]) -> Object:
     """A step that only holds a tool call. As in Relay's own files, the call has the ancestry and the step has none."""
     step = _step(visit, "agent", "", llm_call_count=0)
     del step["extra"]
     return step
 
 
-def _call_extra(visit: Visit[Step]) -> Object:
+def _call_extra(visit: Visit[Passage]) -> Object:
     return _place(visit) | {"event_uuid": visit.node.key}
 
 
-def _part(part: Part) -> Object:
+def _part(part: MessagePart) -> Object:
     if part.type == "media" and part.name in _IMAGE_TYPES:
         return {"type": "image", "source": {"media_type": part.name, "path": part.text}}
     return {"type": "text", "text": part.text if part.value is None else as_text(part.value)}
@@ -98,7 +98,7 @@ def _call(step: Object, call_id: str, name: str, arguments: Json, extra: Object 
     return call_id
 
 
-def _use(step: Object, visit: Visit[Step], use: ToolUse) -> None:
+def _use(step: Object, visit: Visit[Passage], use: ToolUse) -> None:
     """`visit` is of the tool's scope, or of the model call if the tool has none."""
     node, is_scope = visit.node, visit.node.category == "tool"
     call_id = _call(
@@ -111,7 +111,7 @@ def _use(step: Object, visit: Visit[Step], use: ToolUse) -> None:
         _observe(step, visit.content.payload.error, call_id, failed=True)
 
 
-def _mark_step(visit: Visit[Step], *, as_tool: bool) -> Object:
+def _mark_step(visit: Visit[Passage], *, as_tool: bool) -> Object:
     node, data = visit.node, visit.content.payload.data
     if as_tool:
         step = _dispatch_step(visit)
@@ -125,7 +125,7 @@ def _mark_step(visit: Visit[Step], *, as_tool: bool) -> Object:
     return step
 
 
-def _call_step(visit: Visit[Step]) -> Object:
+def _call_step(visit: Visit[Passage]) -> Object:
     node, own = visit.node, visit.content
     thoughts = [part.text for part in own.reply.parts if part.type == "reasoning"] if own.reply else []
     metrics = _known(
@@ -148,7 +148,7 @@ def _call_step(visit: Visit[Step]) -> Object:
     return step
 
 
-def _own_steps(visit: Visit[Step], *, marks_as_tools: bool) -> list[Object]:
+def _own_steps(visit: Visit[Passage], *, marks_as_tools: bool) -> list[Object]:
     node, own = visit.node, visit.content
     if node.kind == "mark":
         return [_mark_step(visit, as_tool=marks_as_tools)]

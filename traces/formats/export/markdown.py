@@ -6,11 +6,11 @@ from typing import Final
 
 from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.tree.nodes import Json, flag_names
-from traces.tree.parts import Message, Part
+from traces.tree.parts import Message, MessagePart
 from traces.tree.readable import as_text, counted, cut
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.transcript import Step, ToolUse
+from traces.tree.transcript import Passage, ToolUse
 from traces.tree.usage import Usage
 
 _DEEPEST_HEADING: Final = 6
@@ -75,7 +75,7 @@ def _title(trace: TraceSummary) -> Iterator[str]:
     yield from _block("Exception", trace.exception)
 
 
-def _facts(visit: Visit[Step], zero: Nanoseconds | None) -> list[str]:
+def _facts(visit: Visit[Passage], zero: Nanoseconds | None) -> list[str]:
     node = visit.node
     facts = [_code(text) for text in (node.category, node.model) if text]
     if node.start is not None and zero is not None:
@@ -88,7 +88,7 @@ def _facts(visit: Visit[Step], zero: Nanoseconds | None) -> list[str]:
     return facts + ([f"in {_code(cut(visit.parent.node.name, _SHORT))}"] if visit.parent else [])
 
 
-def _part(role: str, part: Part) -> Iterator[str]:
+def _part(role: str, part: MessagePart) -> Iterator[str]:
     label = _LABELS.get(part.type) or _ROLES.get(role) or f"Role {_code(role)} says"
     if part.type == "media":
         yield f"**{label}** attached {_code(cut(part.text or part.name or 'media', _SHORT))}"
@@ -106,7 +106,7 @@ def _use(use: ToolUse) -> Iterator[str]:
         yield from _block("Result (failed)" if use.result.failed else "Result", use.result.value)
 
 
-def _content(step: Step) -> Iterator[str]:
+def _content(step: Passage) -> Iterator[str]:
     node, payload = step.node, step.payload
     yield from _messages(*step.messages, step.reply)
     for use in step.uses:
@@ -124,7 +124,7 @@ def _content(step: Step) -> Iterator[str]:
     yield from _block("Error", payload.error)
 
 
-def _node(visit: Visit[Step], zero: Nanoseconds | None) -> Iterator[str]:
+def _node(visit: Visit[Passage], zero: Nanoseconds | None) -> Iterator[str]:
     node, facts = visit.node, _facts(visit, zero)
     if node.kind == "mark":
         yield " · ".join([f"◆ **Mark** {_code(node.name)}", *facts])

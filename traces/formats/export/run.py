@@ -11,7 +11,7 @@ from traces.tree import conventions
 from traces.tree.nodes import UNTIMED, Json, Node, Payload
 from traces.tree.times import Nanoseconds
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.transcript import Step
+from traces.tree.transcript import Passage
 
 Content = TypeVar("Content")
 
@@ -27,7 +27,7 @@ class ExportedRun:
     traces: Sequence[TraceSummary]
     session: str | None
     payloads: Callable[[], Iterable[tuple[Node, Payload]]]
-    steps: Callable[[], Iterable[Step]]
+    steps: Callable[[], Iterable[Passage]]
     atof_events: Callable[[], Iterable[Record]]
     """The stored ATOF, in order of arrival."""
     other_records: Callable[[], Iterable[tuple[Node, list[Record]]]]
