@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from traces.formats.atof.events import ATOF
 from traces.formats.export.run import ExportedRun
 from traces.formats.records import Record
-from traces.store import conversation, reading, rows, sql, subjects
+from traces.store import conversation, reading, sql, subjects
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node
 
 _NODES_AT_ONCE = 5000
-_RECORDS_AT_ONCE = 250
 
 
 def part(subject: Subject, key: str) -> Subject:
@@ -37,9 +36,7 @@ def _record_ids(subject: Subject, comparison: str) -> Iterator[int]:
 
 
 def _atof_events(subject: Subject) -> Iterator[Record]:
-    statement = f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id IN ?* ORDER BY r.id"
-    for chunk in sql.chunks(array("q", sorted(_record_ids(subject, "="))), _RECORDS_AT_ONCE):
-        yield from map(rows.to_record, sql.run(statement, chunk))
+    return reading.records_by_id(array("q", sorted(_record_ids(subject, "="))))
 
 
 def _other_records(subject: Subject) -> Iterator[tuple[Node, list[Record]]]:

@@ -1,6 +1,7 @@
 """The nodes of a subject, and their content."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -14,6 +15,11 @@ from traces.tree.order import depth_first, walk
 
 _NODES_AT_ONCE = 5000
 _RECORDS_AT_ONCE = 250
+_LARGE_BYTES = 32 * 1024
+"""A record that is larger as stored is fetched alone, when its turn comes. So a batch is bounded in bytes too."""
+_WITHOUT_LARGE_BODY = rows.RECORD_COLUMNS.replace(
+    'r."body"', f"CASE WHEN length(r.body) <= {_LARGE_BYTES} THEN r.body END"
+)
 
 
 def nodes(subject: Subject, *, kind: Kind | None = None) -> list[Node]:
@@ -90,11 +96,37 @@ def in_tree_order(subject: Subject) -> Iterator[Node]:
     return nodes_by_id(subject, tree_order(subject))
 
 
+def _opened(found: Iterable[sql.Row]) -> Iterator[Record]:
+    """Fetches the large bodies that were left out, and unpacks each record only when it is asked for."""
+    whole = f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id = ?"
+    for row in found:
+        if row[-1] is None:
+            yield from map(rows.to_record, sql.run(whole, row[0]))
+        else:
+            yield rows.to_record(row)
+
+
+def records_by_id(ids: Iterable[int]) -> Iterator[Record]:
+    """`ids` must rise. Memory holds a few megabytes and one record."""
+    statement = f"SELECT {_WITHOUT_LARGE_BODY} FROM traces_record r WHERE r.id IN ?* ORDER BY r.id"
+    for chunk in sql.chunks(ids, _RECORDS_AT_ONCE):
+        yield from _opened(sql.run(statement, chunk))
+
+
+def records_by_key(project_id: int, keys: Sequence[str]) -> Iterator[list[Record]]:
+    """The records of each key in turn. Memory holds a few megabytes and one key's records."""
+    statement = f"SELECT {_WITHOUT_LARGE_BODY} FROM traces_record r WHERE r.project_id = ? AND r.key IN ?*"
+    for chunk in sql.chunks(keys, _RECORDS_AT_ONCE):
+        found: defaultdict[str, list[sql.Row]] = defaultdict(list)
+        for row in sql.run(statement, project_id, chunk):
+            found[row[1]].append(row)
+        yield from (list(_opened(found[key])) for key in chunk)
+
+
 def with_records(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, list[Record]]]:
-    """Each node with its records, a few hundred in memory at a time."""
+    """Each node with its records. Keep none longer than you need it: one node's can be many megabytes."""
     for chunk in sql.chunks(of, _RECORDS_AT_ONCE):
-        records = rows.load_records(subject.project.pk, [each.key for each in chunk])
-        yield from ((each, records[each.key]) for each in chunk)
+        yield from zip(chunk, records_by_key(subject.project.pk, [each.key for each in chunk]), strict=True)
 
 
 def with_payloads(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, Payload]]:

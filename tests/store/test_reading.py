@@ -1,0 +1,17 @@
+import random
+
+from tests.support.events import mark, start
+from traces.models import Record
+from traces.store import reading
+from traces.store.subjects import trace_subject
+
+
+def test_large_and_small_records_are_read_alike(api, project):
+    texts = ["small", "packed " * 100_000, random.Random(1).randbytes(100_000).hex(), "last"]
+    marks = [mark(f"m{at}", at, "run", data=text) for at, text in enumerate(texts)]
+    subject = trace_subject([project], api.load([start("run", 0), *marks]))
+
+    payloads = reading.with_payloads(subject, reading.in_tree_order(subject))
+    assert [payload.data for _, payload in payloads] == [None, *texts]
+    ids = sorted(Record.objects.values_list("id", flat=True))
+    assert [record.id for record in reading.records_by_id(ids)] == ids
