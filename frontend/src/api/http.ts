@@ -1,5 +1,5 @@
-import { boot, standalone } from "../app/boot";
-import { parseExact } from "../model/json";
+import { boot, standalone } from "./boot";
+import { parseExact } from "./json";
 
 export type Params = Record<string, string | number | boolean | readonly string[] | null | undefined>;
 

@@ -1,8 +1,8 @@
 import "./JsonTree.css";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { memo, useMemo, useState } from "react";
+import { asText } from "../api/json";
 import { formatCount, plural } from "../model/format";
-import { asText } from "../model/json";
 import { type Branch, branchesToOpen, entriesOf, isBranch, preview } from "../model/outline";
 import { Button, CopyButton } from "./Button";
 import { Highlight } from "./Highlight";

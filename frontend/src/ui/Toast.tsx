@@ -1,5 +1,5 @@
 import "./overlays.css";
-import { Store, useStore } from "../app/store";
+import { Store, useStore } from "./store";
 
 const shown = new Store<{ message: string; tone: "plain" | "error" } | null>(null);
 let timer: number | undefined;

@@ -1,4 +1,4 @@
-import { remembered, Store, useStore } from "../app/store";
+import { remembered, Store, useStore } from "./store";
 
 export type Theme = "light" | "dark";
 

@@ -1,0 +1,46 @@
+import type { ComponentType } from "react";
+import { boot, standalone } from "./api/boot";
+import { ComparePage } from "./pages/compare/ComparePage";
+import { ConnectPage } from "./pages/connect/ConnectPage";
+import { ExplorerPage } from "./pages/explorer/ExplorerPage";
+import { DropAnywhere } from "./pages/list/DropAnywhere";
+import { ListPage } from "./pages/list/ListPage";
+import { Frame } from "./parts/frame/Frame";
+import { Commands } from "./ui/Commands";
+import { useCommands } from "./ui/commandRegistry";
+import { navigate, usePath } from "./ui/router";
+import { Boundary } from "./ui/States";
+import { Toasts } from "./ui/Toast";
+import { toggleTheme } from "./ui/theme";
+
+const PAGES = new Map<string, ComponentType>([
+  ["/", ListPage],
+  ["/connect", ConnectPage],
+  ["/compare", ComparePage],
+]);
+
+export function App() {
+  const path = usePath();
+  const Page = standalone ? undefined : PAGES.get(path);
+  useCommands([
+    { group: "General", title: "Switch between light and dark", run: toggleTheme },
+    { group: "General", title: "Go to the list of traces", disabled: standalone, run: () => navigate("/") },
+    { group: "General", title: "Connect a producer", disabled: standalone, run: () => navigate("/connect") },
+  ]);
+  return (
+    <>
+      {Page ? (
+        <Frame key={path}>
+          <Page />
+        </Frame>
+      ) : (
+        <Boundary>
+          <ExplorerPage />
+        </Boundary>
+      )}
+      {boot.can_write && !standalone && <DropAnywhere />}
+      <Commands />
+      <Toasts />
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+/** What the server tells the page about itself and the visitor. An exported file has no server, and may write nothing. */
+export interface Boot {
+  csrf: string;
+  user: string | null;
+  team: boolean;
+  can_write: boolean;
+  loopback: boolean;
+  /** The origin that users see, if the server has been told one. */
+  public_url: string;
+  projects: { name: string; can_write: boolean }[];
+}
+
+const textOf = (id: string) => globalThis.document?.getElementById(id)?.textContent ?? null;
+
+export const boot: Boot = {
+  csrf: "",
+  user: null,
+  team: false,
+  can_write: false,
+  loopback: false,
+  public_url: "",
+  projects: [],
+  ...JSON.parse(textOf("boot") ?? "{}"),
+};
+
+export const writableProjects = boot.projects.filter((project) => project.can_write).map((project) => project.name);
+
+/** The trace inside an exported HTML file, as JSON text. */
+export const embeddedText = textOf("embedded");
+
+/** A share page and an exported file hold one trace, and lead nowhere else. */
+export const standalone = embeddedText !== null || (globalThis.location?.pathname.startsWith("/s/") ?? false);

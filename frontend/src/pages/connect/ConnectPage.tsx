@@ -1,0 +1,31 @@
+import "./ConnectPage.css";
+import { PlaySample } from "../../parts/connecting/PlaySample";
+import { Snippets } from "../../parts/connecting/Snippets";
+import { useTitle } from "../../ui/router";
+import { Producers } from "./Producers";
+
+export function ConnectPage() {
+  useTitle("Connect");
+  return (
+    <div className="connect">
+      <header>
+        <div>
+          <h1>Connect an agent</h1>
+          <p className="muted">Point NeMo Relay at this server, and each run shows in the list as it happens.</p>
+        </div>
+        <PlaySample variant="plain" />
+      </header>
+      <section aria-label="Configuration">
+        <Snippets />
+      </section>
+      <section aria-label="Producers" className="connect-producers">
+        <h2>Producers</h2>
+        <Producers />
+        <p className="muted">
+          Relay does not say when it drops an event. To fill a gap, import the file sink's copy: nothing is doubled. To
+          name a producer, add <code>?source=NAME</code> to its URL.
+        </p>
+      </section>
+    </div>
+  );
+}

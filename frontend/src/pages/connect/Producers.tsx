@@ -1,0 +1,95 @@
+import { RadioTower } from "lucide-react";
+import { useEffect, useState } from "react";
+import { boot } from "../../api/boot";
+import { getJson } from "../../api/http";
+import type { Schemas } from "../../api/types";
+import { useLoad } from "../../api/useLoad";
+import { formatAgo, formatCount, formatDateTime } from "../../model/format";
+import { Badge } from "../../ui/Badge";
+import { Empty, Failed, Loading, Notice } from "../../ui/States";
+
+type Producer = Schemas["Producer"];
+
+const REFRESH_MS = 1000;
+
+/** The time, renewed each second while the page can be seen. */
+function useNow(): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setNow(Date.now()), REFRESH_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
+}
+
+function ProducerRows({ producer, now }: { producer: Producer; now: number }) {
+  const { name, address, project, refusals, last_seen } = producer;
+  const details = [name && address, boot.team && project].filter(Boolean).join(" · ");
+  return (
+    <tbody className={refusals.length ? "with-refusals" : undefined}>
+      <tr>
+        <th scope="row">
+          {name || address} <span className="muted">{details}</span>
+        </th>
+        <td className="mono">{producer.transport}</td>
+        <td className="number">{formatCount(producer.events)}</td>
+        <td className="number">
+          {producer.refusal_count ? <Badge tone="error">{formatCount(producer.refusal_count)}</Badge> : 0}
+        </td>
+        <td className="number" title={formatDateTime(last_seen)}>
+          {producer.connected && <Badge tone="ok">connected</Badge>} {formatAgo(last_seen, now)}
+        </td>
+      </tr>
+      {refusals.map(({ reason, count, last_seen }) => (
+        <tr key={reason} className="refusal">
+          <td colSpan={3}>{reason}</td>
+          <td className="number muted">{formatCount(count)}</td>
+          <td className="number muted" title={formatDateTime(last_seen)}>
+            {formatAgo(last_seen, now)}
+          </td>
+        </tr>
+      ))}
+    </tbody>
+  );
+}
+
+/** Who has sent what, and what was refused. Relay itself reports neither. */
+export function Producers() {
+  const now = useNow();
+  const { data, error, reload } = useLoad(
+    "producers",
+    (signal) => getJson<Schemas["Producers"]>("/api/ui/producers", {}, { signal }),
+    now,
+  );
+  if (!data) return error ? <Failed error={error} retry={reload} /> : <Loading />;
+  if (data.results.length === 0) {
+    return (
+      <Empty title="Waiting for a producer" icon={RadioTower}>
+        An agent shows here as soon as it connects, even if it is turned away.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {error && <Notice tone="warn">{error.message} This table may be out of date.</Notice>}
+      <table className="table producers">
+        <thead>
+          <tr>
+            <th>Producer</th>
+            <th>Transport</th>
+            <th className="number">Events taken</th>
+            <th className="number">Refused</th>
+            <th className="number">Last seen</th>
+          </tr>
+        </thead>
+        {/* By name, so that rows keep their places while several producers are busy. */}
+        {data.results.toSorted(byName).map((producer) => (
+          <ProducerRows key={producer.key} producer={producer} now={now} />
+        ))}
+      </table>
+    </>
+  );
+}
+
+const label = ({ name, address, transport, key }: Producer) => `${name || address} ${transport} ${key}`;
+const byName = (a: Producer, b: Producer) => +b.connected - +a.connected || label(a).localeCompare(label(b));

@@ -1,0 +1,144 @@
+import "./Heading.css";
+import { ChevronLeft, ChevronRight, Layers, Share2 } from "lucide-react";
+import { useState } from "react";
+import { standalone } from "../../api/boot";
+import { withQuery } from "../../api/http";
+import type { Connection } from "../../api/socket";
+import type { Neighbour, Trace } from "../../api/types";
+import {
+  displayName,
+  durationBetween,
+  formatCost,
+  formatDuration,
+  formatTokens,
+  plural,
+  totalTokens,
+} from "../../model/format";
+import { canChange } from "../../parts/editing/Edits";
+import { useExplorer, useSession } from "../../trace/context";
+import { useJumps } from "../../trace/useNodeCommands";
+import { usePresent } from "../../trace/usePresent";
+import { StatusBadge } from "../../ui/Badge";
+import { Button } from "../../ui/Button";
+import { useCommands } from "../../ui/commandRegistry";
+import { Link, navigate, useTitle } from "../../ui/router";
+import { ExportMenu } from "./ExportMenu";
+import { ShareDialog } from "./ShareDialog";
+import { TraceMenu } from "./TraceMenu";
+
+/** What the page is about, its totals, and what can be done with the whole of it. */
+export function Heading() {
+  const { source, overview, totals, connection } = useExplorer();
+  const session = useSession();
+  const trace = session === null ? overview.traces[0] : undefined;
+  const [sharing, setSharing] = useState(false);
+  const name = trace ? displayName(trace.name) : `Session of ${plural(overview.traces.length, "trace")}`;
+  const title = overview.traces.find((each) => each.title)?.title;
+  const changeable = trace && !standalone && canChange(trace) ? trace : null;
+  useTitle(title && title !== name ? `${name}: ${title.slice(0, 80)}` : name);
+  useCommands([{ group: "Trace", title: "Share", disabled: standalone, run: () => setSharing(true) }]);
+
+  return (
+    <>
+      <div className="heading-name">
+        {!standalone && <span className="muted">/</span>}
+        <h1 className="truncate">{name}</h1>
+        <StatusBadge status={totals.status} />
+        {title && title !== name && (
+          <span className="heading-title truncate" title={title}>
+            {title}
+          </span>
+        )}
+      </div>
+      <Figures />
+      <div className="heading-actions">
+        {source.subject && <ConnectionState connection={connection} />}
+        {trace?.session && !standalone && <SessionLinks trace={trace} session={trace.session} />}
+        {!standalone && (
+          <Button icon={Share2} onClick={() => setSharing(true)}>
+            <span className="heading-word">Share</span>
+          </Button>
+        )}
+        {source.subject && <ExportMenu />}
+        {changeable && <TraceMenu trace={changeable} />}
+      </div>
+      {sharing && <ShareDialog trace={changeable} onClose={() => setSharing(false)} />}
+    </>
+  );
+}
+
+function Figures() {
+  const { tree, totals } = useExplorer();
+  const jump = useJumps();
+  const running = usePresent(200) - tree.offsetOf(totals.start);
+  const duration = Number.isNaN(running) ? durationBetween(totals.start, totals.last) : running;
+  const tokens = totalTokens(totals.usage);
+  return (
+    <div className="heading-figures number">
+      {duration !== null && <span>{formatDuration(duration)}</span>}
+      {totals.calls > 0 && <span title="Model calls">{plural(totals.calls, "call")}</span>}
+      {tokens !== null && <span>{formatTokens(tokens)} tokens</span>}
+      {totals.usage.cost_usd != null && <span>{formatCost(totals.usage.cost_usd)}</span>}
+      {totals.errors > 0 && (
+        <button type="button" className="heading-errors" title="Go to the next error" onClick={() => jump.error(1)}>
+          {plural(totals.errors, "error")}
+        </button>
+      )}
+      <button type="button" title="Go to the next mark" onClick={() => jump.mark(1)}>
+        {plural(totals.marks, "mark")}
+      </button>
+    </div>
+  );
+}
+
+const CONNECTIONS: Record<Connection, [string, string]> = {
+  connecting: ["Connecting", "Opening a connection for live updates"],
+  live: ["Connected", "Changes appear as they arrive"],
+  reconnecting: ["Reconnecting", "The server cannot be reached. The page catches up when it is back"],
+  gone: ["Disconnected", "There is nothing more to watch"],
+  forbidden: ["Disconnected", "The server refuses to send more"],
+};
+
+function ConnectionState({ connection }: { connection: Connection }) {
+  const [word, meaning] = CONNECTIONS[connection];
+  return (
+    <span className={`connection ${connection}`} role="status" title={meaning}>
+      <span className={connection === "reconnecting" ? undefined : "heading-word"}>{word}</span>
+    </span>
+  );
+}
+
+function SessionLinks({ trace, session }: { trace: Trace; session: string }) {
+  const { previous, next } = useExplorer().overview;
+  const sessionUrl = withQuery(`/sessions/${encodeURIComponent(session)}`, {
+    project: trace.project === "default" ? null : trace.project,
+  });
+  const go = (to: Neighbour | null) => () => to && navigate(`/t/${to.id}`);
+  useCommands([
+    { group: "Trace", title: "Previous trace of the session", keys: ["<"], disabled: !previous, run: go(previous) },
+    { group: "Trace", title: "Next trace of the session", keys: [">"], disabled: !next, run: go(next) },
+    { group: "Trace", title: "Open the whole session", run: () => navigate(sessionUrl) },
+  ]);
+  const neighbour = (to: Neighbour | null, which: string, Icon: typeof ChevronLeft) => {
+    if (!to)
+      return (
+        (previous || next) && <Button variant="quiet" icon={Icon} label={`No ${which.toLowerCase()} trace`} disabled />
+      );
+    const label = `${which} trace: ${to.title ?? to.name}`;
+    return (
+      <Link className="button quiet icon-only" href={`/t/${to.id}`} aria-label={label} title={label}>
+        <Icon />
+      </Link>
+    );
+  };
+  return (
+    <nav className="heading-session" aria-label="Traces of the session">
+      {neighbour(previous, "Previous", ChevronLeft)}
+      <Link className="button quiet" href={sessionUrl} title={`Session ${session}`}>
+        <Layers />
+        <span className="heading-word">Session</span>
+      </Link>
+      {neighbour(next, "Next", ChevronRight)}
+    </nav>
+  );
+}

@@ -1,0 +1,90 @@
+import "./Workspace.css";
+import { PanelRight } from "lucide-react";
+import { useRef, useState } from "react";
+import { ALL_OPEN } from "../../model/rows";
+import { useExplorer } from "../../trace/context";
+import { useNodeCommands } from "../../trace/useNodeCommands";
+import { Button, classes } from "../../ui/Button";
+import { useCommands } from "../../ui/commandRegistry";
+import { useParam } from "../../ui/router";
+import { Splitter } from "../../ui/Splitter";
+import { Boundary } from "../../ui/States";
+import { remembered, Store, useStore } from "../../ui/store";
+import { Tabs } from "../../ui/Tabs";
+import { useWidth } from "../../ui/useWidth";
+import { ConversationView } from "../../views/conversation/ConversationView";
+import { Inspector } from "../../views/inspector/Inspector";
+import { MarksView } from "../../views/marks/MarksView";
+import { MetricsView } from "../../views/metrics/MetricsView";
+import { Timeline } from "../../views/timeline/Timeline";
+import { ActiveFilters, FilterMenu } from "./FilterMenu";
+import { Notices } from "./Notices";
+import { SearchBox } from "./SearchBox";
+
+const TABS = [
+  { id: "timeline", title: "Timeline", View: null },
+  { id: "conversation", title: "Conversation", View: ConversationView },
+  { id: "marks", title: "Marks", View: MarksView },
+  { id: "metrics", title: "Metrics", View: MetricsView },
+] as const;
+
+const NARROWEST_PANE_PX = 300;
+const inspectorWidth = remembered("inspector-width", Math.round(Math.min(480, innerWidth * 0.33)));
+
+/** The tabs, and the inspector beside them. */
+export function Workspace() {
+  const { selectedKey } = useExplorer();
+  const [tabParam, setTabParam] = useParam("tab");
+  const tab = TABS.find(({ id }) => id === tabParam) ?? TABS[0];
+  const showTab = (id: string) => setTabParam(id === TABS[0].id ? null : id, { push: true });
+  const [folds] = useState(() => new Store(ALL_OPEN));
+  const [inspecting, setInspecting] = useState(true);
+  const panes = useRef<HTMLDivElement>(null);
+  const widestPx = Math.max(NARROWEST_PANE_PX, (useWidth(panes) || innerWidth) - NARROWEST_PANE_PX);
+  const inspectorPx = Math.max(NARROWEST_PANE_PX, Math.min(useStore(inspectorWidth), widestPx));
+  const toggleInspector = () => setInspecting(!inspecting);
+
+  useNodeCommands();
+  useCommands([
+    ...TABS.map(({ id, title }, at) => ({ group: "View", title, keys: [`${at + 1}`], run: () => showTab(id) })),
+    { group: "View", title: "Show or hide the inspector", keys: ["i"], run: toggleInspector },
+  ]);
+
+  return (
+    <>
+      <div className="workspace-bar">
+        <Tabs name="Views" tabs={TABS} current={tab.id} onChange={showTab} />
+        <span className="spacer" />
+        <SearchBox />
+        <FilterMenu />
+        <Button
+          variant="quiet"
+          className="wide-only"
+          icon={PanelRight}
+          label={inspecting ? "Hide the side pane" : "Show the side pane"}
+          onClick={toggleInspector}
+        />
+      </div>
+      <Notices />
+      <ActiveFilters />
+      <div ref={panes} className={classes("panes", selectedKey !== null && "has-selection")}>
+        <div className="view" role="tabpanel" aria-label={tab.title}>
+          <Boundary key={tab.id}>{tab.View ? <tab.View /> : <Timeline folds={folds} />}</Boundary>
+        </div>
+        {inspecting && (
+          <>
+            <Splitter
+              name="Width of the side pane"
+              side="right"
+              px={inspectorPx}
+              least={NARROWEST_PANE_PX}
+              most={widestPx}
+              onChange={inspectorWidth.set}
+            />
+            <Inspector widthPx={inspectorPx} />
+          </>
+        )}
+      </div>
+    </>
+  );
+}

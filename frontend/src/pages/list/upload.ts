@@ -1,0 +1,101 @@
+/** Sends files to the server. There is one upload at a time, and it outlives the page that began it. */
+
+import { boot, writableProjects } from "../../api/boot";
+import { withQuery } from "../../api/http";
+import type { ImportReport } from "../../api/types";
+import { formatCount, plural } from "../../model/format";
+import { navigate } from "../../ui/router";
+import { remembered, Store } from "../../ui/store";
+import { toast } from "../../ui/Toast";
+
+export interface Upload {
+  file: File;
+  /** Within the folder that was dropped. */
+  path: string;
+}
+
+export type UploadState =
+  | { phase: "sending"; count: number; share: number; cancel(): void }
+  | { phase: "done"; report: ImportReport }
+  | { phase: "failed"; message: string };
+
+export const uploadState = new Store<UploadState | null>(null);
+
+export const chosenProject = remembered("import-project", "");
+
+/** The chosen project while it may still be written to, else the usual one. */
+export const targetProject = (chosen: string): string | undefined =>
+  [chosen, "default"].find((name) => writableProjects.includes(name)) ?? writableProjects[0];
+
+export function describe(report: ImportReport): string {
+  const clauses = [`${plural(report.added, "record")} added`, `${formatCount(report.duplicates)} already there`];
+  if (report.masked) clauses.push(`${plural(report.masked, "credential")} masked`);
+  if (report.skipped) clauses.push(`${plural(report.skipped, "other file")} passed over`);
+  return clauses.join(", ");
+}
+
+function finish(answer: ImportReport | { detail?: string } | null, status: number): void {
+  if (!answer || !("traces" in answer)) {
+    uploadState.set({ phase: "failed", message: answer?.detail ?? `The server answered ${status}.` });
+    return;
+  }
+  const [first, second] = answer.traces;
+  if (first) navigate(second ? "/" : first.url);
+  const needsReading = !first || second || answer.problem_count > 0;
+  uploadState.set(needsReading ? { phase: "done", report: answer } : null);
+  if (!needsReading) toast(describe(answer));
+}
+
+export function upload(uploads: readonly Upload[]): void {
+  if (uploadState.get()?.phase === "sending") toast("An import is still going on.", "error");
+  else if (uploads.length === 0) toast("There are no files in that folder.", "error");
+  else post(uploads);
+}
+
+function post(uploads: readonly Upload[]): void {
+  const form = new FormData();
+  for (const { file, path } of uploads) form.append("file", file, path);
+  // Only XMLHttpRequest tells how much of a body has been sent.
+  const request = new XMLHttpRequest();
+  const show = (share: number) =>
+    uploadState.set({ phase: "sending", count: uploads.length, share, cancel: () => request.abort() });
+  request.open("POST", withQuery("/api/v1/imports", { project: targetProject(chosenProject.get()) }));
+  request.setRequestHeader("X-CSRFToken", boot.csrf);
+  request.responseType = "json";
+  request.upload.onprogress = ({ loaded, total }) => show(total ? loaded / total : 0);
+  request.onload = () => finish(request.response, request.status);
+  request.onabort = () => uploadState.set(null);
+  request.onerror = () =>
+    uploadState.set({
+      phase: "failed",
+      message:
+        "The upload broke off. The server may be down, the upload past its limit, or a file still being written.",
+    });
+  show(0);
+  request.send(form);
+}
+
+export const chosenFiles = (files: FileList | null): Upload[] =>
+  [...(files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+
+async function filesIn(entry: FileSystemEntry): Promise<Upload[]> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    return [{ file, path: entry.fullPath.slice(1) }];
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  const found: Upload[][] = [];
+  // A folder is listed a hundred entries at a time.
+  for (;;) {
+    const entries = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    if (entries.length === 0) return found.flat();
+    found.push(...(await Promise.all(entries.filter(({ name }) => name !== ".git").map(filesIn))));
+  }
+}
+
+/** Call it within the drop event, after which the browser empties the transfer. */
+export async function droppedFiles(transfer: DataTransfer): Promise<Upload[]> {
+  const entries = [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []);
+  if (!entries.some((entry) => entry.isDirectory)) return chosenFiles(transfer.files);
+  return (await Promise.all(entries.map(filesIn))).flat();
+}

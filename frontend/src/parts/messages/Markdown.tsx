@@ -1,0 +1,113 @@
+/** Markdown as React elements. No HTML in the text ever becomes markup, and no image is loaded. */
+import { type MarkedToken, marked, type Token, type Tokens } from "marked";
+import { Fragment, type ReactNode, useMemo } from "react";
+import { CodeBlock } from "../../ui/CodeBlock";
+import { Highlight } from "../../ui/Highlight";
+
+/** The lexer is made of regular expressions, and the text is untrusted: longer text is shown plain. */
+export const LONGEST_MARKDOWN = 30_000;
+const DEEPEST = 24;
+
+export const looksLikeJson = (text: string): boolean => /^\s*(\{\s*"|\[\s*[{"])/.test(text.slice(0, 80));
+
+export function SafeLink({ href, children }: { href: string; children: ReactNode }) {
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href.slice(0, 200)}>{children}</span>;
+  return (
+    <a href={href} title={href.slice(0, 200)} target="_blank" rel="noreferrer noopener">
+      {children}
+    </a>
+  );
+}
+
+function drawAll(tokens: Token[] | undefined, query: string, depth: number): ReactNode {
+  return tokens?.map((token, at) => <Fragment key={at}>{draw(token as MarkedToken, query, depth + 1)}</Fragment>);
+}
+
+function drawTable({ header, rows }: Tokens.Table, query: string, depth: number): ReactNode {
+  const cells = (row: Tokens.TableCell[], Cell: "th" | "td") =>
+    row.map((cell, at) => (
+      <Cell key={at} style={{ textAlign: cell.align ?? undefined }}>
+        {drawAll(cell.tokens, query, depth)}
+      </Cell>
+    ));
+  return (
+    <table className="table">
+      <thead>
+        <tr>{cells(header, "th")}</tr>
+      </thead>
+      <tbody>
+        {rows.map((row, at) => (
+          <tr key={at}>{cells(row, "td")}</tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function draw(token: MarkedToken, query: string, depth: number): ReactNode {
+  const plain = (text: string) => <Highlight text={text} query={query} />;
+  if (depth > DEEPEST) return plain(token.raw);
+  const inner = () => drawAll("tokens" in token ? token.tokens : [], query, depth);
+  switch (token.type) {
+    case "space":
+      return null;
+    case "paragraph":
+      // Models often write JSON with no fence around it, and Markdown would eat its indents and backslashes.
+      return looksLikeJson(token.raw) ? (
+        <CodeBlock code={token.raw.trimEnd()} language="json" query={query} />
+      ) : (
+        <p>{inner()}</p>
+      );
+    case "heading":
+      // A message's headings are not the page's, so they stay out of its outline.
+      return <p className={`heading level-${token.depth}`}>{inner()}</p>;
+    case "text":
+      return token.tokens ? inner() : plain(token.text);
+    case "escape":
+      return token.text;
+    case "strong":
+      return <strong>{inner()}</strong>;
+    case "em":
+      return <em>{inner()}</em>;
+    case "del":
+      return <del>{inner()}</del>;
+    case "codespan":
+      return <code>{plain(token.text)}</code>;
+    case "code":
+      return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0].toLowerCase()} query={query} />;
+    case "blockquote":
+      return <blockquote>{inner()}</blockquote>;
+    case "list": {
+      const items = token.items.map((item, at) => <li key={at}>{drawAll(item.tokens, query, depth)}</li>);
+      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+    }
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "table":
+      return drawTable(token, query, depth);
+    case "link":
+      return <SafeLink href={token.href}>{inner()}</SafeLink>;
+    case "image":
+      return <SafeLink href={token.href}>[image{token.text && `: ${token.text}`}]</SafeLink>;
+    case "br":
+      return <br />;
+    case "hr":
+      return <hr />;
+    case "html":
+      return token.block ? <p>{plain(token.raw.trimEnd())}</p> : plain(token.raw);
+    default:
+      return <p>{plain(token.raw.trimEnd())}</p>;
+  }
+}
+
+export function Markdown({ text, query = "" }: { text: string; query?: string }) {
+  const drawn = useMemo(() => {
+    try {
+      return drawAll(marked.lexer(text), query, 0);
+    } catch {
+      // Thousands of nested quotes overflow the lexer's stack.
+      return <p>{text}</p>;
+    }
+  }, [text, query]);
+  return <div className="markdown">{drawn}</div>;
+}

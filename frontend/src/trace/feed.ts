@@ -1,0 +1,132 @@
+/** Keeps a tree equal to the server's: a small first page, the rest in large ones, then whatever changes. */
+import { HttpError } from "../api/http";
+import type { Connection } from "../api/socket";
+import type { DataSource } from "../api/source";
+import type { Overview, Trace, Update } from "../api/types";
+import { Tree } from "../model/tree";
+import { Store } from "../ui/store";
+
+const FIRST_PAGE = 500;
+const LARGE_PAGE = 50_000;
+const RETRY_MS = 1000;
+
+export interface FeedState {
+  tree: Tree;
+  /** Null until the first page is here. */
+  overview: Overview | null;
+  /** Changes whenever any node does. */
+  cursor: number;
+  epoch: string;
+  /** Whether the first load has reached its end. */
+  complete: boolean;
+  connection: Connection;
+  error: Error | null;
+}
+
+const pause = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
+
+export class Feed extends Store<FeedState> {
+  /** The tree that pages go into. After a merge it is a new one, and the old one stays on show until it is whole. */
+  private tree: Tree;
+  private cursor = 0;
+  private epoch = "";
+
+  constructor(readonly source: DataSource) {
+    const tree = new Tree();
+    super({ tree, overview: null, cursor: 0, epoch: "", complete: false, connection: "connecting", error: null });
+    this.tree = tree;
+  }
+
+  /** Load and then watch, until the returned function is called. `node` is the key to have in the first page. */
+  run(node: string | null): () => void {
+    const abort = new AbortController();
+    let loading: Promise<void> | null = null;
+    let asked = "";
+    const place = () => `${this.epoch} ${this.cursor}`;
+    const catchUp = (wanted: string | null = null) => {
+      loading ??= this.load(wanted, abort).finally(() => {
+        loading = null;
+      });
+      return loading;
+    };
+    const watch = () =>
+      this.source.watch({
+        ask: () => {
+          asked = place();
+          return { after: this.cursor, epoch: this.epoch };
+        },
+        answer: async (update) => {
+          const began = performance.now();
+          if (loading || (asked === place() && !this.take(update))) await catchUp();
+          // Let the page render, then rest as long as all that took: a flood of events must leave time for the reader.
+          await pause(0);
+          await pause(Math.min(performance.now() - began, RETRY_MS));
+        },
+        connection: (connection) => {
+          this.publish({ connection });
+          // A refused handshake gives no reason, and a request does. It also brings news past a proxy with no sockets.
+          if (connection === "reconnecting") catchUp();
+        },
+      });
+    catchUp(node).then(() => abort.signal.aborted || abort.signal.addEventListener("abort", watch()));
+    return () => abort.abort();
+  }
+
+  replaceTrace = (trace: Trace): void => {
+    const { overview } = this.get();
+    if (!overview) return;
+    this.publish({
+      overview: { ...overview, traces: overview.traces.map((old) => (old.id === trace.id ? trace : old)) },
+    });
+  };
+
+  /** Ask for pages until the tree is whole. A refusal ends the feed. */
+  private async load(node: string | null, abort: AbortController): Promise<void> {
+    const { signal } = abort;
+    while (!signal.aborted) {
+      const first = this.get().overview === null;
+      const params = first ? { after: 0, limit: FIRST_PAGE, node } : { after: this.cursor, limit: LARGE_PAGE };
+      try {
+        if (this.take(await this.source.get<Update>("update", params, { signal }))) return;
+      } catch (error) {
+        if (signal.aborted) return;
+        const status = error instanceof HttpError ? error.status : 0;
+        // A damaged link still opens the trace.
+        if (status === 400 && node !== null) return this.load(null, abort);
+        if (first || [401, 403, 404].includes(status)) {
+          this.publish({ error: error as Error, connection: status === 404 ? "gone" : "forbidden" });
+          return abort.abort();
+        }
+        await pause(RETRY_MS);
+      }
+    }
+  }
+
+  /** Returns whether the tree is now whole. */
+  private take(update: Update): boolean {
+    const fromScratch = this.cursor === 0;
+    if (!fromScratch && update.epoch !== this.epoch) return this.startOver();
+    this.tree.apply(update.nodes);
+    this.cursor = update.cursor;
+    this.epoch = update.epoch;
+    const whole = !update.more;
+    const onShow = this.tree === this.get().tree;
+    // Updates never tell of a node that has gone, but the count does. A tree that was just reloaded is trusted.
+    if (whole && onShow && !fromScratch && this.tree.count !== update.overview.node_count) return this.startOver();
+    if (whole || onShow) {
+      const { tree, cursor, epoch } = this;
+      this.publish({ tree, cursor, epoch, overview: update.overview, complete: whole || this.get().complete });
+    }
+    return whole;
+  }
+
+  private startOver(): false {
+    this.tree = new Tree();
+    this.cursor = 0;
+    return false;
+  }
+
+  private publish(changes: Partial<FeedState>): void {
+    this.set({ ...this.get(), ...changes });
+  }
+}

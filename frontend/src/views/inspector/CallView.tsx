@@ -1,0 +1,54 @@
+import { ChevronDown } from "lucide-react";
+import { useMemo, useState } from "react";
+import { messageOf } from "../../api/http";
+import type { NodeDetail } from "../../api/types";
+import { formatCost, plural } from "../../model/format";
+import { NONE } from "../../model/tree";
+import { Message, MessageList } from "../../parts/messages/Messages";
+import { Reading } from "../../parts/messages/Pieces";
+import type { Entry, Said } from "../../parts/messages/types";
+import { useEndpoint, useExplorer } from "../../trace/context";
+import { useEntries } from "../../trace/useEntries";
+import { useParam } from "../../ui/router";
+import { Notice } from "../../ui/States";
+
+/** A model call in the inspector: what its request added, and the reply. */
+export function CallView({ node }: { node: NodeDetail }) {
+  const { tree, source, search } = useExplorer();
+  const index = tree.indexOfKey(node.key);
+  const entries = useEntries<Entry>("conversation", index === NONE ? [] : [index], { batch: 1 });
+  const [wholeOf, showWhole] = useState<string | null>(null);
+  const whole = useEndpoint<{ messages: Said[] }>(
+    wholeOf === node.key ? "request" : null,
+    { key: node.key },
+    { revision: 0 },
+  );
+  const plain = useParam("text")[0] === "plain";
+  const reading = useMemo(() => ({ plain, brief: false, query: search.query }), [plain, search.query]);
+
+  const entry = entries.of(index);
+  const error = entries.error ?? whole.error;
+  if (error) return <Notice tone="error">The messages could not be loaded. {messageOf(error)}</Notice>;
+  if (!entry) return null;
+  const repeated = `${plural(entry.repeated, "message")} shown earlier`;
+  return (
+    <Reading value={reading}>
+      <div className="call-view" key={node.key}>
+        {entry.repeated > 0 && !whole.data && (
+          <button type="button" className="more" disabled={!source.subject} onClick={() => showWhole(node.key)}>
+            <ChevronDown /> {repeated}
+          </button>
+        )}
+        {whole.data?.messages.map((said, at) => <Message key={at} said={said} />) ?? (
+          <MessageList messages={entry.messages} />
+        )}
+        <Message said={{ role: "assistant", pieces: entry.reply, tools: entry.tools }} />
+        {entry.estimated_cost_usd !== null && (
+          <p className="muted">
+            Estimated cost: {formatCost(entry.estimated_cost_usd)} at list prices. None was reported.
+          </p>
+        )}
+      </div>
+    </Reading>
+  );
+}

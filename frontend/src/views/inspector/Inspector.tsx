@@ -1,0 +1,66 @@
+import "./Inspector.css";
+import { FileQuestion } from "lucide-react";
+import { type CSSProperties, useEffect } from "react";
+import { standalone } from "../../api/boot";
+import { HttpError } from "../../api/http";
+import type { NodeDetail } from "../../api/types";
+import { NONE } from "../../model/tree";
+import { useEndpoint, useExplorer } from "../../trace/context";
+import { Button } from "../../ui/Button";
+import { navigate, urlWith } from "../../ui/router";
+import { Boundary, Empty, Failed, Loading } from "../../ui/States";
+import { Content } from "./Content";
+import { NodeHead } from "./NodeHead";
+import { RunFacts } from "./RunFacts";
+
+/** The selected node in full, or the whole trace in brief while none is selected. */
+export function Inspector({ widthPx }: { widthPx: number }) {
+  const { selectedKey } = useExplorer();
+  return (
+    <section
+      className="inspector"
+      aria-label="Inspector"
+      tabIndex={0}
+      data-scrolls
+      style={{ "--width": `${widthPx}px` } as CSSProperties}
+    >
+      <Boundary key={selectedKey}>{selectedKey === null ? <RunFacts /> : <Selection nodeKey={selectedKey} />}</Boundary>
+    </section>
+  );
+}
+
+function Selection({ nodeKey }: { nodeKey: string }) {
+  const { tree, selected, select, overview, complete, epoch } = useExplorer();
+  const revision = `${epoch} ${tree.changed[selected]}`;
+  const { data, error, reload } = useEndpoint<NodeDetail>("node", { key: nodeKey }, { exact: true, revision });
+
+  const moved = data && selected === NONE && !overview.traces.some(({ id }) => id === data.trace) ? data.trace : null;
+  useEffect(() => {
+    if (moved && !standalone) navigate(`/t/${moved}${new URL(urlWith()).search}`, { replace: true });
+  }, [moved]);
+
+  if (selected === NONE && complete && error instanceof HttpError && [400, 404].includes(error.status)) {
+    return (
+      <Empty icon={FileQuestion} title="This trace has no such node">
+        <p>The link may be damaged, or the node may not have arrived yet.</p>
+        <Button className="inspector-back" onClick={() => select(null)}>
+          Show the summary
+        </Button>
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {selected !== NONE && <NodeHead node={selected} />}
+      {data ? (
+        <Content node={data} revision={revision} />
+      ) : error ? (
+        <Failed error={error} retry={reload} />
+      ) : (
+        <div className="inspector-wait">
+          <Loading />
+        </div>
+      )}
+    </>
+  );
+}

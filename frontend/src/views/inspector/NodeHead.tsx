@@ -1,0 +1,189 @@
+/** What the tree itself knows of a node. It needs no request, so it is there at once. */
+import { ChevronRight, Copy, Ellipsis, EyeOff, Focus, KeyRound, Link2, X } from "lucide-react";
+import { Fragment, useState } from "react";
+import { displayName, formatClock, formatCount, formatDuration, formatOffset } from "../../model/format";
+import { usageBeneath } from "../../model/totals";
+import { NONE, type NodeIndex } from "../../model/tree";
+import { eventsAround, type TraceEvent, timeOf } from "../../model/walk";
+import { useExplorer } from "../../trace/context";
+import { useFromTree } from "../../trace/useExplorerState";
+import { useNodeActions } from "../../trace/useNodeCommands";
+import { Badge, FLAG_MEANINGS, FlagBadges, SeverityBadge, StatusBadge } from "../../ui/Badge";
+import { Button } from "../../ui/Button";
+import { copyText } from "../../ui/clipboard";
+import { Fact } from "../../ui/Fact";
+import { Highlight } from "../../ui/Highlight";
+import { Menu, MenuItem } from "../../ui/Menu";
+import { NodeIcon } from "../../ui/NodeIcon";
+import { UsageFacts } from "./UsageFacts";
+
+const ANCESTORS_AT_FIRST = 8;
+const MORE_ANCESTORS = 200;
+
+export function NodeHead({ node }: { node: NodeIndex }) {
+  const { tree, second, search } = useExplorer();
+  const [kind, category, status, severity] = [
+    tree.kind(node),
+    tree.category(node),
+    tree.status(node),
+    tree.severity(node),
+  ];
+  const { before, after } = useFromTree(tree, () => eventsAround(tree, node), [node]);
+  const usage = useFromTree(tree, () => (tree.size[node] > 1 ? usageBeneath(tree, node) : tree.usage(node)), [node]);
+  const flags = tree.flags(node);
+  return (
+    <div className="inspector-block">
+      <div className="inspector-title">
+        <NodeIcon kind={kind} category={category} />
+        <h2>
+          <Highlight text={displayName(tree.name(node))} query={search.query} />
+        </h2>
+        <Actions node={node} />
+      </div>
+      <div className="inspector-badges">
+        <Badge>{kind}</Badge>
+        {category && <Badge>{category}</Badge>}
+        {tree.role(node) && <Badge>{tree.role(node)}</Badge>}
+        {kind === "scope" && status && status !== "unset" && <StatusBadge status={status} />}
+        {severity && <SeverityBadge severity={severity} />}
+        <FlagBadges flags={flags} />
+        <span className="muted">{flags.map((flag) => FLAG_MEANINGS[flag]).join(". ")}</span>
+      </div>
+      {second !== NONE && <Between node={node} second={second} />}
+      <dl className="facts">
+        <Times node={node} />
+        <Fact name="Model">{tree.model(node)}</Fact>
+        {usage && <UsageFacts usage={usage} />}
+        <Fact name="Ancestry">
+          {tree.parent[node] === NONE ? <span className="muted">At the top level</span> : <Ancestry node={node} />}
+        </Fact>
+        <Fact name="Just before">{before && <Event event={before} from={node} />}</Fact>
+        <Fact name="Just after">{after && <Event event={after} from={node} />}</Fact>
+      </dl>
+    </div>
+  );
+}
+
+function Actions({ node }: { node: NodeIndex }) {
+  const { tree, source, select, filters } = useExplorer();
+  const actions = useNodeActions();
+  const tool = { variant: "quiet", small: true } as const;
+  return (
+    <>
+      <Button {...tool} icon={Link2} label="Copy a link to this node" onClick={actions.copyLink} />
+      <Menu name="Node" button={{ ...tool, icon: Ellipsis, label: "More about this node" }}>
+        <MenuItem icon={Focus} onSelect={actions.focus}>
+          {filters.focus === tree.keys[node] ? "Leave this subtree" : "Focus on this subtree"}
+        </MenuItem>
+        <MenuItem icon={EyeOff} onSelect={actions.hideName}>
+          Hide everything with this name
+        </MenuItem>
+        {source.subject && (
+          <MenuItem icon={Copy} onSelect={actions.copyMarkdown}>
+            Copy this subtree as Markdown
+          </MenuItem>
+        )}
+        <MenuItem icon={KeyRound} onSelect={() => copyText(tree.keys[node])}>
+          Copy the key
+        </MenuItem>
+      </Menu>
+      <Button {...tool} icon={X} label="Deselect" onClick={() => select(null)} />
+    </>
+  );
+}
+
+function Times({ node }: { node: NodeIndex }) {
+  const { tree, zero } = useExplorer();
+  const [start, end] = [tree.start[node], tree.end[node]];
+  const at = (offset: number) => {
+    const time = tree.timeAt(offset);
+    return (
+      time && (
+        <span title={time}>
+          {formatClock(time)} <span className="muted">{formatOffset(offset - zero)}</span>
+        </span>
+      )
+    );
+  };
+  if (Number.isNaN(timeOf(tree, node)))
+    return (
+      <Fact name="Time">
+        <span className="muted">Not recorded</span>
+      </Fact>
+    );
+  if (tree.kind(node) !== "scope") return <Fact name="Time">{at(start)}</Fact>;
+  const unknown = <span className="muted">{tree.status(node) === "open" ? "Still open" : "Not recorded"}</span>;
+  return (
+    <>
+      <Fact name="Start">{at(start)}</Fact>
+      <Fact name="End">{at(end)}</Fact>
+      <Fact name="Duration">{Number.isNaN(end - start) ? unknown : formatDuration(end - start)}</Fact>
+    </>
+  );
+}
+
+function NodeLink({ node }: { node: NodeIndex }) {
+  const { tree, select } = useExplorer();
+  return (
+    <button type="button" className="node-link" onClick={() => select(tree.keys[node])}>
+      <NodeIcon kind={tree.kind(node)} category={tree.category(node)} />
+      <span className="truncate">{displayName(tree.name(node))}</span>
+    </button>
+  );
+}
+
+function Ancestry({ node }: { node: NodeIndex }) {
+  const { tree } = useExplorer();
+  const [most, setMost] = useState(ANCESTORS_AT_FIRST);
+  const [top, ...rest] = useFromTree(tree, () => tree.ancestors(node), [node]);
+  return (
+    <nav className="inspector-line" aria-label="Ancestry">
+      <NodeLink node={top} />
+      {rest.length > most && (
+        <Button small variant="quiet" onClick={() => setMost(most + MORE_ANCESTORS)}>
+          {formatCount(rest.length - most)} more
+        </Button>
+      )}
+      {rest.slice(-most).map((above) => (
+        <Fragment key={above}>
+          <ChevronRight className="muted" />
+          <NodeLink node={above} />
+        </Fragment>
+      ))}
+    </nav>
+  );
+}
+
+function Event({ event, from }: { event: TraceEvent; from: NodeIndex }) {
+  const distance = event.time - timeOf(useExplorer().tree, from);
+  return (
+    <span className="inspector-line">
+      <NodeLink node={event.node} /> {event.edge}{" "}
+      {!Number.isNaN(distance) && <span className="muted">{distance ? formatOffset(distance) : "same instant"}</span>}
+    </span>
+  );
+}
+
+function Between({ node, second }: { node: NodeIndex; second: NodeIndex }) {
+  const { tree, select } = useExplorer();
+  const [earlier, later] = timeOf(tree, second) < timeOf(tree, node) ? [second, node] : [node, second];
+  const distance = timeOf(tree, later) - timeOf(tree, earlier);
+  const pause = timeOf(tree, later) - tree.end[earlier];
+  return (
+    <div className="inspector-between" role="status">
+      <div>
+        <div className="inspector-line">
+          <strong>{Number.isNaN(distance) ? "No time is recorded" : formatDuration(distance)}</strong> between{" "}
+          <NodeLink node={earlier} /> and <NodeLink node={later} />
+        </div>
+        {distance > 0 && (
+          <div className="muted number">
+            {formatCount(distance)} ns
+            {pause >= 0 && pause < distance && `; ${formatDuration(pause)} after the first ended`}
+          </div>
+        )}
+      </div>
+      <Button variant="quiet" small icon={X} label="Stop measuring" onClick={() => select(null, { second: true })} />
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import {
+  displayName,
+  durationBetween,
+  formatCount,
+  formatDateTime,
+  formatDuration,
+  traceDuration,
+} from "../../model/format";
+import { useExplorer, useSession } from "../../trace/context";
+import { StatusBadge } from "../../ui/Badge";
+import { CopyButton } from "../../ui/Button";
+import { Fact } from "../../ui/Fact";
+import { Notice } from "../../ui/States";
+import { UsageFacts } from "./UsageFacts";
+
+const MOST_TRACES = 200;
+
+export function RunFacts() {
+  const { overview, totals, select } = useExplorer();
+  const session = useSession();
+  const { traces } = overview;
+  const trace = session === null ? traces[0] : undefined;
+  const id = trace?.id ?? session ?? "";
+  return (
+    <div className="inspector-block">
+      <h2>{trace ? "This trace" : "This session"}</h2>
+      {trace?.title && <p className="inspector-prompt">{trace.title}</p>}
+      {trace?.exception && <Notice tone="error">{trace.exception}</Notice>}
+      <dl className="facts">
+        <Fact name="Started">{totals.start && formatDateTime(totals.start)}</Fact>
+        <Fact name="Duration">
+          {totals.start && totals.status !== "running" && formatDuration(durationBetween(totals.start, totals.last))}
+        </Fact>
+        <Fact name="Agent">{trace?.agent}</Fact>
+        <Fact name="Models">{[...new Set(traces.flatMap((each) => each.models))].join(", ")}</Fact>
+        <Fact name="Task">{trace?.task}</Fact>
+        <Fact name="Reward">{trace?.reward}</Fact>
+        <Fact name="Model calls">{formatCount(totals.calls)}</Fact>
+        <UsageFacts usage={totals.usage} stated={trace?.stated_usage} />
+        <Fact name="Id">
+          <span className="inspector-id">
+            <code className="truncate">{id}</code>
+            <CopyButton text={id} label="Copy the id" />
+          </span>
+        </Fact>
+      </dl>
+      {!trace && (
+        <ol className="inspector-traces">
+          {traces.slice(-MOST_TRACES).map((each) => (
+            <li key={each.id}>
+              <button type="button" onClick={() => select(each.root)}>
+                <span className="truncate spacer">{each.title ?? displayName(each.name)}</span>
+                {each.status !== "ok" && <StatusBadge status={each.status} />}
+                <span className="muted number">{formatDuration(traceDuration(each))}</span>
+              </button>
+            </li>
+          ))}
+        </ol>
+      )}
+      <p className="inspector-hint muted">
+        Select a node to see its payload, and a second with <kbd>Shift</kbd> to measure the time between them.{" "}
+        <kbd>?</kbd> lists the keys.
+      </p>
+    </div>
+  );
+}

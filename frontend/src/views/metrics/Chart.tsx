@@ -1,0 +1,190 @@
+import "uplot/dist/uPlot.min.css";
+import { type KeyboardEvent, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+import uPlot from "uplot";
+import { displayName, formatDuration, formatOffset, MINUTE, SECOND } from "../../model/format";
+import { NONE, type NodeIndex } from "../../model/tree";
+import { useExplorer } from "../../trace/context";
+import { useParam } from "../../ui/router";
+import { colorOf, useTheme } from "../../ui/theme";
+import { useWidth } from "../../ui/useWidth";
+import type { ChartLines, Line } from "./lines";
+
+export const COLORS = ["llm", "tool", "mark", "agent", "guardrail", "retriever", "error", "other"].map(
+  (hue) => `--color-${hue}`,
+);
+const HEIGHT_PX = 150;
+
+const roundSteps = (powers: number) =>
+  Array.from({ length: powers }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+const TIME_STEPS = [
+  ...roundSteps(10),
+  ...[10, 15, 30].map((n) => n * SECOND),
+  ...[1, 2, 5, 10, 15, 30, 60, 120, 360, 720].map((n) => n * MINUTE),
+  ...roundSteps(6).map((n) => n * 1440 * MINUTE),
+];
+
+interface Props {
+  name: string;
+  lines: Line[];
+  charts: ChartLines;
+  format(value: number, short?: boolean): string;
+  /** A total or a level holds until the next point. */
+  stepped?: boolean;
+}
+
+/** One column for each point, so that ties and repeats within a mark are all kept. */
+function columnsOf(lines: Line[], x: Float64Array): { nodes: NodeIndex[]; data: uPlot.AlignedData } {
+  const points = lines.flatMap(({ nodes, values }, of) => nodes.map((node, at) => ({ node, of, value: values[at] })));
+  points.sort((a, b) => x[a.node] - x[b.node]);
+  const ys = lines.map((_, of) => points.map((point) => (point.of === of ? point.value : undefined)));
+  return { nodes: points.map(({ node }) => node), data: [points.map(({ node }) => x[node]), ...ys] };
+}
+
+function useZoom(): [[number, number] | null, (value: string | null) => void] {
+  const [text, setText] = useParam("x");
+  const [from, to] = (text ?? "").split("_").map(Number);
+  return [Number.isFinite(to - from) && from < to ? [from, to] : null, setText];
+}
+
+export function Chart({ name, lines, charts, format, stepped }: Props) {
+  const { tree, selected, select } = useExplorer();
+  const frame = useRef<HTMLDivElement>(null);
+  const chart = useRef<uPlot | null>(null);
+  const [widthPx, theme] = [useWidth(frame), useTheme()];
+  const [zoom, setZoom] = useZoom();
+  const [hovered, setHovered] = useState(NONE);
+  const { nodes, data } = useMemo(() => columnsOf(lines, charts.x), [lines, charts]);
+  const colors = lines.map((line, at) => COLORS[line.color ?? at]);
+  const { timed, lastX } = charts;
+  const [from, to] = zoom ?? (timed ? [0, lastX * 1.03] : [0.5, lastX + 0.5]);
+  const latest = useRef({ nodes, data, selected, from, to, format, tree });
+  latest.current = { nodes, data, selected, from, to, format, tree };
+
+  useLayoutEffect(() => {
+    if (!frame.current || !widthPx) return;
+    const now = () => latest.current;
+    const axis = {
+      stroke: colorOf("--text-muted"),
+      font: `11px ${getComputedStyle(document.body).fontFamily}`,
+      ticks: { show: false },
+      grid: { stroke: colorOf("--border"), width: 1 },
+    };
+    const few = (plot: uPlot) => plot.data[0].length / lines.length < widthPx / 8;
+    const options: uPlot.Options = {
+      width: widthPx,
+      height: HEIGHT_PX,
+      padding: [8, 16, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false }, drag: { x: true, dist: 6, setScale: false } },
+      scales: {
+        x: { time: false, range: () => [now().from, now().to] },
+        y: { range: (_, least, most) => uPlot.rangeNum(Math.min(0, least ?? 0), Math.max(0, most ?? 1), 0.1, true) },
+      },
+      axes: [
+        {
+          ...axis,
+          size: 26,
+          gap: 8,
+          space: 80,
+          incrs: timed ? TIME_STEPS : roundSteps(8),
+          values: (_, ticks) => ticks.map((tick) => (timed ? formatDuration(tick) : tick)),
+        },
+        { ...axis, size: 54, space: 28, values: (_, ticks) => ticks.map((tick) => now().format(tick, true)) },
+      ],
+      series: [
+        {},
+        ...colors.map((color) => ({
+          stroke: colorOf(color),
+          width: 1.5,
+          spanGaps: true,
+          paths: stepped ? uPlot.paths.stepped?.({ align: 1 }) : undefined,
+          points: { show: few, size: 5, fill: colorOf(color) },
+        })),
+      ],
+      hooks: {
+        setCursor: [({ cursor }) => setHovered(now().nodes[cursor.idx ?? -1] ?? NONE)],
+        setSelect: [
+          (plot) => {
+            const { left, width } = plot.select;
+            if (width > 0)
+              setZoom([left, left + width].map((px) => plot.posToVal(px, "x").toFixed(timed ? 0 : 1)).join("_"));
+            plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+          },
+        ],
+        draw: [
+          (plot) => {
+            const at = now().nodes.indexOf(now().selected);
+            if (at < 0) return;
+            plot.ctx.fillStyle = colorOf("--accent");
+            plot.ctx.fillRect(
+              plot.valToPos(plot.data[0][at], "x", true) - 0.5,
+              plot.bbox.top,
+              devicePixelRatio,
+              plot.bbox.height,
+            );
+          },
+        ],
+      },
+    };
+    const plot = new uPlot(options, now().data, frame.current);
+    plot.over.addEventListener("click", (event) => {
+      const node = now().nodes[plot.cursor.idx ?? -1];
+      if (node !== undefined) select(now().tree.keys[node], { second: event.shiftKey });
+    });
+    plot.over.addEventListener("dblclick", () => setZoom(null));
+    chart.current = plot;
+    return () => plot.destroy();
+  }, [widthPx, theme, colors.join(), timed, stepped]);
+
+  useEffect(() => chart.current?.setData(data), [data, from, to, selected]);
+
+  const at = nodes.lastIndexOf(selected);
+  function onKeyDown(event: KeyboardEvent) {
+    const before = at < 0 ? nodes.length - 1 : nodes.indexOf(selected) - 1;
+    const next = { ArrowRight: at + 1, ArrowLeft: before, Home: 0, End: nodes.length - 1 }[event.key];
+    if (next === undefined) return;
+    event.preventDefault();
+    if (nodes[next] !== undefined) select(tree.keys[nodes[next]], { replace: true });
+  }
+
+  const read = hovered !== NONE && nodes.includes(hovered) ? hovered : at >= 0 ? selected : NONE;
+  const readingOf = ({ nodes: its, values }: Line) => values[read === NONE ? values.length - 1 : its.lastIndexOf(read)];
+  const place =
+    read === NONE
+      ? ""
+      : `${displayName(tree.name(read))}, ${timed ? formatOffset(charts.x[read]) : `no. ${charts.x[read]}`}`;
+  return (
+    <>
+      <div
+        ref={frame}
+        className="chart"
+        style={{ height: HEIGHT_PX }}
+        role="slider"
+        tabIndex={0}
+        aria-label={`Points of ${name}`}
+        aria-valuemin={0}
+        aria-valuemax={nodes.length}
+        aria-valuenow={at + 1}
+        aria-valuetext={place || "No point is selected"}
+        onKeyDown={onKeyDown}
+      />
+      <ul className="legend">
+        {lines.map((line, of) => {
+          const value = readingOf(line);
+          return (
+            <li key={of}>
+              <span className="swatch" style={{ background: `var(${colors[of]})` }} />
+              {line.label && (
+                <span className="truncate muted" title={line.label}>
+                  {line.label}
+                </span>
+              )}
+              <strong className="number">{value === undefined ? "–" : format(value)}</strong>
+            </li>
+          );
+        })}
+      </ul>
+      <p className="chart-place truncate muted">{place ? `At ${place}` : "At the last point"}</p>
+    </>
+  );
+}

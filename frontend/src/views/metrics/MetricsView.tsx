@@ -1,0 +1,138 @@
+import "./MetricsView.css";
+import { ChartLine, ZoomOut } from "lucide-react";
+import { useState } from "react";
+import { messageOf } from "../../api/http";
+import { displayName, formatCost, plural } from "../../model/format";
+import { NONE } from "../../model/tree";
+import { useExplorer } from "../../trace/context";
+import { type Readings, useReadings } from "../../trace/readings";
+import { useFromTree } from "../../trace/useExplorerState";
+import { Button } from "../../ui/Button";
+import { useParam } from "../../ui/router";
+import { Empty, Failed, Loading, Notice } from "../../ui/States";
+import { Chart } from "./Chart";
+import { Card, Instrument } from "./Instrument";
+import { type ChartLines, chartLinesOf, formatValue } from "./lines";
+import { Tallies } from "./Tallies";
+
+const CHARTS_AT_ONCE = 24;
+const MOST_REJECTED = 5;
+
+function Rejected({ readings }: { readings: Readings }) {
+  const { tree, select, passes } = useExplorer();
+  const found = [...readings.rejected]
+    .map(([id, reason]) => ({ node: tree.indexOfId(id), reason }))
+    .filter(({ node }) => node !== NONE && (!passes || passes[node]));
+  if (found.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      Relay’s rules reject {plural(found.length, "metric mark")}, left out of the charts:
+      {found.slice(0, MOST_REJECTED).map(({ node, reason }) => (
+        <p key={node}>
+          <button type="button" className="link" onClick={() => select(tree.keys[node])}>
+            {displayName(tree.name(node))}
+          </button>{" "}
+          {reason}
+        </p>
+      ))}
+    </Notice>
+  );
+}
+
+function Usage({ charts }: { charts: ChartLines }) {
+  const { tokens, cost, context, models } = charts;
+  const estimated = cost.some((line) => line.label === "Estimated");
+  const unpriced =
+    models.reduce((sum, tally) => sum + tally.count, 0) - cost.reduce((sum, line) => sum + line.nodes.length, 0);
+  const costNote = [
+    estimated ? "estimated from list prices" : "as reported",
+    unpriced > 0 && `${plural(unpriced, "call")} not priced`,
+  ];
+  return (
+    <>
+      <h2>Tokens and cost</h2>
+      <div className="cards">
+        {tokens.length > 0 && (
+          <Card title="Tokens" note="running total; input includes cached">
+            <Chart name="tokens" lines={tokens} charts={charts} format={formatValue} stepped />
+          </Card>
+        )}
+        {context.length > 0 && (
+          <Card title="Context size" note="input tokens of each call">
+            <Chart name="context size" lines={context} charts={charts} format={formatValue} />
+          </Card>
+        )}
+        {cost.length > 0 && (
+          <Card title="Cost" note={costNote.filter(Boolean).join("; ")}>
+            <Chart name="cost" lines={cost} charts={charts} format={(value) => formatCost(value)} stepped />
+          </Card>
+        )}
+      </div>
+      {cost.length === 0 && (
+        <p className="muted">
+          {tokens.length
+            ? "No cost is reported, and there is no list price for the model."
+            : "The model calls report no tokens and no cost."}
+        </p>
+      )}
+    </>
+  );
+}
+
+export function MetricsView() {
+  const { tree, zero, passes } = useExplorer();
+  const { readings, revision, error, reload } = useReadings();
+  const charts = useFromTree(tree, () => chartLinesOf(tree, zero, passes, readings), [zero, passes, revision]);
+  const [zoom, setZoom] = useParam("x");
+  const [most, setMost] = useState(CHARTS_AT_ONCE);
+  const { instruments, tools, models } = charts;
+
+  if (instruments.length + tools.length + models.length + readings.rejected.size === 0) {
+    if (error) return <Failed error={error} retry={reload} />;
+    if (readings.more) return <Loading />;
+    return (
+      <Empty icon={ChartLine} title={passes ? "Nothing to measure passes the filters" : "There is nothing to measure"}>
+        Metrics come from model calls, tool calls and Relay’s metric marks.
+      </Empty>
+    );
+  }
+  const charted = instruments.length + charts.tokens.length > 0;
+  return (
+    <>
+      <div className="toolbar metrics-bar">
+        <span className="muted" role="status">
+          {readings.more && !error ? "Reading the measurements…" : passes ? "Of the nodes that pass the filters." : ""}
+          {charted &&
+            ` ${charts.timed ? "" : "Points are numbered in order, for want of times. "}Click a point to select its node; drag to zoom.`}
+        </span>
+        <span className="spacer" />
+        <Button small variant="quiet" icon={ZoomOut} disabled={!zoom} onClick={() => setZoom(null)}>
+          Whole run
+        </Button>
+      </div>
+      <div className="metrics">
+        {error && <Notice tone="error">The measurements could not be loaded. {messageOf(error)}</Notice>}
+        {instruments.length > 0 && (
+          <>
+            <h2>Metric marks</h2>
+            <div className="cards">
+              {instruments.slice(0, most).map((lines) => (
+                <Instrument key={lines[0].series.instrument} lines={lines} charts={charts} />
+              ))}
+            </div>
+          </>
+        )}
+        {instruments.length > most && (
+          <Button onClick={() => setMost(most + CHARTS_AT_ONCE)}>
+            {plural(instruments.length - most, "more metric")}
+          </Button>
+        )}
+        <Rejected readings={readings} />
+        {models.length > 0 && <Usage charts={charts} />}
+        {tools.length + models.length > 0 && <h2>Time and errors</h2>}
+        <Tallies what="Model" tallies={models} />
+        <Tallies what="Tool" tallies={tools} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,149 @@
+/** The lines and tables of the metrics view, from the tree and the readings. */
+
+import type { Series } from "../../api/types";
+import { NONE, type NodeIndex, type Tree } from "../../model/tree";
+import type { Readings } from "../../trace/readings";
+
+/** Points in the order of the run. */
+export interface Line {
+  label: string;
+  /** An index into the colours, where it should not depend on the other lines. */
+  color?: number;
+  nodes: NodeIndex[];
+  values: number[];
+}
+
+export interface MetricLine extends Line {
+  series: Series;
+  buckets: number[];
+}
+
+export interface Tally {
+  name: string;
+  count: number;
+  errors: number;
+  /** Of the calls that have one. */
+  durations: number[];
+  tokensIn: number | null;
+  tokensOut: number | null;
+  cost: number | null;
+  estimate: number | null;
+  slowest: NodeIndex;
+  firstError: NodeIndex;
+}
+
+export interface ChartLines {
+  /** Whether points stand at their times. Otherwise they are numbered in the order of the tree. */
+  timed: boolean;
+  x: Float64Array;
+  lastX: number;
+  tokens: Line[];
+  cost: Line[];
+  context: Line[];
+  instruments: MetricLine[][];
+  tools: Tally[];
+  models: Tally[];
+}
+
+const line = (label: string, color?: number): Line => ({ label, color, nodes: [], values: [] });
+
+function plot(to: Line, node: NodeIndex, value: number | null | undefined, accumulates: boolean): void {
+  if (value == null) return;
+  to.nodes.push(node);
+  to.values.push(value + ((accumulates && to.values.at(-1)) || 0));
+}
+
+export const plus = (sum: number | null, value: number | null | undefined): number | null =>
+  value == null ? sum : (sum ?? 0) + value;
+
+function count(tallies: Map<string, Tally>, name: string, tree: Tree, node: NodeIndex): Tally {
+  const unknown = { tokensIn: null, tokensOut: null, cost: null, estimate: null, slowest: node, firstError: NONE };
+  const tally = tallies.get(name) ?? { name, count: 0, errors: 0, durations: [], ...unknown };
+  tallies.set(name, tally);
+  tally.count++;
+  if (tree.status(node) === "error" && tally.errors++ === 0) tally.firstError = node;
+  const duration = tree.end[node] - tree.start[node];
+  if (duration >= 0) {
+    tally.durations.push(duration);
+    if (!(duration <= tree.end[tally.slowest] - tree.start[tally.slowest])) tally.slowest = node;
+  }
+  return tally;
+}
+
+export const totalTime = (tally: Tally): number => tally.durations.reduce((sum, duration) => sum + duration, 0);
+
+function ranked(tallies: Map<string, Tally>): Tally[] {
+  for (const tally of tallies.values()) tally.durations.sort((a, b) => a - b);
+  const times = new Map([...tallies.values()].map((tally) => [tally, totalTime(tally)]));
+  return [...times].sort(([a, aTime], [b, bTime]) => bTime - aTime || b.count - a.count).map(([tally]) => tally);
+}
+
+export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null, readings: Readings): ChartLines {
+  const isCall = (node: NodeIndex) => tree.category(node) === "llm" && tree.kind(node) === "scope";
+  const counted = (node: NodeIndex) => (!passes || passes[node] === 1) && !tree.text("flags", node)?.includes("copied");
+  const plotted = tree.order.filter((node) => counted(node) && (isCall(node) || readings.ofMark.has(tree.ids[node])));
+  const timeOf = (node: NodeIndex) => (Number.isNaN(tree.end[node]) ? tree.start[node] : tree.end[node]) - zero;
+  const timed = plotted.every((node) => !Number.isNaN(timeOf(node))) && plotted.some((node) => timeOf(node) > 0);
+  const x = new Float64Array(tree.count);
+  plotted.forEach((node, at) => {
+    x[node] = timed ? timeOf(node) : at + 1;
+  });
+  plotted.sort((a, b) => x[a] - x[b] || tree.compare(a, b));
+
+  const tokens = [line("Input", 0), line("Cached", 1), line("Output", 2)];
+  const context = [line("Input", 0), line("Cached", 1)];
+  const cost = [line("Reported", 0), line("Estimated", 3)];
+  const models = new Map<string, Tally>();
+  const instruments = new Map<string, Map<Series, MetricLine>>();
+  for (const node of plotted) {
+    for (const { series, value, bucket } of readings.ofMark.get(tree.ids[node]) ?? []) {
+      const lines = instruments.get(series.instrument) ?? new Map<Series, MetricLine>();
+      const its = lines.get(series) ?? { ...line(series.label), series, buckets: [] };
+      instruments.set(series.instrument, lines.set(series, its));
+      plot(its, node, value, series.accumulates);
+      if (bucket !== undefined) its.buckets.push(bucket);
+    }
+    if (!isCall(node)) continue;
+    const usage = tree.usage(node);
+    const estimate = usage?.cost_usd == null ? readings.estimates.get(tree.ids[node]) : null;
+    [usage?.input_tokens, usage?.cached_tokens, usage?.output_tokens].forEach((value, at) => {
+      plot(tokens[at], node, value, true);
+      if (context[at]) plot(context[at], node, value, false);
+    });
+    plot(cost[0], node, usage?.cost_usd, true);
+    plot(cost[1], node, estimate, true);
+    const tally = count(models, tree.model(node) ?? tree.name(node), tree, node);
+    tally.tokensIn = plus(tally.tokensIn, usage?.input_tokens);
+    tally.tokensOut = plus(tally.tokensOut, usage?.output_tokens);
+    tally.cost = plus(tally.cost, usage?.cost_usd);
+    tally.estimate = plus(tally.estimate, estimate);
+  }
+
+  const tools = new Map<string, Tally>();
+  for (const node of tree.order) {
+    if (tree.category(node) === "tool" && tree.kind(node) === "scope" && counted(node))
+      count(tools, tree.name(node), tree, node);
+  }
+  const drawn = (lines: Line[]) => lines.filter((each, at) => each.values.some((value) => value !== 0 || at === 0));
+  return {
+    timed,
+    x,
+    lastX: plotted.length ? x[plotted[plotted.length - 1]] : 1,
+    tokens: drawn(tokens),
+    context: drawn(context),
+    cost: drawn(cost),
+    instruments: [...instruments.values()].map((lines) => [...lines.values()]),
+    tools: ranked(tools),
+    models: ranked(models),
+  };
+}
+
+const precise = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 });
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+export function formatValue(value: number, short = false): string {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-5)) return value.toExponential(short ? 1 : 4);
+  if (short && size >= 10_000) return compact.format(value);
+  return Number.isInteger(value) ? value.toLocaleString("en-US") : precise.format(value);
+}

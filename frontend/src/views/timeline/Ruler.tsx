@@ -1,0 +1,77 @@
+import { type PointerEvent, useState } from "react";
+import { type Range, tickLabel, tickStep, ticksIn } from "../../model/axis";
+import { formatDuration } from "../../model/format";
+import { STEP } from "../../model/spans";
+import { Canvas } from "../../ui/Canvas";
+import { drag } from "../../ui/drag";
+import { colorOf } from "../../ui/theme";
+import { SMALL_FONT } from "./paint";
+import type { Scene } from "./scene";
+import type { Viewport } from "./useViewport";
+
+const HEIGHT_PX = 24;
+const TICK_EVERY_PX = 64;
+
+export function rulerTicks(viewport: Viewport, { spans: { timed }, zero }: Scene): { px: number; label: string }[] {
+  const { places, axis, widthPx } = viewport;
+  const step = tickStep(((places[1] - places[0]) * TICK_EVERY_PX) / Math.max(widthPx, 1), timed);
+  return ticksIn([axis.timeAt(places[0]), axis.timeAt(places[1]) - (timed ? 0 : 1)], step, zero, axis.gaps).map(
+    (time) => ({
+      px: Math.round(viewport.pxOf(time)),
+      label: timed ? tickLabel(time - zero, step) : `step ${Math.round(time / STEP) + 1}`,
+    }),
+  );
+}
+
+/** The time axis. Dragging along it measures a stretch, and zooms to it. */
+export function Ruler({ viewport, scene }: { viewport: Viewport; scene: Scene }) {
+  const [chosenPx, setChosenPx] = useState<Range | null>(null);
+
+  function draw(context: CanvasRenderingContext2D) {
+    context.font = SMALL_FONT;
+    context.textBaseline = "middle";
+    const taken: Range[] = [];
+    const write = (text: string, x: number, color: string) => {
+      const right = x + context.measureText(text).width;
+      if (x < 0 || right > viewport.widthPx || taken.some(([from, to]) => x < to + 6 && right > from - 6)) return;
+      taken.push([x, right]);
+      context.fillStyle = colorOf(color);
+      context.fillText(text, x, HEIGHT_PX / 2);
+    };
+    const band = ([left, right]: Range, fill: string, text: string, color: string) => {
+      context.fillStyle = colorOf(fill);
+      context.fillRect(left, 0, right - left, HEIGHT_PX);
+      const textPx = context.measureText(text).width;
+      if (right < 0 || left > viewport.widthPx) return;
+      write(text, Math.max(2, Math.min((left + right - textPx) / 2, viewport.widthPx - textPx - 2)), color);
+    };
+    for (const [from, to] of viewport.axis.gaps) {
+      band([viewport.pxOf(from), viewport.pxOf(to)], "--border", `${formatDuration(to - from)} idle`, "--text");
+    }
+    if (chosenPx) {
+      const length = viewport.timeAtPx(chosenPx[1]) - viewport.timeAtPx(chosenPx[0]);
+      band(chosenPx, "--bg-selected", scene.spans.timed ? formatDuration(length) : "", "--accent");
+    }
+    for (const { px, label } of rulerTicks(viewport, scene)) {
+      context.fillStyle = colorOf("--border-strong");
+      context.fillRect(px, HEIGHT_PX - 6, 1, 6);
+      write(label, px + 4, "--text-muted");
+    }
+  }
+
+  function choose(press: PointerEvent) {
+    const startPx = press.nativeEvent.offsetX;
+    let range: Range = [startPx, startPx];
+    const move = (byPx: number) => {
+      range = [startPx + Math.min(0, byPx), startPx + Math.max(0, byPx)];
+      setChosenPx(range);
+    };
+    drag(press, move, (dragged) => {
+      setChosenPx(null);
+      const [from, to] = range.map((px) => viewport.axis.placeOf(viewport.timeAtPx(px)));
+      if (dragged) viewport.show([from, to], { push: true });
+    });
+  }
+
+  return <Canvas className="ruler" width={viewport.widthPx} height={HEIGHT_PX} draw={draw} onPointerDown={choose} />;
+}

@@ -1,0 +1,62 @@
+/** The row that the keys act on. It is the selected node's, or the row of a run whose first mark is selected. */
+import { useLayoutEffect, useRef, useState } from "react";
+import { type Folding, nearestRow, revealing, runRow } from "../../model/rows";
+import { NONE } from "../../model/tree";
+import { type SelectOptions, useExplorer } from "../../trace/context";
+import type { VirtualRows } from "../../ui/useVirtualRows";
+import type { Scene } from "./scene";
+
+export interface Cursor {
+  /** -1 if nothing is selected. Where the selected node is folded away, the row that holds it. */
+  row: number;
+  /** Whether that row is the selection itself. */
+  exact: boolean;
+  moveTo(row: number, options?: SelectOptions): void;
+}
+
+/** Whenever a node is selected, from anywhere, this unfolds the tree to it and scrolls it into view. */
+export function useCursor(
+  { tree, rows }: Scene,
+  folding: Folding,
+  setFolding: (folding: Folding) => void,
+  { reveal, viewportPx, first, last }: VirtualRows,
+): Cursor {
+  const { selected, selectedKey, select, filters } = useExplorer();
+  const [runKey, setRunKey] = useState<string | null>(null);
+  const onRun = selected !== NONE && runKey === selectedKey ? runRow(rows, selected) : -1;
+  const row = onRun >= 0 ? onRun : nearestRow(tree, rows, selected);
+  const exact = onRun >= 0 || (row >= 0 && rows.node[row] === selected && !rows.runs.has(row));
+
+  const wanted = `${selectedKey} ${onRun >= 0} ${JSON.stringify(filters)}`;
+  const revealed = useRef("");
+  useLayoutEffect(() => {
+    if (revealed.current === wanted) return;
+    if (runKey !== selectedKey) setRunKey(null);
+    if (selectedKey === null) revealed.current = wanted;
+    if (selected === NONE) return;
+    const unfolded = onRun >= 0 ? folding : revealing(folding, tree, rows, selected);
+    if (unfolded !== folding && row >= 0) return setFolding(unfolded);
+    revealed.current = wanted;
+    if (row >= 0) reveal(row);
+  });
+
+  // On a phone the inspector takes the lower part of the list, which may be where the row was just tapped.
+  const wasInView = useRef(false);
+  useLayoutEffect(() => {
+    if (wasInView.current && row >= 0) reveal(row);
+  }, [viewportPx]);
+  useLayoutEffect(() => {
+    wasInView.current = row >= first && row < last;
+  });
+
+  function moveTo(to: number, options: SelectOptions = {}) {
+    if (!rows.count) return;
+    const target = Math.max(0, Math.min(rows.count - 1, to));
+    const key = tree.keys[rows.node[target]];
+    if (!options.second) setRunKey(rows.runs.has(target) ? key : null);
+    select(key, options);
+    reveal(target);
+  }
+
+  return { row, exact, moveTo };
+}
