@@ -6,9 +6,8 @@ from django.db import OperationalError
 
 from tests.support.events import jsonl, key, mark
 from traces.formats.atof.lines import read_lines
-from traces.ingest import committer
 from traces.ingest.committer import Submission, commit_group
-from traces.store import producers, writer
+from traces.store import importer, producers, writer
 from traces.store.producers import Activity, Identity
 from traces.store.subjects import NotFound
 
@@ -30,7 +29,7 @@ def writes(monkeypatch):
                 raise error
         return writer.write(project_id, batches, live=live)
 
-    monkeypatch.setattr(committer, "write", write)
+    monkeypatch.setattr(importer, "write", write)
     return calls
 
 

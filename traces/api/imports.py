@@ -15,7 +15,8 @@ from traces.formats.files import NO_TRACES, read_files
 from traces.formats.inputs import overdrawn
 from traces.formats.limits import Unreadable
 from traces.formats.scanner import as_problem
-from traces.store.importer import Report, import_items
+from traces.store.importer import import_items
+from traces.store.report import Report
 
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
 _FORM = {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from traces.api import shapes
 from traces.models import Project
 from traces.store import reading
-from traces.store.importer import Report
+from traces.store.report import Report
 from traces.store.subjects import Subject
 from traces.tree.identity import address
 from traces.tree.nodes import Node, Payload, flag_names

@@ -9,7 +9,7 @@ from traces.access.rules import Denied
 from traces.formats.jsontext import dumps
 from traces.formats.limits import PastLimit, Unreadable
 from traces.store.failures import explain
-from traces.store.importer import Report
+from traces.store.report import Report
 from traces.store.subjects import NotFound
 
 Scope = Mapping[str, Any]

@@ -11,7 +11,8 @@ from traces.ingest.documents import take_document
 from traces.ingest.runs import Runs
 from traces.ingest.sender import Sender
 from traces.models import Project
-from traces.store.importer import Report, import_items
+from traces.store.importer import import_items
+from traces.store.report import Report
 
 
 async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:

@@ -11,15 +11,16 @@ from django.conf import settings
 
 from traces.formats.atof.lines import read_lines
 from traces.ingest.asgi import Receive, Scope, Send, answer_report, header, refusal_of
-from traces.ingest.committer import Submission, committer, is_outage
+from traces.ingest.committer import Submission, committer
 from traces.ingest.documents import take_document
 from traces.ingest.framing import Frame, Framer, close_frames, read_frames
 from traces.ingest.producer_counts import producer_counts
 from traces.ingest.runs import Runs
 from traces.ingest.sender import Sender
 from traces.models import Project
-from traces.store.importer import Report, import_items
-from traces.store.writer import Receipt
+from traces.store.failures import is_outage
+from traces.store.importer import import_items
+from traces.store.report import Report
 
 Result = TypeVar("Result")
 
@@ -48,7 +49,7 @@ async def _patiently(sender: Sender, attempt: Callable[[], Awaitable[Result]]) -
         await asyncio.sleep(RETRY_SECONDS)
 
 
-async def _store(sender: Sender, frames: Sequence[Frame], first_line: int, awaited: bool) -> Receipt:
+async def _store(sender: Sender, frames: Sequence[Frame], first_line: int, awaited: bool) -> Report:
     project_id = await sender.admit()
     read = partial(read_frames, frames, sender.source, settings.LIMITS, first_line)
     return await committer.submit(Submission(project_id, read, sum(map(len, frames)), awaited))
@@ -71,11 +72,7 @@ async def _take(sender: Sender, receive: Receive, runs: Runs | None = None) -> R
             close_frames(frames)
         line += len(frames)
         sender.took(receipt.added + receipt.duplicates, receipt.problems, receipt.discarded)
-        report.added += receipt.added
-        report.duplicates += receipt.duplicates
-        report.masked += receipt.masked
-        for problem in receipt.problems:
-            report.note(problem)
+        report.add(receipt)
         if runs:
             await runs.add(receipt.landmarks)
     return report

@@ -11,14 +11,15 @@ from django.db import InterfaceError, OperationalError
 
 from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
+from traces.store.importer import store_batches
+from traces.store.report import Report
 from traces.store.subjects import NotFound
 from traces.store.threads import DatabaseThreads, LoopWriter
-from traces.store.writer import Batch, Receipt, write
+from traces.store.writer import Batch
 
 GROUP_BYTES = 2 * 2**20
 """Enough to spread a commit's cost, and little enough that a burst delays nobody else for long."""
 AT_ONCE_BYTES = 64 * 2**10
-_PROGRAM_LIMIT = "54"
 _log = logging.getLogger(__name__)
 
 
@@ -32,14 +33,8 @@ class Submission:
     """Its producer sends nothing more until it is answered."""
 
 
-Outcome = Receipt | Exception
+Outcome = Report | Exception
 Result = TypeVar("Result")
-
-
-def is_outage(error: Exception) -> bool:
-    """Whether the same write may succeed later. PostgreSQL reports a value too large for it in the same class."""
-    state = getattr(error.__cause__, "sqlstate", None) or ""
-    return isinstance(error, OperationalError | InterfaceError) and not state.startswith(_PROGRAM_LIMIT)
 
 
 async def run_afresh(thread: DatabaseThreads, work: Callable[..., Result], *arguments: object) -> Result:
@@ -48,31 +43,6 @@ async def run_afresh(thread: DatabaseThreads, work: Callable[..., Result], *argu
         return await thread.run(work, *arguments)
     except (OperationalError, InterfaceError):
         return await thread.run(work, *arguments)
-
-
-def _write(project_id: int, batches: Sequence[Sequence[Record]]) -> list[Receipt]:
-    """If the writer fails on some record, halve the work until that one stands alone."""
-    try:
-        return write(project_id, [Batch(records) for records in batches], live=True)
-    except Exception as error:
-        if is_outage(error) or isinstance(error, Project.DoesNotExist):
-            raise
-        if len(batches) == 1 and len(batches[0]) <= 1:
-            _log.exception("An event could not be stored.")
-            fault = "The event could not be stored. The server's log says why."
-            return [Receipt(problems=[Problem(record.file, record.line, fault) for record in batches[0]])]
-    if len(batches) > 1:
-        return [receipt for records in batches for receipt in _write(project_id, [records])]
-    [records] = batches
-    middle = len(records) // 2
-    [receipt], [rest] = _write(project_id, [records[:middle]]), _write(project_id, [records[middle:]])
-    receipt.added += rest.added
-    receipt.duplicates += rest.duplicates
-    receipt.masked += rest.masked
-    receipt.discarded += rest.discarded
-    receipt.problems += rest.problems
-    receipt.landmarks |= rest.landmarks
-    return [receipt]
 
 
 def commit_group(group: Sequence[Submission]) -> list[Outcome]:
@@ -88,12 +58,13 @@ def commit_group(group: Sequence[Submission]) -> list[Outcome]:
     for project_id, found in by_project.items():
         batches = [[each for each in items if type(each) is Record] for items in found.values()]
         try:
-            receipts = _write(project_id, batches) if any(batches) else [Receipt() for _ in batches]
+            receipts = store_batches(project_id, list(map(Batch, batches)), live=True)
         except Project.DoesNotExist as error:
             outcomes.update(dict.fromkeys(found, NotFound(str(error))))
             continue
         for (index, items), receipt in zip(found.items(), receipts, strict=True):
-            receipt.problems[:0] = [each for each in items if type(each) is Problem]
+            for problem in (each for each in items if type(each) is Problem):
+                receipt.note(problem)
             outcomes[index] = receipt
     return [outcomes[index] for index in range(len(group))]
 
@@ -108,7 +79,7 @@ class Committer:
         self._task: asyncio.Task[None] | None = None
         self._is_away = False
 
-    async def submit(self, submission: Submission) -> Receipt:
+    async def submit(self, submission: Submission) -> Report:
         """Returns after the commit. Raises NotFound if the project has gone, or the database's error."""
         outcome = self._at_once(submission) or await self._in_turn(submission)
         if isinstance(outcome, Exception):

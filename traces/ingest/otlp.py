@@ -10,7 +10,8 @@ from traces.ingest.asgi import JSON, Receive, Scope, Send, Unsupported, answer, 
 from traces.ingest.documents import take_document
 from traces.ingest.sender import Sender
 from traces.models import Project
-from traces.store.importer import Report, import_items
+from traces.store.importer import import_items
+from traces.store.report import Report
 
 Signal = Literal["traces", "logs"]
 

@@ -18,7 +18,8 @@ from traces.management.base import WRONG_CALL
 from traces.management.progress import with_progress
 from traces.management.terminal import harmless
 from traces.models import Project
-from traces.store.importer import Report, import_items
+from traces.store.importer import import_items
+from traces.store.report import Report
 from traces.tree.readable import counted
 
 STANDARD_INPUT = Path("-")

@@ -1,36 +1,76 @@
-"""Takes all that a reader finds into the store, in commits short enough for live runs to go on beside it."""
+"""Takes what a reader finds into the store, in commits short enough for live runs to go on beside it.
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+Every route goes through `next_portion` and `store_batches`: uploads, commands, followed files and producers.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
-from traces.store import sql
+from traces.store import failures, sql
+from traces.store.report import Report
 from traces.store.writer import Batch, write
 
 BATCH_RECORDS = 4000
 BATCH_BYTES = 16 * 2**20
-MOST_PROBLEMS = 1000
+_FAULT = "The event could not be stored. The server's log says why."
+_log = logging.getLogger(__name__)
 
 
 @dataclass
-class Report:
-    roots: list[str] = field(default_factory=list)
-    """The root key of each trace that the input belongs to, new or not, in time order."""
-    added: int = 0
-    duplicates: int = 0
-    masked: int = 0
-    skipped: int = 0
-    problems: list[Problem] = field(default_factory=list)
-    """The first MOST_PROBLEMS."""
-    problem_count: int = 0
-    past_limit: bool = False
+class Portion:
+    """As much of an input as one commit takes."""
 
-    def note(self, problem: Problem) -> None:
-        self.problem_count += 1
-        self.past_limit |= problem.past_limit
-        if len(self.problems) < MOST_PROBLEMS:
-            self.problems.append(problem)
+    records: list[Record] = field(default_factory=list)
+    size: int = 0
+    report: Report = field(default_factory=Report)
+    """Of what the reader found beside the records."""
+    is_last: bool = False
+
+
+def next_portion(items: Iterator[ReadItem]) -> Portion:
+    """Problems count towards its length, so that it takes bounded time whatever the input."""
+    portion = Portion()
+    for count, item in enumerate(items, 1):
+        if isinstance(item, Record):
+            portion.records.append(item)
+            portion.size += len(item.body)
+        elif isinstance(item, Problem):
+            portion.report.note(item)
+        else:
+            portion.report.skipped += 1
+        if count >= BATCH_RECORDS or portion.size >= BATCH_BYTES:
+            return portion
+    portion.is_last = True
+    return portion
+
+
+def store_batches(project_id: int, batches: Sequence[Batch], *, live: bool) -> list[Report]:
+    """`write`, where a record that the writer fails on costs no other: the work is halved until it stands alone.
+
+    Raises Project.DoesNotExist, or an error of the store itself, which `failures.explain` knows.
+    """
+    if not any(batch.records for batch in batches):
+        return [Report() for _ in batches]
+    try:
+        return write(project_id, batches, live=live)
+    except Exception as error:
+        if failures.is_outage(error) or isinstance(error, Project.DoesNotExist):
+            raise
+        if len(batches) == 1 and len(batches[0].records) == 1:
+            _log.exception("An event could not be stored.")
+            [record], report = batches[0].records, Report(failed=1)
+            report.note(Problem(record.file, record.line, _FAULT))
+            return [report]
+    if len(batches) > 1:
+        return [report for batch in batches for report in store_batches(project_id, [batch], live=live)]
+    [batch], report = batches, Report()
+    middle = len(batch.records) // 2
+    for half in (batch.records[:middle], batch.records[middle:]):  # half a document must not replace the whole
+        report.add(*store_batches(project_id, [replace(batch, records=half, replaces=False)], live=live))
+    return [report]
 
 
 def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
@@ -41,32 +81,12 @@ def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
 
 
 def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = False) -> Report:
-    report = Report()
-    landmarks: set[str] = set()
-    pending: list[Record] = []
-    size = 0
-
-    def flush() -> None:
-        [receipt] = write(project.pk, [Batch(pending)], live=live)
-        report.added += receipt.added
-        report.duplicates += receipt.duplicates
-        report.masked += receipt.masked
-        landmarks.update(receipt.landmarks)
-        for problem in receipt.problems:
-            report.note(problem)
-
-    for item in items:
-        if isinstance(item, Record):
-            pending.append(item)
-            size += len(item.body)
-            if len(pending) >= BATCH_RECORDS or size >= BATCH_BYTES:
-                flush()
-                pending, size = [], 0
-        elif isinstance(item, Problem):
-            report.note(item)
-        else:
-            report.skipped += 1
-    if pending:
-        flush()
-    report.roots = roots_holding(project.pk, landmarks)
+    report, rest, is_done = Report(), iter(items), False
+    while not is_done:
+        portion = next_portion(rest)
+        report.add(portion.report)
+        report.add(*store_batches(project.pk, [Batch(portion.records)], live=live))
+        is_done = portion.is_last
+        del portion  # before the next is read
+    report.roots = roots_holding(project.pk, report.landmarks)
     return report

@@ -11,7 +11,8 @@ from django.db.utils import ConnectionHandler
 from traces import models
 from traces.formats.records import ReadItem
 from traces.store import rows
-from traces.store.importer import Report, import_items
+from traces.store.importer import import_items
+from traces.store.report import Report
 from traces.store.subjects import Subject
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.conf import settings
 
@@ -13,6 +13,7 @@ from traces.formats.records import Problem, Record
 from traces.store import rows, sql, tombstones
 from traces.store.commit import Commit, locked
 from traces.store.projection.project import project
+from traces.store.report import Report
 from traces.tree.nodes import Flag, Node
 from traces.tree.times import SECOND
 
@@ -21,24 +22,12 @@ _CONFLICT = "An earlier record of this event ({key}) has another value. Both are
 
 @dataclass
 class Batch:
-    """Records from one sender, who gets one receipt."""
+    """Records from one sender, who gets one report."""
 
     records: Sequence[Record]
     replaces: bool = False
     """The records are a whole document: what its source said earlier in the same traces, and says no more, is removed.
     Events that are the same everywhere (those of a `unique` form) are never removed."""
-
-
-@dataclass
-class Receipt:
-    added: int = 0
-    duplicates: int = 0
-    masked: int = 0
-    discarded: int = 0
-    """Records of a deleted trace."""
-    problems: list[Problem] = field(default_factory=list)
-    landmarks: set[str] = field(default_factory=set)
-    """Keys that lead to every trace that the records are in, also after later merges."""
 
 
 def _mask(record: Record) -> int:
@@ -74,7 +63,7 @@ class _Admission:
         known.add(meaning(record))
         return len(known) == count
 
-    def admit(self, records: Iterable[Record], receipt: Receipt) -> None:
+    def admit(self, records: Iterable[Record], report: Report) -> None:
         for record in records:
             form, held = FORMS[record.form], self.held[record.key]
             for rival in held:
@@ -84,15 +73,15 @@ class _Admission:
                 rival = record
             if rival is not record:
                 if self._is_known(record, rival):
-                    receipt.duplicates += form.counted
+                    report.duplicates += form.counted
                     continue
                 if form.unique:
-                    receipt.problems.append(Problem(record.file, record.line, _CONFLICT.format(key=record.key)))
+                    report.note(Problem(record.file, record.line, _CONFLICT.format(key=record.key)))
             record.id = self.commit.take()
             held.append(record)
             self.new.append(record)
             self.changed[record.key] = held
-            receipt.added += form.counted
+            report.added += form.counted
 
     def retract(self, document: Sequence[Record], nodes: Mapping[str, Node]) -> None:
         """Remove the records that an earlier version of `document` had."""
@@ -124,7 +113,7 @@ def _landmarks(records: Iterable[Record], nodes: Mapping[str, Node]) -> set[str]
     return set(found.values())
 
 
-def _store(commit: Commit, batches: Sequence[tuple[Batch, Receipt]], live: bool) -> None:
+def _store(commit: Commit, batches: Sequence[tuple[Batch, Report]], live: bool) -> None:
     project_id = commit.project_id
     arrived = [record for batch, _ in batches for record in batch.records]
     keys = {record.key for record in arrived}
@@ -136,30 +125,30 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Receipt]], live: bool)
     parents = {record.facts.parent for record in arrived if record.facts and record.facts.parent}
     nodes = {node.key: node for node in rows.load_nodes(project_id, keys | parents)}
     admission = _Admission(commit, rows.load_records(project_id, nodes.keys() & keys))
-    for batch, receipt in batches:
+    for batch, report in batches:
         records = [record for record in batch.records if record.key not in buried] if buried else batch.records
-        receipt.discarded = len(batch.records) - len(records)
+        report.discarded = len(batch.records) - len(records)
         if batch.replaces:
             admission.retract(records, nodes)
             nodes.update((node.key, node) for node in rows.load_nodes(project_id, admission.changed.keys() - keys))
-        admission.admit(records, receipt)
+        admission.admit(records, report)
     rows.insert_records(project_id, admission.new)
     live_until = commit.now + int(settings.SILENCE_SECONDS * SECOND) if live else 0
     nodes = project(commit, admission.changed, nodes.values(), live_until, sought=parents)
-    for batch, receipt in batches:
-        receipt.landmarks = _landmarks(batch.records, nodes)
+    for batch, report in batches:
+        report.landmarks = _landmarks(batch.records, nodes)
 
 
-def write(project_id: int, batches: Sequence[Batch], *, live: bool) -> list[Receipt]:
-    """Commit the batches together, and give a receipt for each. Writing a batch again changes nothing.
+def write(project_id: int, batches: Sequence[Batch], *, live: bool) -> list[Report]:
+    """Commit the batches together, and give a report for each. Writing a batch again changes nothing.
 
     `live` is for a producer or a followed file: its open traces are running, and deleted ones stay deleted.
     """
-    receipts = [Receipt(masked=sum(map(_mask, batch.records))) for batch in batches]
-    work = list(zip(batches, receipts, strict=True))
+    reports = [Report(masked=sum(map(_mask, batch.records))) for batch in batches]
+    work = list(zip(batches, reports, strict=True))
     # A replacement reads the store, so it must see what the batches before it wrote.
     steps = [[pair] for pair in work] if any(batch.replaces for batch in batches) else [work]
     with locked(project_id) as commit:
         for step in steps:
             _store(commit, step, live)
-    return receipts
+    return reports

@@ -8,7 +8,7 @@ from pathlib import Path
 from traces.ingest.follow.follower import Follower
 from traces.ingest.follow.watching import Watch
 from traces.models import Project
-from traces.store.importer import Report
+from traces.store.report import Report
 
 __all__ = ["Follower", "Watch", "follow"]
 

@@ -16,7 +16,8 @@ from traces.ingest.follow.logs import Log
 from traces.ingest.follow.rewritten import Rereading, Version
 from traces.models import Project
 from traces.store import editing
-from traces.store.importer import Report, import_items
+from traces.store.importer import import_items
+from traces.store.report import Report
 
 _MOST_NEIGHBOURS = 20
 _MOST_TOLD = 10_000

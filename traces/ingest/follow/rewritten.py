@@ -14,8 +14,9 @@ from traces.formats.forms import FORMS
 from traces.formats.jsontext import is_json
 from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
-from traces.store.importer import Report, import_items, roots_holding
-from traces.store.writer import Batch, write
+from traces.store.importer import import_items, roots_holding, store_batches
+from traces.store.report import Report
+from traces.store.writer import Batch
 from traces.tree.identity import Source, source_of
 
 SETTLE_SECONDS = 2.0
@@ -97,7 +98,7 @@ class Rereading:
             self._written.add(source)
         self._held.clear()
         if batches := [batch for batch in (Batch(whole, replaces=True), Batch(further)) if batch.records]:
-            self._added += sum(receipt.added for receipt in write(self._project.pk, batches, live=True))
+            self._added += sum(report.added for report in store_batches(self._project.pk, batches, live=True))
 
     def _lasting(self) -> Iterator[ReadItem]:
         """Yields the events that are the same in every version. The other records are held until their file ends."""

@@ -9,7 +9,7 @@ from traces.api import present
 from traces.management import importing
 from traces.management.base import StoreCommand
 from traces.management.projects import project_made_if_new
-from traces.store.importer import Report
+from traces.store.report import Report
 
 _USUAL_ORIGIN = "http://127.0.0.1:8417"
 

@@ -85,6 +85,11 @@ class DraftSaver:
         for prompt, node in self.draft.prompts:
             self._trace_of(node).offer_prompt(prompt, node)
 
+    def _has_fallen(self, root: str) -> bool:
+        """Whether a stored root may have lost its place to an unchanged node, of which a trace can have any number."""
+        old, node = self.draft.before.get(root), self.draft.nodes[root]
+        return old is not None and (node.parent_id is not None or root_order(node) > root_order(old))
+
     def _choose_roots(self, stored: list[TraceSummary]) -> bool:
         """False if no top-level node has changed, so that every root stands."""
         draft = self.draft
@@ -93,10 +98,10 @@ class DraftSaver:
         unsettled = {draft.find(node.trace_id) for node in tops + were_tops}
         unsettled.update(draft.find(trace.id) for trace, _ in self.absorbed)
         if stored := [trace for trace in stored if draft.find(trace.id) in unsettled]:
-            ids = [trace.id for trace in stored]
-            tops += draft.select("n.trace_id IN ?* AND n.parent_id IS NULL AND n.kind = 'scope'", ids)
             draft.load([trace.root for trace in stored])
             tops += [draft.nodes[trace.root] for trace in stored]
+            if ids := [trace.id for trace in stored if self._has_fallen(trace.root)]:
+                tops += draft.select("n.trace_id IN ?* AND n.parent_id IS NULL AND n.kind = 'scope'", ids)
         candidates: defaultdict[int, list[Node]] = defaultdict(list)
         for node in tops:
             if node.parent_id is None:
