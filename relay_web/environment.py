@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 from filelock import FileLock
 
-from traces.management.saving import written_whole
+from relay_web.saving import written_whole
 
 PREFIX = "RELAY_WEB_"
 names_read: set[str] = set()

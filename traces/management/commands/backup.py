@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from relay_web.saving import written_whole
 from traces.management.base import WRONG_CALL, StoreCommand
-from traces.management.saving import written_whole
 from traces.store.backup import archive
 from traces.store.backup.saving import entries
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from relay_web.saving import written_whole
 from traces.api.exports.files import FORMATS, Export
 from traces.formats.export.run import Refused
 from traces.management.base import StoreCommand
-from traces.management.saving import written_whole
 from traces.models import Project
 from traces.store import exporting
 from traces.store.subjects import NotFound, trace_subject
