@@ -9,6 +9,7 @@ from traces.models import Project
 from traces.store import reading
 from traces.store.report import Report
 from traces.store.subjects import Subject
+from traces.tree.gaps import gap_notes
 from traces.tree.identity import address
 from traces.tree.nodes import Node, Payload, flag_names
 from traces.tree.times import format_time
@@ -46,7 +47,7 @@ def trace(project: Project, summary: TraceSummary) -> shapes.Trace:
         task=summary.task,
         reward=summary.reward,
         exception=summary.exception,
-        notes=(summary.run_facts or {}).get("notes") or [],
+        notes=[*gap_notes(summary.gaps), *((summary.run_facts or {}).get("notes") or [])],
     )
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -28,6 +28,7 @@ _fast = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, parse_int=_integer_or_text)
 value_at = _lenient.raw_decode
 """The value that begins at an offset of a text, and the offset after it."""
+_COUNT_BYTES = 2**18
 _BACKSLASH = ord("\\")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
@@ -86,8 +87,30 @@ def check_depth(value: Json, limits: Limits) -> None:
     raise limits.past("json_depth", "The nesting of JSON")
 
 
+def _values_in(structure: bytes) -> int:
+    """Each value but the outermost follows a comma, or is the first in its object or array."""
+    return sum(map(structure.count, (b",", b"{", b"["))) - structure.count(b"{}") - structure.count(b"[]")
+
+
+def check_count(text: bytes, limits: Limits, limit: Literal["event_values", "document_values"]) -> None:
+    """Call before parsing, which would take the memory that the limit is there to spare."""
+    room = getattr(limits, limit)
+    if len(text) <= 2 * room:
+        return
+    text = text.replace(b"\\\\", b"").replace(b'\\"', b"")  # each quote that is left opens or closes a string
+    in_string = False
+    for start in range(0, len(text), _COUNT_BYTES):
+        pieces = text[start : start + _COUNT_BYTES].split(b'"')
+        room -= _values_in(b"0".join(pieces[in_string::2]))
+        in_string ^= len(pieces) % 2 == 0
+        if room <= 0:
+            raise limits.past(limit, "The number of JSON values")
+
+
 def parse(text: bytes, limits: Limits) -> Json:
     """`loads` for one line or record from outside. Raises Unreadable, with the cause."""
+    if len(text) > limits.event_values:
+        check_count(text, limits, "event_values")
     try:
         value = loads(text)
     except json.JSONDecodeError as error:

@@ -19,8 +19,13 @@ class Limits:
     decompressed_bytes: int = 4096 * MIB
     document_bytes: int = 256 * MIB
     """One JSON document or OTLP request, which is held in memory whole."""
+    document_values: int = 10_000_000
+    """A JSON value takes up to a hundred bytes of memory, however few it takes as text."""
+    request_items: int = 500_000
+    """The spans or log records of one OTLP request over HTTP."""
     archive_files: int = 100_000
     event_bytes: int = 64 * MIB
+    event_values: int = 2_000_000
     json_depth: int = 500
     id_length: int = 8192
     name_length: int = 65_536

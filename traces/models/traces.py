@@ -104,6 +104,8 @@ class Trace(WithUsage):
     live_until = models.BigIntegerField()
     pinned = models.BooleanField()
     custom_name = models.TextField(null=True)
+    fed_by = models.BigIntegerField(null=True)
+    gaps = models.TextField(null=True)
     root = models.CharField(max_length=36)
     root_name = models.TextField()
     root_status = models.TextField()

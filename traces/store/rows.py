@@ -27,7 +27,7 @@ _RECORD_FIELDS = ("id", "key", "form", "slot", "source", "context", "packed", "b
 RECORD_COLUMNS = sql.columns(_RECORD_FIELDS, "r")
 
 _NODE_JSON = {name: NODE_FIELDS.index(name) for name in ("run_facts",)}
-_SUMMARY_JSON = {name: SUMMARY_FIELDS.index(name) for name in ("model_names", "run_facts")}
+_SUMMARY_JSON = {name: SUMMARY_FIELDS.index(name) for name in ("gaps", "model_names", "run_facts")}
 """The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
 _SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)

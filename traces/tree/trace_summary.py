@@ -5,6 +5,7 @@ from typing import Final, Literal, TypeVar
 from msgspec import Struct
 
 from traces.tree.conventions import text_at
+from traces.tree.gaps import Gap, joined_gaps
 from traces.tree.nodes import UNTIMED, Flag, Json, Node, Status
 from traces.tree.times import Nanoseconds
 from traces.tree.usage import Usage, as_dollars, as_tokens
@@ -41,6 +42,9 @@ class TraceSummary(Struct, gc=False):
     live_until: Nanoseconds = 0
     pinned: bool = False
     custom_name: str | None = None
+    fed_by: int | None = None
+    """The server process that a producer sends this run to. See `store/gaps.py`."""
+    gaps: list[Gap] | None = None
 
     root: str = ""
     root_name: str = ""
@@ -183,6 +187,9 @@ class TraceSummary(Struct, gc=False):
         self.pinned |= other.pinned
         self.custom_name = self.custom_name or other.custom_name
         self.live_until = max(self.live_until, other.live_until)
+        self.fed_by = self.fed_by or other.fed_by
+        if other.gaps:
+            self.gaps = joined_gaps(self.gaps, other.gaps)
         self.received = min(self.received, other.received)
 
     def absorb(self, other: "TraceSummary") -> None:
