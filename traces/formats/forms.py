@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from traces.formats import atif, otlp
-from traces.formats.atof.events import ATOF
 from traces.formats.jsontext import dumps
 from traces.formats.records import Form, Record
+from traces.formats.registry import FORMATS
 from traces.tree.fold import fold_facts, fold_payloads, join_halves
 from traces.tree.nodes import Facts, Payload
 
-FORMS: dict[str, Form] = {form.name: form for form in (ATOF, *otlp.FORMS, *atif.FORMS)}
+FORMS: dict[str, Form] = {form.name: form for each in FORMATS for form in each.forms}
 
 
 def facts_of(record: Record) -> Facts:

@@ -1,7 +1,9 @@
-"""A file on its way in, and its bytes with any compression taken off."""
+"""A file on its way in, and its bytes with any compression taken off, in UTF-8 if it is text."""
 
+import codecs
 import gzip
 import io
+import json
 import re
 import zipfile
 import zlib
@@ -154,6 +156,17 @@ def buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
         yield from pieces
 
     return io.BufferedReader(Chunks(with_full_head()), CHUNK)
+
+
+def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
+    encoding = json.detect_encoding(stream.peek()[:4])
+    if encoding == "utf-8":
+        return stream
+    pieces: Iterator[bytes] = iter(lambda: stream.read(CHUNK), b"")
+    if encoding == "utf-8-sig":
+        stream.read(len(codecs.BOM_UTF8))
+        return buffered(pieces)
+    return buffered(text.encode() for text in codecs.iterdecode(pieces, encoding, "replace"))
 
 
 def read_all(stream: IO[bytes], limits: Limits, limit: str) -> bytes:

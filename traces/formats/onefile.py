@@ -1,28 +1,30 @@
 """What one file holds, and one true reason if it holds nothing."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 
-from traces.formats.inputs import CHUNK, Content
+from traces.formats.contract import AsStream, FileContext, Found
+from traces.formats.inputs import CHUNK, Content, as_utf8
+from traces.formats.jsonfile import JsonFileReader
 from traces.formats.jsontext import dumps, loads
 from traces.formats.limits import Unreadable
-from traces.formats.otlp import requests as otlp
-from traces.formats.recognition import ANY_CONTENT, NOT_A_TRACE, Value, ValueReader
 from traces.formats.records import Problem, Record
+from traces.formats.registry import FORMATS, NOT_A_TRACE, SIGNATURE
 from traces.formats.scanner import as_problem
-from traces.formats.textfile import as_utf8
 from traces.tree.identity import Source, source_of
 
-_CLAIM = re.compile(
-    rb'"schema_version"\s*:\s*"ATIF|"(?:atof_version|scope_category|resource(?:Spans|Logs))"\s*:|"kind"\s*:\s*"Scope'
-)
-_TRACE_NAME = re.compile(r"(?:^|/)(?:trajectory[^/]*\.json|[^./][^/]*\.at[io]f\.jsonl?)$")
+_TRACE_NAME = re.compile("|".join(each.file_names for each in FORMATS if each.file_names))
 _JSON_LINE = re.compile(rb"^[ \t\r]*[{\[]", re.MULTILINE)
 _TAR = slice(257, 262)
 _MOST_BAD_LINES = 100_000
 _MOST_STRAY_LINES = 100
+
+
+def _stream_format(head: bytes) -> AsStream | None:
+    return next((stream for each in FORMATS for stream in each.streams if stream.recognises(head)), None)
 
 
 class FileReader:
@@ -30,10 +32,10 @@ class FileReader:
         self.content, self.file, self.limits = content, content.file, content.allowance.limits
         self.refusal: Problem | None = None
         """After `read`, why nothing was found."""
-        self.meant_as_trace = bool(_TRACE_NAME.search(self.file.path))
+        self.meant_as_trace = bool(_TRACE_NAME.fullmatch(posixpath.basename(self.file.path)))
         """Whether the refusal is worth telling of a file that was only found in a folder."""
 
-    def read(self) -> Iterator[Value]:
+    def read(self) -> Iterator[Found]:
         """Problems are held back until something has been read: a file of the wrong kind has one on every line."""
         held: list[Problem] | None = []
         surplus = 0
@@ -63,23 +65,25 @@ class FileReader:
         past_limit = next((each for each in problems if each.past_limit), None)
         return past_limit or (problems[0] if problems else Problem(None, None, "The file is empty."))
 
-    def _values(self) -> Iterator[Value]:
+    def _values(self) -> Iterator[Found]:
+        context = FileContext(
+            path=self.file.path, limits=self.limits, source=cache(self._source), text_source=cache(self._text_source)
+        )
         try:
             with self.content.open() as stream:
-                if otlp.is_protobuf(stream.peek()):
+                if own_format := _stream_format(stream.peek()):
                     self.meant_as_trace = True
-                    yield from otlp.read_protobuf_file(stream, self._otlp_source(), self.limits)
+                    yield from own_format.read(stream, context)
                 elif stream.peek()[_TAR] == b"ustar":
                     raise Unreadable("This is a tar archive. Unpack it, or use zip.")
                 else:
                     text = as_utf8(stream)
                     head = text.peek()
                     is_json = bool(_JSON_LINE.search(head))
-                    self.meant_as_trace |= is_json and bool(_CLAIM.search(head))
+                    self.meant_as_trace |= is_json and bool(SIGNATURE.search(head))
                     if not is_json and head.strip() and (len(head) < CHUNK // 4 or not self.file.named):
                         raise Unreadable(NOT_A_TRACE)
-                    reader = ValueReader(self.limits, cache(self._event_source), cache(self._otlp_source))
-                    for value in reader.read(text):
+                    for value in JsonFileReader(context).read(text):
                         is_noise = not is_json and type(value) is Problem and not value.past_limit and value.line == 1
                         yield Problem(None, 1, NOT_A_TRACE) if is_noise else value
         except Unreadable as error:
@@ -87,24 +91,24 @@ class FileReader:
         if self.content.damage:
             yield Problem(None, None, self.content.damage)
 
-    def _event_source(self) -> Source:
-        """A digest of the events, however they are laid out, encoded or packed."""
+    def _source(self) -> Source:
+        """A digest of the records, however they are laid out, encoded or packed."""
         if self.file.source is not None:
             return self.file.source
         digest = sha256()
         with self.content.open() as stream:
-            for value in ValueReader(self.limits, lambda: ANY_CONTENT, lambda: ANY_CONTENT).read(as_utf8(stream)):
+            for value in JsonFileReader(FileContext(path=self.file.path, limits=self.limits)).read(as_utf8(stream)):
                 if type(value) is Record:
                     digest.update(dumps(loads(value.body), sort_keys=True))
         return source_of("content", digest.hexdigest())
 
-    def _otlp_source(self) -> Source:
-        """OTLP's ids are the same everywhere, so a digest that ignores spaces does for the little that has none."""
+    def _text_source(self) -> Source:
+        """A digest of all but white space."""
         if self.file.source is not None:
             return self.file.source
         digest = sha256()
         with self.content.open() as stream:
-            text = stream if otlp.is_protobuf(stream.peek()) else as_utf8(stream)
+            text = stream if _stream_format(stream.peek()) else as_utf8(stream)
             while piece := text.read(CHUNK):
                 digest.update(piece.translate(None, b" \t\r\n"))
         return source_of("content", digest.hexdigest())

@@ -1,4 +1,4 @@
-"""JSON text as people save it: in any Unicode encoding, with a value on each line or spread over many."""
+"""JSON text as people save it: with a value on each line or spread over many."""
 
 import codecs
 import io
@@ -9,30 +9,25 @@ from functools import partial
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 
-from traces.formats.inputs import CHUNK, buffered
+from traces.formats.inputs import CHUNK
 from traces.formats.jsontext import is_json
 from traces.formats.limits import Limits, PastLimit
+from traces.formats.lines import format_of_line
 from traces.formats.records import Problem
+from traces.formats.registry import FORMATS, SIGNATURE, any_of
 from traces.formats.scanner import Scanner
 
 _OPENING = re.compile(rb"\s*(?:\{|\[\s*[{\[\]])")
-_EVENT = re.compile(rb'"(?:atof_version|scope_category)"\s*:|"kind"\s*:\s*"(?:mark|scope)"')
-_DOCUMENT = re.compile(rb'"(?:steps|observed_events|resource_?(?:[sS]pans|[lL]ogs))"\s*:|"ATIF-v')
-_TOP_LEVEL = re.compile(rb'"(?:kind|schema_version|resource(?:Spans|Logs))"')
+_EVENT = any_of(each.signature for each in FORMATS if each.lines)
+_DOCUMENT = any_of(
+    pattern
+    for each in FORMATS
+    if each.objects and not each.lines
+    for pattern in (each.signature, each.objects.in_wrapper)
+)
 _FIRST_LINES = 20
 _MOST_BLANKS = 1_000_000
 _SPOOL_FROM = 2**23
-
-
-def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
-    encoding = json.detect_encoding(stream.peek()[:4])
-    if encoding == "utf-8":
-        return stream
-    pieces: Iterator[bytes] = iter(lambda: stream.read(CHUNK), b"")
-    if encoding == "utf-8-sig":
-        stream.read(len(codecs.BOM_UTF8))
-        return buffered(pieces)
-    return buffered(text.encode() for text in codecs.iterdecode(pieces, encoding, "replace"))
 
 
 def is_spread(head: bytes) -> bool:
@@ -46,7 +41,8 @@ def is_spread(head: bytes) -> bool:
     except json.JSONDecodeError as error:
         # A fault within the head: either the document is broken, or only the first of many lines is.
         whole_lines = (line for line in later if line.startswith(b"{") and is_json(line))
-        return scanner.is_cut_off(error) or first.strip() == b"[" or not any(map(_TOP_LEVEL.search, whole_lines))
+        stands_alone = any(SIGNATURE.search(line) or format_of_line(line) for line in whole_lines)
+        return scanner.is_cut_off(error) or first.strip() == b"[" or not stands_alone
     except RecursionError:
         return False
     return True

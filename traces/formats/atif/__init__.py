@@ -1,14 +1,16 @@
 """ATIF, the trajectory format."""
 
 from traces.formats.atif import forms, harbor
-from traces.formats.records import Form
+from traces.formats.atif.files import TrajectoryObjects
+from traces.formats.atif.gathering import TrajectoryGathering
+from traces.formats.contract import AsObjects, Format
 
-FORMS: tuple[Form, ...] = (
-    forms.HEADER,
-    forms.STEP,
-    forms.CALL,
-    forms.INFERRED,
-    forms.LINK,
-    forms.ATTACHMENT,
-    harbor.TRIAL,
+FORMAT = Format(
+    name="atif",
+    title="ATIF",
+    forms=(forms.HEADER, forms.STEP, forms.CALL, forms.INFERRED, forms.LINK, forms.ATTACHMENT, harbor.TRIAL),
+    objects=AsObjects(reader=TrajectoryObjects, in_wrapper=rb'"steps"'),
+    gathering=TrajectoryGathering,
+    signature=rb'"schema_version"\s*:\s*"ATIF|"observed_events"\s*:',
+    file_names=r"trajectory.*\.json|[^.].*\.atif\.jsonl?",
 )

@@ -57,16 +57,21 @@ class Document:
     def fill(self, scanner: Scanner) -> None:
         """Read the object at the scanner. After an error, the document has all that came before it."""
         for name in scanner.members():
-            opener = scanner.peek()
-            if name == "steps" and opener == "[":
-                self.has_steps = True
-                self.steps.extend(scanner.take() for _ in scanner.items())
-            elif name == "subagent_trajectories" and opener == "[":
-                self._fill_embedded(scanner)
-            elif name == "extra" and opener == "{":
-                self._fill_extra(scanner)
-            else:
+            if not self.take_apart(name, scanner):
                 self.header[name], self.written[name], _ = scanner.take()
+
+    def take_apart(self, name: str, scanner: Scanner) -> bool:
+        """Read the member at the scanner, if it is one that holds steps, sub-agents or events."""
+        if name == "steps" and scanner.peek() == "[":
+            self.has_steps = True
+            self.steps.extend(scanner.take() for _ in scanner.items())
+        elif name == "subagent_trajectories" and scanner.peek() == "[":
+            self._fill_embedded(scanner)
+        elif name == "extra" and scanner.peek() == "{":
+            self._fill_extra(scanner)
+        else:
+            return False
+        return True
 
     def _fill_embedded(self, scanner: Scanner) -> None:
         for _ in scanner.items():

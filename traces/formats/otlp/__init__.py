@@ -1,6 +1,15 @@
-"""OTLP traces and logs. `requests` is the way in."""
+"""OTLP traces and logs. `requests` reads a request, and `files` finds them in files."""
 
+from traces.formats.contract import AsObjects, AsStream, Format
+from traces.formats.otlp.files import RequestObjects, read_protobuf
+from traces.formats.otlp.requests import is_protobuf
 from traces.formats.otlp.stored import LOG, PARENT, SPAN, SPAN_EVENT
-from traces.formats.records import Form
 
-FORMS: tuple[Form, ...] = (SPAN, SPAN_EVENT, LOG, PARENT)
+FORMAT = Format(
+    name="otlp",
+    title="OTLP",
+    forms=(SPAN, SPAN_EVENT, LOG, PARENT),
+    objects=AsObjects(reader=RequestObjects),
+    streams=(AsStream(recognises=is_protobuf, read=read_protobuf),),
+    signature=rb'"resource_?(?:[sS]pans|[lL]ogs)"\s*:',
+)

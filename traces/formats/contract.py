@@ -1,0 +1,163 @@
+"""What a format tells the registry: how it is recognised, read and resumed. docs/architecture.md has an example."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from traces.formats.inputs import Allowance, InputFile
+from traces.formats.limits import Limits
+from traces.formats.records import Form, Problem, Record
+from traces.formats.scanner import Scanner
+from traces.tree.identity import Source, source_of
+from traces.tree.nodes import Json
+
+ANY_CONTENT = source_of("content", "")
+"""The source of a record whose keys come from ids that mean the same in any file."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileContext:
+    """What a reader knows of its file. A source may take a second pass over it: ask only if a key depends on one."""
+
+    path: str
+    """With forward slashes, and without a suffix such as `.gz`. Of an upload, it may be a bare name."""
+    limits: Limits
+    source: Callable[[], Source] = lambda: ANY_CONTENT
+    """The same for files with the same records, however those are laid out."""
+    text_source: Callable[[], Source] = lambda: ANY_CONTENT
+    """The same for files that differ only in white space. It is cheaper, since nothing is parsed."""
+
+
+class LineReader(Protocol):
+    """Reads one file from some line on. It is never told that the file has ended, since the file may still grow."""
+
+    def feed(self, line: bytes) -> Iterable[Record | Problem]:
+        """The records of any number of nodes. The line is stripped, and not empty. Raises Unreadable for a bad one.
+
+        The caller fills in the file and the line number.
+        """
+
+    def state(self) -> Json:
+        """All that the reader remembers, as small and plain JSON. A reader that is made from it goes on alike."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsLines:
+    """A JSON object on each line. Such a file is streamed, and `--follow` reads on where it stopped."""
+
+    recognises: Callable[[dict[str, Json]], bool]
+    """Asked of each of a file's first lines until a format says yes. A very long member's value is left empty."""
+    reader: Callable[[FileContext, Json], LineReader]
+    """Takes a reader's state, or None to begin at the first line."""
+
+
+@dataclass(eq=False)
+class JsonObject:
+    """An object that was found in a file: alone, on a line, in an array or within a wrapper."""
+
+    scanner: Scanner
+    start: int
+    line: int
+    wrapped: bool
+    """It lies within another object, which is no trace."""
+    listed: bool
+    """It is an item of an array."""
+    may_be_wrapper: Callable[[], bool]
+    """Whether its text matches the `in_wrapper` of any format."""
+    members: dict[str, Json] = field(default_factory=dict)
+    written: dict[str, bytes] = field(default_factory=dict)
+    """The text of each member."""
+
+    @property
+    def body(self) -> bytes:
+        return self.scanner.text[self.start : self.scanner.offset].encode()
+
+    @property
+    def length(self) -> int:
+        return self.scanner.offset - self.start
+
+
+class Deferred(NamedTuple):
+    """Something that can be read only with the other files at hand. It goes to the `Gathering` of its format."""
+
+    format: str
+    value: object
+    line: int
+
+
+Found = Record | Problem | Deferred
+
+
+class ObjectReader:
+    """Is offered each JSON object of one file that no format before it in the registry took."""
+
+    def __init__(self, context: FileContext) -> None:
+        self.context = context
+
+    def read(self, found: JsonObject) -> Iterable[Found] | None:
+        """None if the object is not of this format. Raises Unreadable."""
+        raise NotImplementedError
+
+    def take_apart(self, found: JsonObject, name: str) -> bool:
+        """May read the member at the scanner piece by piece, so that the pieces before a cut are not lost."""
+        return False
+
+    def salvage(self, found: JsonObject) -> Iterable[Found] | None:
+        """As `read`, for an object within which the file ends."""
+        return None
+
+    def refuse(self, found: JsonObject) -> None:
+        """No format took the object. Raises Unreadable if this one can say what is wrong with it."""
+
+    def close(self) -> Iterable[Found]:
+        """What was held back until the end of the file."""
+        return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsObjects:
+    """JSON objects in any layout. All but a file of lines is held in memory whole."""
+
+    reader: Callable[[FileContext], ObjectReader]
+    in_wrapper: bytes | None = None
+    """A pattern. An object of no format is searched for traces if its text matches."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsStream:
+    """Anything that is not plain JSON, such as protobuf."""
+
+    recognises: Callable[[bytes], bool]
+    """Asked of a file's first 64 KiB, with compression taken off."""
+    read: Callable[[io.BufferedReader, FileContext], Iterator[Record | Problem]]
+
+
+class Gathering(Protocol):
+    """Reads what refers to other files, for one import."""
+
+    used: set[InputFile]
+    """Files that are no traces, and part of one."""
+
+    def read(self, value: object, file: InputFile, number: int) -> Iterator[Record | Problem]:
+        """`number` counts the file's deferred values from 0. Raises Unreadable."""
+
+    def finish(self) -> Iterator[Record]:
+        """The records that join what was read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    name: str
+    """Stored with the state of a followed file: never change one."""
+    title: str
+    """As messages name it."""
+    forms: tuple[Form, ...]
+    lines: AsLines | None = None
+    objects: AsObjects | None = None
+    streams: tuple[AsStream, ...] = ()
+    gathering: Callable[[Sequence[InputFile], Allowance], Gathering] | None = None
+    signature: bytes | None = None
+    """A pattern. A file that begins with a match was meant as a trace, so it is a problem if it cannot be read."""
+    file_names: str | None = None
+    """A pattern for whole names that say the same. A name never decides what a file is."""

@@ -1,0 +1,79 @@
+"""Formats of lines: which one a file is in, and feeding its reader."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+
+from msgspec import DecodeError, Raw
+from msgspec.json import Decoder
+from msgspec.structs import replace
+
+from traces.formats.contract import Format, LineReader
+from traces.formats.jsontext import loads
+from traces.formats.limits import MIB, Unreadable
+from traces.formats.records import Problem, Record
+from traces.formats.registry import FORMATS
+from traces.formats.scanner import as_problem
+from traces.tree.nodes import Json
+
+FIRST_LINES = 50
+_MOST_HELD = 64 * MIB
+_LONG_MEMBER = MIB
+_EMPTY: dict[bytes, Json] = {b"{": {}, b"[": []}
+_members = Decoder(dict[str, Raw]).decode
+
+
+def _outline(line: bytes) -> dict[str, Json] | None:
+    """The object on a line. Its long members are not parsed, since it may be a whole document of another format."""
+    try:
+        try:
+            members = _members(line)
+        except DecodeError:  # perhaps only NaN, or half an emoji
+            return loads(line) if len(line) <= _MOST_HELD else None
+        return {
+            name: loads(bytes(raw)) if len(raw) <= _LONG_MEMBER else _EMPTY.get(bytes(memoryview(raw)[:1]), "")
+            for name, raw in members.items()
+        }
+    except (ValueError, RecursionError):
+        return None
+
+
+def format_of_line(line: bytes) -> Format | None:
+    outline = _outline(line) if line.startswith(b"{") else None
+    return next((each for each in FORMATS if outline and each.lines and each.lines.recognises(outline)), None)
+
+
+def recognise(lines: Iterator[bytes]) -> tuple[Format | None, list[bytes]]:
+    """The format of lines that a file is in, if any, and the lines that were taken to tell."""
+    taken: list[bytes] = []
+    count = size = 0
+    for written in lines:
+        taken.append(written)
+        if not (line := written.removeprefix(codecs.BOM_UTF8).strip()):
+            continue
+        if found := format_of_line(line):
+            return found, taken
+        count, size = count + 1, size + len(line)
+        # A document that is spread over many lines may have an event on a line of its own.
+        is_spread = line.startswith((b"[", b"{")) and line.endswith((b"[", b"{", b"},"))
+        if is_spread or count == FIRST_LINES or size > _MOST_HELD:
+            break
+    return None, taken
+
+
+def feed_lines(
+    reader: LineReader, lines: Iterable[bytes], first_line: int = 1, file: str | None = None
+) -> Iterator[Record | Problem]:
+    """What the reader makes of each line, with its place. A bad line is a problem, and costs no other."""
+    feed = reader.feed
+    for number, written in enumerate(lines, first_line):
+        if not (line := written.strip()):
+            continue
+        try:
+            for item in feed(line):
+                if isinstance(item, Record):
+                    item.file, item.line = file, number
+                    yield item
+                else:
+                    yield replace(item, file=file, line=number)
+        except Unreadable as error:
+            yield replace(as_problem(error, number), file=file)

@@ -1,0 +1,19 @@
+"""OTLP in files. Its ids are the same everywhere, so the cheaper source does for the little that has none."""
+
+import io
+from collections.abc import Iterator
+
+from traces.formats.contract import FileContext, JsonObject, ObjectReader
+from traces.formats.otlp.requests import is_request, read_json, read_protobuf_file
+from traces.formats.records import Problem, Record
+
+
+class RequestObjects(ObjectReader):
+    def read(self, found: JsonObject) -> Iterator[Record | Problem] | None:
+        if not is_request(found.members):
+            return None
+        return read_json(found.members, self.context.text_source(), self.context.limits, None, found.line)
+
+
+def read_protobuf(stream: io.BufferedReader, context: FileContext) -> Iterator[Record | Problem]:
+    return read_protobuf_file(stream, context.text_source(), context.limits)

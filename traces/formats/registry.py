@@ -1,0 +1,30 @@
+"""Every format that is read. One that is listed here works by upload, command, archive and `--follow`."""
+
+import re
+from collections.abc import Iterable
+
+from traces.formats import atif, atof, otlp
+from traces.formats.contract import Format
+
+FORMATS: tuple[Format, ...] = (
+    atif.FORMAT,
+    otlp.FORMAT,
+    atof.FORMAT,
+)
+"""Where two would take the same input, the first has it."""
+
+BY_NAME = {each.name: each for each in FORMATS}
+
+
+def any_of(patterns: Iterable[bytes | None]) -> re.Pattern[bytes]:
+    return re.compile(b"|".join(filter(None, patterns)) or b"(?!)")
+
+
+def titles(conjunction: str) -> str:
+    """Such as "ATIF, ATOF or OTLP"."""
+    *most, last = sorted(each.title for each in FORMATS)
+    return f"{', '.join(most)} {conjunction} {last}"
+
+
+SIGNATURE = any_of(each.signature for each in FORMATS)
+NOT_A_TRACE = f"Not a trace: it is neither {titles('nor')}."
