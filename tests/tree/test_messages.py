@@ -44,6 +44,36 @@ REQUESTS = {
             {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "wet"}]},
         ],
     },
+    "Bedrock Converse": {
+        "system": [{"text": "Be brief."}, {"cachePoint": {"type": "default"}}],
+        "messages": [
+            {"role": "user", "content": [{"text": "Rain?"}]},
+            {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "sky", "input": WEATHER}}]},
+            {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": "wet"}}]},
+        ],
+    },
+    "LangChain": {
+        "messages": [
+            {"type": "system", "data": {"content": "Be brief."}},
+            ["user", "Rain?"],
+            {
+                "type": "constructor",
+                "kwargs": {"type": "ai", "tool_calls": [{"id": "1", "name": "sky", "args": WEATHER}]},
+            },
+            {"type": "tool", "tool_call_id": "1", "content": "wet"},
+        ]
+    },
+    "Vercel AI": {
+        "system": "Be brief.",
+        "messages": [
+            {"role": "user", "content": "Rain?"},
+            {
+                "role": "assistant",
+                "content": [{"type": "tool-call", "toolCallId": "1", "toolName": "sky", "input": WEATHER}],
+            },
+            {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "1", "output": "wet"}]},
+        ],
+    },
     "Gemini": {
         "systemInstruction": {"parts": [{"text": "Be brief."}]},
         "contents": [
@@ -107,6 +137,18 @@ RESPONSES = {
             }
         ]
     },
+    "Bedrock Converse": {
+        "output": {
+            "message": {
+                "role": "assistant",
+                "content": [
+                    {"reasoningContent": {"reasoningText": {"text": "Hm."}}},
+                    {"text": "Looking."},
+                    {"toolUse": {"toolUseId": "1", "name": "sky", "input": WEATHER}},
+                ],
+            }
+        }
+    },
     "Hermes": {"assistant_message": _CHAT},
     "Relay's annotation": {"message": "Looking.", "reasoning": "Hm.", "tool_calls": [{"name": "sky", "args": WEATHER}]},
 }
@@ -131,12 +173,28 @@ def test_every_dialect_of_a_reply_reads_the_same(dialect):
         ({"type": "image_url", "image_url": {"url": "https://example.com/a.png"}}, "https://example.com/a.png"),
         ({"type": "image", "source": {"media_type": "image/png", "data": "AA"}}, "data:image/png;base64,AA"),
         ({"inlineData": {"mimeType": "image/png", "data": "AA"}}, "data:image/png;base64,AA"),
+        ({"image": {"format": "png", "source": {"bytes": "AA"}}}, "data:image/png;base64,AA"),
+        ({"type": "image", "mimeType": "image/png", "data": "AA"}, "data:image/png;base64,AA"),
         ({"type": "input_audio", "input_audio": {"format": "wav", "data": "AA"}}, "data:audio/wav;base64,AA"),
         ({"type": "image", "source": {"media_type": "image/png", "path": "images/a.png"}}, "images/a.png"),
     ],
 )
 def test_media_keep_their_address(part, address):
     assert outline([turn_message("user", Payload(data=[part]))]) == [("user", "media", address)]
+
+
+def test_the_system_prompt_of_googles_sdk_is_in_its_config():
+    request = {"config": {"system_instruction": "Be brief."}, "contents": "Rain?"}
+    assert outline(request_messages(Payload(input=request))) == [
+        ("system", "text", "Be brief."),
+        ("user", "text", "Rain?"),
+    ]
+
+
+def test_a_user_who_pastes_a_request_is_quoted_and_relays_copy_of_one_is_read():
+    pasted = '{"messages": [{"role": "user", "content": "Rain?"}]}'
+    assert turn_message("user", Payload(data=pasted)).text == pasted
+    assert turn_message("user", Payload(data=pasted, metadata={"llm_request": {}})).text == "Rain?"
 
 
 def test_a_part_in_no_known_shape_is_kept():

@@ -79,8 +79,8 @@ def tool_call(call: dict[str, Json]) -> MessagePart:
     function = call["function"] if isinstance(call.get("function"), dict) else call
     return MessagePart(
         "tool_call",
-        id=_text_of(call, "call_id", "tool_call_id", "id"),
-        name=_text_of(function, "name", "function_name", "type"),
+        id=_text_of(call, "call_id", "tool_call_id", "toolCallId", "toolUseId", "id"),
+        name=_text_of(function, "name", "function_name", "toolName", "type"),
         value=first_of(function, "arguments", "input", "args", "action"),
     )
 
@@ -88,20 +88,22 @@ def tool_call(call: dict[str, Json]) -> MessagePart:
 def _tool_result(result: dict[str, Json]) -> MessagePart:
     return MessagePart(
         "tool_result",
-        id=_text_of(result, "tool_use_id", "call_id", "tool_call_id", "id"),
-        name=text_at(result, "name"),
+        id=_text_of(result, "tool_use_id", "call_id", "tool_call_id", "toolCallId", "toolUseId", "id"),
+        name=_text_of(result, "name", "toolName"),
         value=first_of(result, "content", "output", "response", "result"),
-        failed=result.get("is_error") is True,
+        failed=result.get("is_error") is True or result.get("status") == "error",
     )
 
 
 def _media(part: dict[str, Json], kind: str) -> MessagePart:
     source = first_of(part, "source", "image_url", "input_audio", "image", "file") or part
+    if isinstance(source, dict) and "bytes" in source and (suffix := text_at(part, "format")):  # Bedrock
+        source = {"media_type": f"{kind}/{suffix}", "data": source["bytes"]}
     if isinstance(source, str):
         return MessagePart("media", source, name=kind)
     sound = kind == "input_audio" and text_at(source, "format")
     media_type = _text_of(source, "media_type", "mime_type", "mimeType") or (f"audio/{sound}" if sound else kind)
-    if encoded := _text_of(source, "data", "content"):
+    if encoded := _text_of(source, "data", "content", "base64"):
         return MessagePart("media", f"data:{media_type};base64,{encoded}", name=media_type)
     return MessagePart("media", _text_of(source, "url", "uri", "path", "fileUri", "file_uri") or "", name=media_type)
 
@@ -124,7 +126,11 @@ def _untyped(part: dict[str, Json]) -> MessagePart:
         return _media(media, "file")
     if isinstance(text := part.get("text"), str):
         return MessagePart("reasoning" if part.get("thought") is True else "text", text)
-    return MessagePart("data", value=part)
+    if isinstance(image := part.get("image"), dict):
+        return _media(image, "image")
+    if isinstance(thought := part.get("reasoningContent"), dict):
+        return MessagePart("reasoning", text_at(thought.get("reasoningText"), "text") or "")
+    return MessagePart("text") if "cachePoint" in part else MessagePart("data", value=part)
 
 
 def _part(part: Json) -> MessagePart:
@@ -138,9 +144,9 @@ def _part(part: Json) -> MessagePart:
         return MessagePart("text", text) if isinstance(text, str) else MessagePart("data", value=part)
     if kind in ("thinking", "redacted_thinking", "reasoning"):
         return _reasoning(part)
-    if kind.endswith(("tool_result", "_call_output", "tool_call_response")):
+    if kind.endswith(("tool_result", "tool-result", "_call_output", "tool_call_response")):
         return _tool_result(part)
-    if kind.endswith(("tool_use", "_call")):
+    if kind.endswith(("tool_use", "_call", "tool-call")):
         return tool_call(part)
     return _media(part, kind) if kind in _MEDIA else MessagePart("data", value=part)
 
