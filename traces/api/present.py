@@ -66,6 +66,7 @@ def node(stored: Node) -> shapes.Node:
         usage=stored.usage,
         severity=stored.severity,
         role=stored.role,
+        summary=stored.summary,
     )
 
 

@@ -56,6 +56,7 @@ class Node(Struct, kw_only=True):
     usage: Usage | None
     severity: Severity | None
     role: str | None
+    summary: str | None
 
 
 class NodePage(Struct):

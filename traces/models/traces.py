@@ -77,6 +77,7 @@ class Node(WithUsage):
     model = models.TextField(null=True)
     severity = models.TextField(null=True)
     role = models.TextField(null=True)
+    summary = models.TextField(null=True)
     parent_key = models.CharField(max_length=36, null=True)
     anchor = models.CharField(max_length=36, null=True)
     group = models.CharField(max_length=36, null=True)

@@ -101,7 +101,7 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
 
 def _free_text(node: Node) -> str:
     """All of a node that a producer chose, and so may need escaping."""
-    return f"{node.name}{node.category or ''}{node.model or ''}{node.role or ''}"
+    return f"{node.name}{node.category or ''}{node.model or ''}{node.role or ''}{node.summary or ''}"
 
 
 def to_node(row: sql.Row) -> Node:

@@ -4,7 +4,6 @@ from typing import Final, Literal
 
 from traces.tree.nodes import Json, Severity
 
-TITLE_LENGTH: Final = 200
 MESSAGE_SCHEMA: Final = {"name": "relay-web.message", "version": "1"}
 """The `data_schema` of a user or system turn that an export had to write as a mark."""
 
@@ -74,27 +73,3 @@ def answering_model(profile: Json, response: Json) -> str | None:
 
 def requested_model(profile: Json, scope_input: Json) -> str | None:
     return text_at(profile, "model_name") or text_at(request_of(scope_input), "model")
-
-
-def as_title(content: Json) -> str | None:
-    """The start of a message's text, on one line. `content` is text, or a list of parts."""
-    if isinstance(content, list):
-        content = next(filter(None, (text_at(part, "text") for part in reversed(content))), None)
-    if not isinstance(content, str):
-        return None
-    line = " ".join(content[: TITLE_LENGTH * 2].split())
-    return f"{line[: TITLE_LENGTH - 1]}…" if len(line) > TITLE_LENGTH else line or None
-
-
-def prompt_of(scope_input: Json) -> str | None:
-    """What the user asked, from the input of a turn or the request of a model call."""
-    request = request_of(scope_input)
-    if not isinstance(request, dict):
-        return None
-    turns = request.get("messages") or request.get("input") or request.get("contents") or request.get("prompt")
-    if not isinstance(turns, list):
-        return as_title(turns)
-    for turn in reversed(turns):
-        if text_at(turn, "role") == "user" and (title := as_title(turn.get("content") or turn.get("parts"))):
-            return title
-    return None

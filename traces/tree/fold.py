@@ -23,6 +23,7 @@ def _fill(facts: Facts, other: Facts) -> None:
     facts.requested_model = facts.requested_model or other.requested_model
     facts.role = facts.role or other.role
     facts.session = facts.session or other.session
+    facts.summary = facts.summary or other.summary
     facts.prompt = facts.prompt or other.prompt
     facts.opened |= other.opened
     facts.closed |= other.closed
@@ -83,6 +84,7 @@ def make_node(key: str, facts: Facts, arrival: int) -> Node:
         model=facts.model or facts.requested_model,
         severity=facts.severity,
         role=facts.role,
+        summary=facts.summary,
         parent_key=facts.parent,
         anchor=facts.parent or facts.anchor,
         group=facts.group,

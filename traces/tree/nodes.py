@@ -77,6 +77,8 @@ class Facts(Struct, kw_only=True, gc=False):
     severity: Severity | None = None
     role: str | None = None
     session: str | None = None
+    summary: str | None = None
+    """One line that says what the node did, made by `summaries.py`."""
     prompt: str | None = None
     """What the user asked. A trace takes its earliest as its title."""
     run_facts: dict[str, Json] | None = None
@@ -108,6 +110,7 @@ class Node(Struct, gc=False):
     cost_usd: float | None = None
     severity: Severity | None = None
     role: str | None = None
+    summary: str | None = None
     parent_key: str | None = None
     """The parent that the records name, seen or not."""
     anchor: str | None = None

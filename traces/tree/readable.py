@@ -7,7 +7,7 @@ from typing import Final
 
 from traces.tree.nodes import Json
 
-SUMMARY_LENGTH: Final = 240
+_LINE_LENGTH: Final = 240
 
 
 def as_text(value: Json, indent: int | None = None) -> str:
@@ -23,8 +23,11 @@ def cut(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def one_line(text: str, length: int = SUMMARY_LENGTH) -> str:
-    return cut(" ".join(text[: 4 * length].split()), length)
+def one_line(text: str, length: int = _LINE_LENGTH) -> str:
+    start = text[: length + 1]
+    if start.isprintable() and "  " not in start and start == start.strip():  # the common case, at a fifth of the cost
+        return cut(start, length)
+    return cut(" ".join(text.lstrip()[: 4 * length].split()), length)
 
 
 def summary_of(value: Json) -> str:

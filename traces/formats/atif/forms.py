@@ -6,6 +6,7 @@ from traces.formats.atif import fields
 from traces.formats.atif.fields import Object, object_at, without
 from traces.formats.jsontext import loads
 from traces.formats.records import Form, Rank, Record
+from traces.tree import summaries
 from traces.tree.conventions import error_of, text_at
 from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.times import Nanoseconds
@@ -31,7 +32,7 @@ def _placed(record: Record) -> Facts:
 
 def _scope(record: Record) -> Facts:
     facts = _placed(record)
-    facts.kind = "scope"
+    facts.kind, facts.summary = "scope", summaries.first_words(facts.prompt)
     return facts
 
 
@@ -47,6 +48,11 @@ def step_span(step: Object, *, own_invocation: bool) -> tuple[Nanoseconds | None
     """A step's timestamp is one instant. Only an invocation that is the step's alone gives it an end."""
     start, end = fields.span_of(object_at(step, "extra")) if own_invocation else (None, None)
     return fields.time_of(step.get("timestamp")) if start is None else start, end
+
+
+def _numbered(step: Object, words: str | None) -> str | None:
+    number = fields.id_at(step, "step_id")
+    return summaries.first_words(" · ".join(filter(None, (number and f"Step {number}", words))))
 
 
 def _step_facts(record: Record) -> Facts:
@@ -66,13 +72,17 @@ def _step_facts(record: Record) -> Facts:
         facts.category = "llm" if fields.ran_a_model(step) else "function"
         facts.requested_model = context.get("model") if fields.ran_a_model(step) else None
         facts.flags |= 0 if facts.end is None else Flag.COARSE
+        facts.summary = _numbered(step, summaries.reply_summary({**step, "role": "assistant"}))
     elif kind == "message":
         facts.name = facts.role = fields.source_of_step(step)
+        facts.summary = _numbered(step, summaries.message_summary(step.get("message")))
     elif fields.is_event_step(step):
         facts.name = name or text_at(step, "message") or ""
+        facts.summary = summaries.mark_summary(extra.get("event_payload"))
     else:
         facts.category = "context_management"
         facts.name = text_at(extra["context_management"], "type") or facts.category
+        facts.summary = summaries.message_summary(step.get("message"))
     return facts
 
 
@@ -135,6 +145,7 @@ def _call_facts(record: Record) -> Facts:
     body, facts = loads(record.body), _scope(record)
     facts.name = fields.call_name(body["call"]) or fields.ancestry_of(body["extra"]).name or "tool"
     facts.category, facts.status = "tool", _call_outcome(body)
+    facts.summary = summaries.tool_summary(fields.call_arguments(body["call"]))
     facts.start, facts.end = fields.span_of(body["extra"])
     facts.flags |= 0 if facts.end is None else Flag.COARSE
     return facts

@@ -11,13 +11,15 @@ from traces.formats.atif.fields import Object, id_at, object_at
 from traces.formats.atif.layout import Layout, Observed, Reference, make_record
 from traces.formats.atif.notes import notes_on
 from traces.formats.atof.events import event_record, key_of, time_doubt
-from traces.formats.jsontext import check_depth
+from traces.formats.jsontext import check_depth, loads
 from traces.formats.limits import Limits, Unreadable
+from traces.formats.masking import mask
 from traces.formats.records import Problem, Record
 from traces.formats.scanner import Written, as_problem
-from traces.tree.conventions import as_title, prompt_of, text_at
+from traces.tree.conventions import text_at
 from traces.tree.identity import Source, derived_key
 from traces.tree.nodes import Json
+from traces.tree.prompts import as_title, prompt_of
 from traces.tree.times import Nanoseconds
 
 
@@ -39,9 +41,10 @@ class Trajectory:
 
 
 def _prompt(layout: Layout) -> str | None:
-    for step in layout.steps.values():
+    for index, step in layout.steps.items():
         if fields.source_of_step(step.value) == "user":
-            message = step.value.get("message")
+            # Masked first: a title is cut short, and half a credential is no longer known for one.
+            message = loads(mask(layout.written[index].body)[0]).get("message")
             if title := as_title(message) or prompt_of({"messages": message}):
                 return title
     return None

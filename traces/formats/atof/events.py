@@ -11,9 +11,10 @@ from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import Form, Rank, Record
 from traces.formats.round_trip import apply_round_trip_fields
-from traces.tree import conventions
+from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload
+from traces.tree.prompts import prompt_of
 from traces.tree.times import Nanoseconds, from_epoch, parse_time
 from traces.tree.usage import call_usage
 
@@ -123,17 +124,25 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
         facts.start, facts.opened = time_of(event), True
         if category == "llm":
             facts.requested_model = conventions.requested_model(profile, data)
+        else:
+            facts.summary = summaries.input_summary(facts.category, data)
         if category in ("llm", "agent", "custom"):
-            facts.prompt = conventions.prompt_of(data)
+            facts.prompt = prompt_of(data)
     elif slot == "end":
         facts.end, facts.closed, facts.status = time_of(event), True, conventions.status_of(metadata)
         if category == "llm":
             facts.model = conventions.answering_model(profile, data)
             facts.usage = call_usage(data, profile.get("annotated_response") if type(profile) is dict else None)
+            facts.summary = summaries.reply_summary(data, profile)
+        elif category != "tool":
+            facts.summary = summaries.main_fields(data)
     else:
         facts.kind, facts.start, facts.severity = "mark", time_of(event), conventions.severity_of(metadata)
         if event.get("data_schema") == conventions.MESSAGE_SCHEMA:
             facts.kind, facts.category, facts.role = "message", None, conventions.text_at(profile, "role")
+            facts.summary = summaries.message_summary(data)
+        else:
+            facts.summary = summaries.mark_summary(data, event.get("data_schema"))
     if event.get("timestamp_assumed") is True:  # an export had to give it one, which orders it but is no time
         facts.at, facts.start, facts.end = facts.start, None, None
     if "relay_web" in event:

@@ -9,9 +9,11 @@ from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.spans import group_of
 from traces.formats.round_trip import apply_round_trip_fields
-from traces.tree import conventions
+from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload, Severity
+from traces.tree.prompts import TITLE_LENGTH
+from traces.tree.readable import one_line
 
 Carrier = Literal["span", "event", "log"]
 
@@ -76,7 +78,8 @@ class MarkReading:
         if type(name := self.rest.get(relay.MARK_NAME)) is str:
             return name
         named = first_text(self.item, "eventName") or first_text(self.rest, "event.name")
-        return named or conventions.as_title(decoded(self.item.get("body"))) or "log"
+        body = None if named else decoded(self.item.get("body"))
+        return named or (one_line(body, TITLE_LENGTH) if type(body) is str else "") or "log"
 
     def _log_severity(self) -> Severity | None:
         number = self.item.get("severityNumber")
@@ -113,12 +116,17 @@ class MarkReading:
         facts.session = conventions.text_at(metadata, "session_id")
         if facts.severity is None and self.carrier == "log":
             facts.severity = self._log_severity()
-        if self._part("data_schema") == conventions.MESSAGE_SCHEMA:
+        if (schema := self._part("data_schema")) == conventions.MESSAGE_SCHEMA:
             facts.kind, facts.category = "message", None
             facts.role = conventions.text_at(self._part("category_profile"), "role")
+            facts.summary = summaries.message_summary(self._data())
+        elif (summary := summaries.mark_summary(self._data(), schema)) != summaries.first_words(facts.name):
+            facts.summary = summary
         return facts
 
     def _data(self) -> Json:
+        if not self.is_relays and self.carrier != "log":
+            return {name: structured(value) for name, value in self.rest.items()} or None
         if self.has_whole_output:
             return parsed(self.rest["output.value"])
         if self.carrier == "log" and not self.payloads.is_whole("mark.data"):
@@ -154,7 +162,7 @@ class MarkReading:
         elif self.carrier == "log":
             payload = Payload(data=decoded(self.item.get("body")), metadata=self.rest or None)
         else:
-            payload = Payload(data={name: structured(value) for name, value in self.rest.items()} or None)
+            payload = Payload(data=self._data())
         payload.parent_uuid = first_text(self.rest, relay.MARK_PARENT_UUID) or self.parent_span_id
         payload.notes += items.dropped_notes(self.item)
         payload.extra = items.surroundings(self.context, trace_id=self.trace_id, attributes=rest)

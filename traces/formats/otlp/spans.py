@@ -8,9 +8,10 @@ from traces.formats.otlp.decoding import Attributes, Item, attributes, hex_id, o
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
 from traces.formats.round_trip import apply_round_trip_fields
-from traces.tree import conventions
+from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Flag, Json, Payload
+from traces.tree.prompts import prompt_of
 from traces.tree.usage import call_usage
 
 _SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
@@ -137,11 +138,12 @@ class Span:
             facts.anchor = derived_key(source, "null parent")
         if agent := first_text(rest, "nemo_relay.agent.kind", "gen_ai.agent.name"):
             facts.run_facts = {"agent": agent}
+        request, _ = self._stated("input")
         if self.category in ("llm", "agent", "custom"):
-            request, _ = self._stated("input")
-            facts.prompt = conventions.prompt_of(request) or conventions.prompt_of(calls.take_request(rest))
+            facts.prompt = prompt_of(request) or prompt_of(calls.take_request(rest))
         if self.category == "llm":
-            response, _ = self._stated("output")
+            response = self._shown("output")
+            facts.summary = summaries.reply_summary(response)
             facts.model = self._model() or conventions.answering_model(None, response)
             facts.requested_model = first_text(rest, "gen_ai.request.model") or conventions.requested_model(
                 None, request
@@ -149,6 +151,10 @@ class Span:
             usage, in_response = calls.usage_of(rest), call_usage(response)
             usage = usage.filled_from(in_response) if in_response else usage
             facts.usage = usage if usage.known else None
+        else:
+            facts.summary = summaries.input_summary(self.category, request)
+            if facts.summary is None and self.category != "tool":
+                facts.summary = summaries.main_fields(self._stated("output")[0])
         return facts
 
     def _profile(self) -> Json:
