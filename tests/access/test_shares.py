@@ -1,14 +1,19 @@
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 
 from tests.support.corpus import capture
-from tests.support.events import end, jsonl, key, mark, start
+from tests.support.events import DAY, end, jsonl, key, mark, start
+from traces.api.exports.files import FORMATS
+from traces.models import Node, Record, Trace
 from traces.models.access import Share
+from traces.store.backup import saving
+from traces.store.backup.restoring import restore
 
 INNER = [start("inner", 1, "outer"), mark("own", 2, "inner", data={"text": "needle"}), end("inner", 3, "outer")]
 OUTER = [
@@ -156,3 +161,65 @@ def test_a_link_from_the_dialog_opens_the_same_view_without_login_and_follows_th
     expect(dialog.get_by_role("listitem")).to_have_count(0)
     assert visitor.reload().status == 404
     expect(visitor.get_by_role("main")).to_contain_text("has been revoked")
+
+
+def customer(name, at):
+    """A top-level mark and a run, as one Relay process emits them for each customer."""
+    run = [start(f"run-{name}", at + 1, data="Hello"), end(f"run-{name}", at + 2)]
+    return [mark(f"mark-{name}", at, data={"text": f"needle of {name}"}), *run]
+
+
+def all_that_it_shows(api, token, trace_id):
+    """The text of every view, search and export of a link, asked for every node of the trace."""
+    ids = api.get(f"/api/ui/update?trace={trace_id}")["nodes"]["id"]
+    urls = [f"{view}?ids={'+'.join(map(str, ids))}" for view in ("update", "conversation", "marks", "metrics")]
+    for node in api.nodes(trace_id):
+        urls += [f"{view}?key={node['key']}" for view in ("node", "records", "presentation", "request")]
+        urls += [f"export?format_name=atof&node={node['key']}"]
+    urls += [f"export?format_name={name}" for name in FORMATS]
+    texts = [b"".join(api.http.get(f"/api/ui/{url}&share={token}")).decode(errors="replace") for url in urls]
+    hits = api.get(f"/api/ui/search?share={token}&q=needle")["ids"]
+    return "".join([*texts, api.http.get(f"/s/{token}").text]), len(hits)
+
+
+def restore_afresh(**without):
+    entries = list(saving.entries())
+    for model in (Share, Node, Trace, Record):
+        model.objects.all().delete()
+    for entry in entries:
+        for name in without.get(entry.kind, ()):
+            del entry.fields[name]
+    restore(entries)
+
+
+@pytest.mark.parametrize("then", [lambda: None, lambda: call_command("rebuild"), restore_afresh])
+def test_a_link_shows_only_the_orphan_marks_that_its_trace_had(api, then):
+    trace = api.load(customer("first", 0))
+    api.http.patch(f"/api/v1/traces/{trace}", {"name": "Renamed"}, content_type="application/json")
+    token = token_of(api, trace)
+    api.upload([*customer("second", 10), mark("stamped-early-for-the-second", -5), mark("own", 1.5, "run-first")])
+    then()
+
+    assert api.trace(trace)["mark_count"] == 4
+    text, hits = all_that_it_shows(api, token, trace)
+    assert ("needle of first" in text, "-second" in text, "of second" in text, hits) == (True, False, False, 1)
+    [shown] = api.get(f"/api/ui/update?share={token}")["overview"]["traces"]
+    assert (shown["name"], shown["title"], shown["mark_count"]) == ("Renamed", api.trace(trace)["title"], 2)
+
+
+@pytest.mark.parametrize("then", [lambda: None, lambda: restore_afresh(share=["orphans"])])
+def test_a_link_of_the_first_release_goes_by_the_time_it_was_made(api, then):
+    trace = api.load(customer("first", 0))
+    token = token_of(api, trace)
+    api.upload(customer("second", 10))
+    Share.objects.update(orphans=None, created=datetime.fromtimestamp(DAY + 5, UTC))
+    then()
+    shown = api.get(f"/api/ui/update?share={token}")["nodes"]["key"]
+    assert sorted(shown) == sorted([key("mark-first"), key("run-first")])
+
+
+def test_a_link_keeps_its_orphan_marks_when_their_parent_arrives(api):
+    token = token_of(api, api.load(customer("first", 0)))
+    outer = api.load([start("implicit root", -1, None, name="the-second"), *customer("second", 10)])
+    text, hits = all_that_it_shows(api, token, outer)
+    assert ("needle of first" in text, "-second" in text, hits) == (True, False, 1)

@@ -75,7 +75,7 @@ def read_store_and_export(data):
         roots = import_items(project, items).roots
         editing.rebuild(project.pk)
         for root in roots[:2]:
-            subject = subjects.subtree_subject(project, root, "trace")
+            subject = subjects.subtree_subject(project, root)
             search.search(subject, "é")
             for name in FORMATS:
                 with suppress(Refused):

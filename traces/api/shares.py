@@ -15,7 +15,7 @@ from traces.access.rules import Need
 from traces.api.base import View
 from traces.models import access as models
 from traces.store import shares
-from traces.store.subjects import NotFound, locate, subtree_subject
+from traces.store.subjects import NotFound, locate
 
 
 class Share(Struct):
@@ -27,7 +27,7 @@ class Share(Struct):
     root: str
     """The key of the node at which the link's view begins."""
     whole: bool
-    """False if the trace has more than that node, what is beneath it, and its orphan marks."""
+    """False if the trace has more than the link shows: that node, what is beneath it, and the orphan marks it had."""
     created: str
     created_by: str | None
     expires: str | None
@@ -70,7 +70,7 @@ class ShareView(View):
             url=url,
             link=settings.PUBLIC_URL + url if settings.PUBLIC_URL else self.request.build_absolute_uri(url),
             root=share.key,
-            whole=subtree_subject(share.project, share.key).only is None,
+            whole=shares.subject_of(share).only is None,
             created=_time(share.created),
             created_by=share.created_by or None,
             expires=_time(share.expires) if share.expires else None,
@@ -98,7 +98,7 @@ class ShareDetail(ShareView):
     @extend_schema(operation_id="shares_destroy", responses={204: None})
     def delete(self, request: Request, id: str, share_id: int) -> Response:
         """Revoke a link. Pages that are open on it lose their connection."""
-        deleted, _ = shares.into(self.trace_at(id).traces[0]).filter(pk=share_id).delete()
-        if not deleted:
+        subject = self.trace_at(id)
+        if not shares.revoke(subject.project, shares.into(subject.traces[0]).filter(pk=share_id)):
             raise NotFound("There is no such link to this trace.")
         return Response(status=204)

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from traces.access.rules import DEFAULT_PROJECT
 from traces.models import Project
-from traces.store import sql
+from traces.store import shares, sql
 from traces.store.failures import explain
 
 WRONG_CALL = 2
@@ -22,6 +22,7 @@ def migrate() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            shares.list_missing_orphans()
 
 
 class StoreCommand(BaseCommand):

@@ -40,7 +40,7 @@ class Token(models.Model):
 
 
 class Share(models.Model):
-    """A public link to the node `key` and all beneath it."""
+    """A public link to the node `key`, all beneath it, and the `orphans`."""
 
     project = models.ForeignKey(Project, models.CASCADE, db_index=False, related_name="shares")
     key = models.CharField(max_length=36)
@@ -49,6 +49,8 @@ class Share(models.Model):
     created = models.DateTimeField(default=timezone.now, editable=False)
     created_by = models.CharField(max_length=150, blank=True, editable=False)
     expires = models.DateTimeField(null=True, blank=True)
+    orphans = models.JSONField(null=True, editable=False)
+    """The keys of the orphan marks that its trace had when it was made. The first release kept none: null."""
 
     class Meta:
         indexes = [models.Index(name="share_by_key", fields=["project", "key"])]

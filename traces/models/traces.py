@@ -144,6 +144,10 @@ class Tombstone(InProject):
 
     key = models.CharField(max_length=36)
     root = models.CharField(max_length=36)
+    version = models.BigIntegerField(null=True)
+    """The project's counter at the deletion. An import that began before it does not bring the trace back."""
+    needed_until = models.BigIntegerField(null=True)
+    """`prune` removes the row once this time is old. The first release kept none: null."""
 
     class Meta:
         constraints = [models.UniqueConstraint(name="tombstone_by_key", fields=["project", "key"])]

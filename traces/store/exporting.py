@@ -16,7 +16,10 @@ _NODES_AT_ONCE = 5000
 def part(subject: Subject, key: str) -> Subject:
     """The subtree of one of the subject's nodes."""
     root = reading.node(subject, key)
-    return subjects.subtree_subject(subject.project, root.key, "share" if subject.kind == "share" else "trace")
+    if subject.kind != "share":
+        return subjects.subtree_subject(subject.project, root.key)
+    is_top = root.key == subject.traces[0].root
+    return subject if is_top else subjects.shared_subject(subject.project, root.key, frozenset())
 
 
 def afresh(subject: Subject) -> Subject:
@@ -24,7 +27,9 @@ def afresh(subject: Subject) -> Subject:
     first = subject.traces[0]
     if subject.kind == "session":
         return subjects.session_subject([subject.project], first.session or "")
-    return subjects.subtree_subject(subject.project, first.root, subject.kind)
+    if subject.kind == "share":
+        return subjects.shared_subject(subject.project, first.root, subject.orphans)
+    return subjects.subtree_subject(subject.project, first.root)
 
 
 def _record_ids(subject: Subject, comparison: str) -> Iterator[int]:

@@ -1,19 +1,22 @@
-"""Public links. Each names a node, so that a merge never widens it."""
+"""Public links. Each names a node and its orphan marks, so that neither a merge nor another run's marks widen it."""
 
 import re
 import secrets
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.dispatch import receiver
 from django.utils import timezone
 
 from traces.models import Node, Project
 from traces.models.access import Share
-from traces.store import editing, subjects
+from traces.store import editing, sql, subjects
 from traces.store.commit import locked
 from traces.store.subjects import NotFound, Subject
+from traces.tree.times import SECOND
 from traces.tree.trace_summary import TraceSummary
 
 _TOKEN = re.compile("[0-9a-f]{40}")
@@ -25,11 +28,30 @@ def in_force() -> QuerySet[Share]:
 
 def create(project: Project, key: str, expires: datetime | None, created_by: str) -> Share:
     # Under the lock, so that a link never outlives a deletion, to open again when the trace is imported anew.
-    with locked(project.pk):
-        if not Node.objects.filter(project=project, key=key).exists():
-            raise NotFound("There is no such trace. It may have been deleted.")
-        token = secrets.token_hex(20)
-        return Share.objects.create(project=project, key=key, token=token, expires=expires, created_by=created_by)
+    with locked(project.pk) as commit:
+        orphans = [mark.key for mark in subjects.orphans_beside(project, key)]
+        commit.take()  # open lists say which traces are shared
+        return project.shares.create(
+            key=key, orphans=orphans, token=secrets.token_hex(20), expires=expires, created_by=created_by
+        )
+
+
+def revoke(project: Project, links: QuerySet[Share]) -> int:
+    """Gives how many there were."""
+    with locked(project.pk) as commit:
+        commit.take()
+        return links.filter(project=project).delete()[0]
+
+
+def located(links: QuerySet[Share]) -> QuerySet[Any]:
+    """Each link with the `trace_id` of the trace that it leads into."""
+    holder = Node.objects.filter(project=OuterRef("project"), key=OuterRef("key")).values("trace_id")
+    return links.annotate(trace_id=Subquery(holder))
+
+
+def shared_traces(projects: Collection[Project]) -> set[int]:
+    """The ids of the traces that a link in force leads into."""
+    return set(located(in_force().filter(project__in=projects)).values_list("trace_id", flat=True))
 
 
 def into(trace: TraceSummary) -> QuerySet[Share]:
@@ -45,9 +67,29 @@ def find(token: str) -> Share:
     return share
 
 
+def _orphans_of(share: Share) -> list[str]:
+    """A link of the first release lists none, and goes by time. A mark without one must name the trace itself."""
+    if share.orphans is not None:
+        return list(share.orphans)
+    made = share.created.timestamp() * SECOND
+    marks = subjects.orphans_beside(share.project, share.key)
+    return [mark.key for mark in marks if (mark.group if mark.start is None else mark.start <= made)]
+
+
+def list_missing_orphans() -> None:
+    """After an upgrade or a restore, so that what arrives from then on changes no link of the first release."""
+    for share in Share.objects.filter(orphans__isnull=True).select_related("project"):
+        with suppress(NotFound), locked(share.project_id):
+            Share.objects.filter(pk=share.pk).update(orphans=_orphans_of(share))
+
+
+def subject_of(share: Share) -> Subject:
+    with sql.snapshot():
+        return subjects.shared_subject(share.project, share.key, frozenset(_orphans_of(share)))
+
+
 def subject(token: str) -> Subject:
-    share = find(token)
-    return subjects.subtree_subject(share.project, share.key)
+    return subject_of(find(token))
 
 
 @receiver(editing.deleting)

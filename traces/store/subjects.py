@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 from typing import Literal
 
 from msgspec.structs import replace
@@ -28,7 +27,9 @@ class Subject:
     traces: tuple[TraceSummary, ...]
     """Oldest first. For part of a trace, the summary is of that part alone."""
     only: frozenset[int] | None = None
-    """The ids of the nodes in a part of a trace."""
+    """The ids of the nodes in a part of a trace. Whatever reads by `trace_ids` must leave all others out."""
+    orphans: frozenset[str] = frozenset()
+    """For a part or a public link, the keys of the only orphan marks that it may show."""
 
     @property
     def trace_ids(self) -> list[int]:
@@ -90,42 +91,73 @@ def session_subject(projects: Iterable[Project], session: str) -> Subject:
     raise NotFound("There is no such session.")
 
 
-@lru_cache(maxsize=8)
-def _part(
-    trace_id: int, _state: tuple[int, int], root_id: int, anchor: str | None
-) -> tuple[frozenset[int], TraceSummary]:
-    """The root, all beneath it, and the orphan marks that wait for `anchor`."""
-    links = sql.run("SELECT id, parent_id FROM traces_node WHERE trace_id = ?", trace_id)
-    orphans = sql.run(
-        "SELECT id FROM traces_node WHERE trace_id = ? AND anchor = ? AND kind <> 'scope'", trace_id, anchor
-    )
-    ids = [root_id, *(node_id for node_id, *_ in chain(depth_first(links, root_id), orphans))]
-    figures = TraceSummary()
-    for chunk in sql.chunks(ids, 20_000):
-        for node in rows.select_nodes("n.id IN ?*", chunk):
-            figures.add(node)
-            if node.id == root_id:
-                figures.set_root(node)
-    return frozenset(ids), figures
-
-
 def _has_other_top_scopes(trace: TraceSummary) -> bool:
     """A loop of parents, or one OTLP trace id, can put scopes beside the root."""
     where = "trace_id = ? AND parent_id IS NULL AND kind = 'scope' AND key <> ?"
     return bool(sql.run(f"SELECT 1 FROM traces_node WHERE {where} LIMIT 1", trace.id, trace.root))
 
 
-def subtree_subject(project: Project, key: str, kind: Literal["trace", "share"] = "share") -> Subject:
-    """The node `key` and all beneath it, and nothing of a larger trace that it has become part of."""
+def orphans_beside(project: Project, key: str) -> list[Node]:
+    """The orphan marks that go with a node: a lone root has all of its trace's, another scope those of its parent."""
+    trace = _holding(project, key)
+    orphans = "n.trace_id = ? AND n.parent_id IS NULL AND n.kind <> 'scope' AND n.key <> ?"
+    if trace.root == key and not _has_other_top_scopes(trace):
+        return rows.select_nodes(orphans, trace.id, key)
+    [root] = rows.load_nodes(project.pk, [key])
+    is_waiting = root.kind == "scope" and root.anchor
+    return rows.select_nodes(f"{orphans} AND n.anchor = ?", trace.id, key, root.anchor) if is_waiting else []
+
+
+@lru_cache(maxsize=64)
+def _is_all(trace_id: int, _state: tuple[int, int], key: str, orphans: frozenset[str]) -> bool:
+    tops = sql.run("SELECT key FROM traces_node WHERE trace_id = ? AND parent_id IS NULL", trace_id)
+    return all(top == key or top in orphans for (top,) in tops)
+
+
+@lru_cache(maxsize=8)
+def _part(
+    trace_id: int, _state: tuple[int, int], key: str, orphans: frozenset[str]
+) -> tuple[frozenset[int], TraceSummary]:
+    """The node `key`, all beneath it, and those of the `orphans` that are still in its trace."""
+    [trace] = rows.load_summaries([trace_id])
+    [root] = rows.load_nodes(trace.project_id, [key])
+    links = sql.run("SELECT id, parent_id FROM traces_node WHERE trace_id = ?", trace_id)
+    ids = {root.id, *(node_id for node_id, _ in depth_first(links, root.id))}
+    ids.update(mark.id for mark in rows.load_nodes(trace.project_id, orphans) if mark.trace_id == trace_id)
+    figures = TraceSummary(custom_name=trace.custom_name if trace.root == key else None)
+    for chunk in sql.chunks(ids, 20_000):
+        for node in rows.select_nodes("n.id IN ?*", chunk):
+            figures.add(node)
+            if trace.prompt_order.endswith(node.key):
+                figures.prompt = trace.prompt
+    figures.set_root(root)
+    return frozenset(ids), figures
+
+
+def _bounded(
+    kind: Literal["trace", "share"], project: Project, trace: TraceSummary, key: str, orphans: frozenset[str]
+) -> Subject:
+    only, figures = _part(trace.id, (trace.version, trace.received), key, orphans)
+    kept = {name: getattr(trace, name) for name in ("id", "project_id", "version", "epoch", "received", "live_until")}
+    return Subject(kind, project, (replace(figures, session=None, **kept),), only, orphans)
+
+
+def subtree_subject(project: Project, key: str) -> Subject:
+    """The node `key`, all beneath it and its orphan marks, and nothing else of a larger trace that it is part of."""
     with sql.snapshot():
         trace = _holding(project, key)
-        if trace.root == key and not (kind == "share" and _has_other_top_scopes(trace)):
-            return Subject(kind, project, (trace,))
-        [root] = rows.load_nodes(project.pk, [key])
-        anchor = root.anchor if root.kind == "scope" else None
-        only, figures = _part(trace.id, (trace.version, trace.received), root.id, anchor)
-    kept = {name: getattr(trace, name) for name in ("id", "project_id", "version", "epoch", "received", "live_until")}
-    return Subject(kind, project, (replace(figures, session=None, **kept),), only)
+        if trace.root == key:
+            return Subject("trace", project, (trace,))
+        return _bounded("trace", project, trace, key, frozenset(each.key for each in orphans_beside(project, key)))
+
+
+def shared_subject(project: Project, key: str, orphans: frozenset[str]) -> Subject:
+    """What a public link shows: the node `key`, all beneath it, and no orphan marks but these."""
+    with sql.snapshot():
+        trace = _holding(project, key)
+        if trace.root == key and _is_all(trace.id, (trace.version, trace.received), key, orphans):
+            return Subject("share", project, (trace,), orphans=orphans)
+        return _bounded("share", project, trace, key, orphans)
 
 
 def neighbours(trace: TraceSummary) -> tuple[TraceSummary | None, TraceSummary | None]:
