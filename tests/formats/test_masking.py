@@ -2,8 +2,12 @@ import json
 
 import pytest
 
+from tests.support import otlp as requests
+from tests.support import trajectories
 from tests.support.events import key, mark
 from traces.formats.masking import mask
+from traces.models import Record
+from traces.store import credentials
 
 
 def otlp(name, value):
@@ -51,3 +55,42 @@ def test_our_own_token_is_never_stored_and_the_report_counts_it(api):
     assert (report["masked"], api.outline(trace_id)) == (2, ["ran [masked] [orphan]"])
     assert token not in str(api.get(f"/api/ui/records?trace={trace_id}&key={key('m')}"))
     assert api.upload(events)["duplicates"] == 1
+
+
+RELAYS_LIST = [
+    "authorization",
+    "proxy-authorization",
+    "cookie",
+    "x-api-key",
+    "api-key",
+    "anthropic-api-key",
+    "X-Goog-Api-Key",
+]
+
+
+@pytest.mark.parametrize("name", RELAYS_LIST)
+def test_every_header_that_relay_calls_a_credential_is_masked(name):
+    flattened = otlp(f"http.request.header.{name.replace('-', '_')}", {"stringValue": "s3cret"})
+    masked, count = mask(json.dumps([{"headers": {name: "s3cret"}}, flattened]).encode())
+    assert (b"s3cret" in masked, count) == (False, 2)
+
+
+HEADERS = {"headers": {"x-goog-api-key": "s3cret"}}
+OLD_FILES = {
+    "atof": [mark("m", 1, uuid="not a uuid", data=HEADERS)],
+    "atif": trajectories.as_json(trajectories.trajectory(trajectories.user(extra=HEADERS), extra=HEADERS)),
+    "otlp": requests.as_json(requests.logs(requests.log(HEADERS, 1))),
+}
+
+
+@pytest.mark.parametrize("name", OLD_FILES)
+def test_an_old_file_adds_nothing_and_masks_what_was_stored_of_it(api, monkeypatch, name):
+    def secrets():
+        return sum(b"s3cret" in bytes(body) for body in Record.objects.values_list("body", flat=True))
+
+    with monkeypatch.context() as first_release:
+        first_release.setattr(credentials, "mask", lambda body: (body, 0))
+        trace = api.load(OLD_FILES[name])
+    assert secrets()
+    report = api.upload(OLD_FILES[name])
+    assert (report["added"], report["problems"], report["traces"][0]["id"], secrets()) == (0, [], trace, 0)

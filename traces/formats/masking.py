@@ -10,7 +10,8 @@ TOKEN_PREFIX = "rwt_"
 """Begins each of this product's tokens, and is followed by 32 or more letters and digits."""
 
 _TOKEN = re.compile(TOKEN_PREFIX.encode() + rb"[A-Za-z0-9]{32,}")
-_NAMES = r"(?:proxy[-_])?authorization|cookie|(?:x[-_])?api[-_]key"
+_NAMES = r"(?:proxy[-_])?authorization|cookie|(?:[a-z0-9]{1,32}[-_]){0,4}api[-_]key"
+"""Relay's own list, and every name that ends as its `x-goog-api-key` and `anthropic-api-key` do."""
 _SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)
 _FLATTENED_SECRET = re.compile(rf"(?:^|[._])headers?[._](?:{_NAMES})(?:\.\d+)?$", re.IGNORECASE)
 _HEADERS = re.compile(r"(?:^|[._])headers$", re.IGNORECASE)
