@@ -89,6 +89,12 @@ def writing() -> AbstractContextManager[None]:
     return sqlite_lock.transaction() if sql.is_sqlite() else transaction.atomic()
 
 
+def current_version(project_id: int) -> int:
+    """The last number that a committed write took."""
+    found = sql.run("SELECT counter FROM traces_project WHERE id = ?", project_id)
+    return Commit(project_id, found[0][0] if found else 0).last
+
+
 @contextmanager
 def locked(project_id: int) -> Iterator[Commit]:
     """Numbers are taken under the lock, so they rise in the order of commits, and a cursor misses nothing."""

@@ -45,7 +45,7 @@ def release(project_id: int, keys: Collection[str]) -> None:
         rows.save_summaries(running)
 
 
-def delete(project_id: int, roots: Iterable[str]) -> None:
+def delete(project_id: int, roots: Iterable[str], *, is_pruned: bool = False) -> None:
     """Delete the traces with these root keys, and their records: all of them, or none."""
     with locked(project_id) as commit:
         for root in dict.fromkeys(roots):
@@ -55,12 +55,11 @@ def delete(project_id: int, roots: Iterable[str]) -> None:
             if (trace := found[0]).root != root:
                 raise NotTheRoot("This id is now part of a larger trace. Delete that one by its own id.")
             deleting.send(TraceSummary, trace=trace)
-            tombstones.bury(trace)
+            tombstones.bury(commit, trace, is_pruned=is_pruned)
             own_keys = "SELECT key FROM traces_node WHERE trace_id = ?"
             sql.run(f"DELETE FROM traces_record WHERE project_id = ? AND key IN ({own_keys})", project_id, trace.id)
             sql.run("DELETE FROM traces_node WHERE trace_id = ?", trace.id)
             sql.run("DELETE FROM traces_trace WHERE id = ?", trace.id)
-            commit.take()
     empty_log()
 
 

@@ -10,12 +10,15 @@ from dataclasses import dataclass, field, replace
 from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
 from traces.store import failures, sql
+from traces.store.commit import current_version
 from traces.store.report import Report
 from traces.store.writer import Batch, write
+from traces.tree.readable import counted
 
 BATCH_RECORDS = 4000
 BATCH_BYTES = 16 * 2**20
 _FAULT = "The event could not be stored. The server's log says why."
+_DELETED = "A trace was deleted during this import, and stays deleted: {} of it left out. Import again to have it."
 _log = logging.getLogger(__name__)
 
 
@@ -82,11 +85,14 @@ def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
 
 def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = False) -> Report:
     report, rest, is_done = Report(), iter(items), False
+    since = current_version(project.pk)
     while not is_done:
         portion = next_portion(rest)
         report.add(portion.report)
-        report.add(*store_batches(project.pk, [Batch(portion.records)], live=live))
+        report.add(*store_batches(project.pk, [Batch(portion.records, since=since)], live=live))
         is_done = portion.is_last
         del portion  # before the next is read
+    if report.discarded and not live:
+        report.note(Problem(None, None, _DELETED.format(counted(report.discarded, "record"))))
     report.roots = roots_holding(project.pk, report.landmarks)
     return report

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from traces.models import Node, Trace
-from traces.store import editing, rows, shares, sql
+from traces.store import editing, rows, shares, sql, tombstones
 from traces.store.commit import locked
 from traces.tree.times import Nanoseconds
 from traces.tree.trace_summary import TraceSummary
@@ -37,8 +37,12 @@ def prune(project_id: int, cutoff: Nanoseconds, *, dry_run: bool) -> Iterator[Tr
             with locked(project_id):
                 # Asked again under the lock: one may have been pinned or shared meanwhile.
                 traces = rows.load_summaries(_old(project_id, cutoff).filter(id__in=ids).values_list("id", flat=True))
-                editing.delete(project_id, [trace.root for trace in traces])
+                editing.delete(project_id, [trace.root for trace in traces], is_pruned=True)
         yield from traces
+    has_more = not dry_run
+    while has_more:
+        with locked(project_id) as commit:
+            has_more = tombstones.forget_some(commit, cutoff)
     editing.empty_log()
 
 
@@ -49,4 +53,4 @@ def compact() -> None:
         sql.run("VACUUM")
         editing.empty_log()
     else:
-        sql.run("VACUUM (FULL, ANALYZE) traces_record, traces_node, traces_trace")
+        sql.run("VACUUM (FULL, ANALYZE) traces_record, traces_node, traces_trace, traces_tombstone")

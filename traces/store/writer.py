@@ -1,16 +1,14 @@
 """The one writer. Whatever the format and the route, records enter the store here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
 
 from traces.formats.forms import FORMS, meaning
-from traces.formats.jsontext import dumps, loads
-from traces.formats.masking import mask
 from traces.formats.records import Problem, Record
-from traces.store import rows, sql, tombstones
+from traces.store import credentials, rows, sql, tombstones
 from traces.store.commit import Commit, locked
 from traces.store.projection.project import project
 from traces.store.report import Report
@@ -28,17 +26,8 @@ class Batch:
     replaces: bool = False
     """The records are a whole document: what its source said earlier in the same traces, and says no more, is removed.
     Events that are the same everywhere (those of a `unique` form) are never removed."""
-
-
-def _mask(record: Record) -> int:
-    if FORMS[record.form].binary:
-        return 0
-    record.body, count = mask(record.body)
-    if record.context and (masked := mask(dumps(record.context)))[1]:
-        record.context, record.facts = loads(masked[0]), None
-    if count:
-        record.facts = None
-    return count if FORMS[record.form].counted else 0
+    since: int | None = None
+    """For a part of an import, the project's version when that began. A trace deleted since then stays deleted."""
 
 
 class _Admission:
@@ -56,7 +45,10 @@ class _Admission:
             return True
         place = record.key, record.form, record.slot
         if place not in self._meanings:
-            rivals = (held for held in self.held[record.key] if (held.key, held.form, held.slot) == place)
+            rivals = [held for held in self.held[record.key] if (held.key, held.form, held.slot) == place]
+            if masked := credentials.mask_again(rivals):
+                credentials.save(self.commit.project_id, masked)
+                self.changed[record.key] = self.held[record.key]
             self._meanings[place] = set(map(meaning, rivals))
         known = self._meanings[place]
         count = len(known)
@@ -117,11 +109,8 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Report]], live: bool) 
     project_id = commit.project_id
     arrived = [record for batch, _ in batches for record in batch.records]
     keys = {record.key for record in arrived}
-    buried: Collection[str] = ()
-    if live:
-        buried = tombstones.buried(project_id, arrived)
-    else:
-        tombstones.lift(project_id, keys)
+    lifting = -1 if live else min(commit.last if batch.since is None else batch.since for batch, _ in batches)
+    buried = tombstones.buried(commit, arrived, lifting)
     parents = {record.facts.parent for record in arrived if record.facts and record.facts.parent}
     nodes = {node.key: node for node in rows.load_nodes(project_id, keys | parents)}
     admission = _Admission(commit, rows.load_records(project_id, nodes.keys() & keys))
@@ -144,7 +133,7 @@ def write(project_id: int, batches: Sequence[Batch], *, live: bool) -> list[Repo
 
     `live` is for a producer or a followed file: its open traces are running, and deleted ones stay deleted.
     """
-    reports = [Report(masked=sum(map(_mask, batch.records))) for batch in batches]
+    reports = [Report(masked=sum(map(credentials.mask_record, batch.records))) for batch in batches]
     work = list(zip(batches, reports, strict=True))
     # A replacement reads the store, so it must see what the batches before it wrote.
     steps = [[pair] for pair in work] if any(batch.replaces for batch in batches) else [work]

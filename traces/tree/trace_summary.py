@@ -22,6 +22,14 @@ def _plus(total: Number | None, amount: Number | None, sign: int = 1) -> Number 
     return total if amount is None else (total or 0) + sign * amount
 
 
+def joined_names(name: str | None, other: str | None) -> str | None:
+    """The name of a trace that is made of renamed ones keeps each of theirs."""
+    if not name or not other:
+        return name or other
+    held = name.split(" + ")
+    return " + ".join([name, *(part for part in other.split(" + ") if part not in held)])
+
+
 def _times(node: Node) -> list[Nanoseconds]:
     return [] if node.flags & Flag.COPIED else [time for time in (node.start, node.end) if time is not None]
 
@@ -185,7 +193,7 @@ class TraceSummary(Struct, gc=False):
     def inherit(self, other: "TraceSummary") -> None:
         """Keep what is not in the records, from a trace that this one succeeds."""
         self.pinned |= other.pinned
-        self.custom_name = self.custom_name or other.custom_name
+        self.custom_name = joined_names(self.custom_name, other.custom_name)
         self.live_until = max(self.live_until, other.live_until)
         self.fed_by = self.fed_by or other.fed_by
         if other.gaps:

@@ -13,11 +13,12 @@ from django.db import transaction
 
 from traces import models
 from traces.formats.records import Record
-from traces.store import rows, sql
+from traces.store import credentials, rows, shares, sql
 from traces.store.backup.archive import BackupEntry, BadBackup
-from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, USER_FIELDS
+from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, TOMBSTONE_FIELDS, USER_FIELDS
 from traces.store.commit import locked
 from traces.store.projection.project import reproject_all
+from traces.tree.trace_summary import joined_names
 
 _ROWS_AT_ONCE = 2000
 _BYTES_AT_ONCE = 16 * 2**20
@@ -28,7 +29,8 @@ class NotEmpty(Exception):
 
 
 def _chosen(entry: BackupEntry, names: Iterable[str]) -> dict[str, Any]:
-    return {name: entry.fields[name] for name in names}
+    """A field that an earlier release did not write is null."""
+    return {name: entry.fields.get(name) for name in names}
 
 
 def _permissions(entry: BackupEntry) -> list[Permission]:
@@ -66,6 +68,7 @@ class _Restorer:
             for entry in entries:
                 fields = _chosen(entry, ("key", "form", "slot", "source", "context"))
                 pending.append(record := Record(id=commit.take(), body=entry.body or b"", **fields))
+                credentials.mask_record(record)  # an earlier release masked fewer
                 size += len(record.body)
                 if len(pending) >= _ROWS_AT_ONCE or size >= _BYTES_AT_ONCE:
                     rows.insert_records(commit.project_id, pending)
@@ -84,14 +87,14 @@ class _Restorer:
             traces = {trace.id: trace for trace in rows.load_summaries({root.trace_id for root in roots})}
             for root in roots:
                 trace, fields = traces[root.trace_id], saved[root.key]
-                trace.custom_name = trace.custom_name or fields["name"]
+                trace.custom_name = joined_names(trace.custom_name, fields["name"])
                 trace.pinned |= fields["pinned"]
                 trace.received = fields["received"]
             rows.save_summaries(traces.values())
 
     def tombstone(self, entries: Iterator[BackupEntry]) -> None:
-        values = ((self.current.pk, entry.fields["key"], entry.fields["root"]) for entry in entries)
-        sql.with_rows(sql.insertion("traces_tombstone", ("project_id", "key", "root")), values)
+        values = ((self.current.pk, *_chosen(entry, TOMBSTONE_FIELDS).values()) for entry in entries)
+        sql.with_rows(sql.insertion("traces_tombstone", ("project_id", *TOMBSTONE_FIELDS)), values)
 
     def member(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
@@ -105,6 +108,7 @@ class _Restorer:
     def share(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             self.current.shares.get_or_create(defaults=_chosen(entry, SHARE_FIELDS), token=entry.fields["token"])
+        shares.list_missing_orphans()
 
 
 def restore(entries: Iterable[BackupEntry]) -> Counter[str]:

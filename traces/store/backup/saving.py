@@ -26,7 +26,8 @@ USER_FIELDS = (
     "last_login",
 )
 TOKEN_FIELDS = ("name", "scope", "digest", "hint", "created", "last_used")
-SHARE_FIELDS = ("key", "token", "created", "created_by", "expires")
+SHARE_FIELDS = ("key", "token", "created", "created_by", "expires", "orphans")
+TOMBSTONE_FIELDS = ("key", "root", "needed_until")
 
 _ROWS_AT_ONCE = 2000
 _BYTES_AT_ONCE = 16 * 2**20
@@ -76,8 +77,8 @@ def _project(project: Project) -> Iterator[BackupEntry]:
         yield BackupEntry(
             "trace", {"root": root, "name": name and from_column(name), "pinned": pinned, "received": received}
         )
-    for key, root in _pages(Tombstone.objects.filter(project=project), "key", "root"):
-        yield BackupEntry("tombstone", {"key": key, "root": root})
+    for values in _pages(Tombstone.objects.filter(project=project), *TOMBSTONE_FIELDS):
+        yield BackupEntry("tombstone", dict(zip(TOMBSTONE_FIELDS, values, strict=True)))
     for user, role in project.members.order_by("pk").values_list("user__username", "role"):
         yield BackupEntry("member", {"user": user, "role": role})
     yield from (BackupEntry("token", dict(token)) for token in project.tokens.order_by("pk").values(*TOKEN_FIELDS))
