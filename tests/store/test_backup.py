@@ -48,7 +48,7 @@ def damaged():
     text = zstandard.ZstdDecompressor().decompressobj().decompress(content)
     yield "not a file that", b""
     yield "not a file that", capture("marks").read_bytes()
-    yield "later release", zstandard.compress(text.replace(b'"version": 1', b'"version": 2', 1))
+    yield "later release", zstandard.compress(text.replace(b'"version": 1', b'"version": 99', 1))
     yield "cut short", zstandard.compress(text[: text.rindex(b'{"entry": "end"')])
     yield "cut short", zstandard.compress(text[: text.index(b'"kind"') + 3])
     yield "damaged", zstandard.compress(text.replace(b"route.chosen", b"route.frozen"))

@@ -17,6 +17,7 @@ from traces.formats.limits import Unreadable
 from traces.formats.scanner import as_problem
 from traces.store.importer import import_items
 from traces.store.report import Report
+from traces.store.sources import KnownSources
 
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
 _FORM = {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}
@@ -49,7 +50,7 @@ class Imports(View):
                 report = Report()
                 report.note(as_problem(error))
             else:
-                report = import_items(project, read_files(files, settings.LIMITS))
+                report = import_items(project, read_files(files, settings.LIMITS, KnownSources(project.pk)))
         if not report.roots and not report.problem_count:
             report.note(NO_TRACES)
         return Response(present.import_report(project, report), _status(report))

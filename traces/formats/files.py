@@ -14,6 +14,7 @@ from traces.formats.onefile import FileReader
 from traces.formats.records import Problem, ReadItem, Record, Skipped
 from traces.formats.registry import FORMATS, titles
 from traces.formats.scanner import as_problem
+from traces.formats.sources import Sources
 
 __all__ = ["NO_TRACES", "InputFile", "read_files"]
 
@@ -65,7 +66,9 @@ class _Import:
             number += 1
 
 
-def read_files(files: Iterable[InputFile | Problem], limits: Limits) -> Iterator[ReadItem]:
+def read_files(
+    files: Iterable[InputFile | Problem], limits: Limits, sources: Sources | None = None
+) -> Iterator[ReadItem]:
     """All that the files hold."""
     given = list(islice(files, limits.archive_files + 1))
     if len(given) > limits.archive_files:
@@ -73,7 +76,7 @@ def read_files(files: Iterable[InputFile | Problem], limits: Limits) -> Iterator
         return
     yield from (each for each in given if isinstance(each, Problem))
     with ExitStack() as stack:
-        allowance = Allowance(limits)
+        allowance = Allowance(limits, sources or Sources())
         plain = []
         for each in Archives(allowance, stack).expand(each for each in given if isinstance(each, InputFile)):
             if isinstance(each, InputFile):

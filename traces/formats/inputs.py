@@ -15,6 +15,7 @@ from typing import IO, Any
 import zstandard
 
 from traces.formats.limits import Limits, PastLimit, Unreadable
+from traces.formats.sources import Sources
 from traces.tree.identity import Source
 
 CHUNK = 2**16
@@ -35,7 +36,7 @@ class InputFile:
     named: bool = True
     """False for a file that was only found in a folder, which is passed over if it is no trace."""
     source: Source | None = None
-    """Set for a followed path or a producer. Otherwise the content is the source."""
+    """Set for a followed path or a producer. See `Sources`."""
     size: int = 0
     """Where it is known, for showing progress."""
 
@@ -50,10 +51,10 @@ def overdrawn(limits: Limits) -> PastLimit:
 
 
 class Allowance:
-    """The bytes that one import may unpack. A file that is read twice is charged once."""
+    """The bytes that one import may unpack, and its `sources`. A file that is read twice is charged once."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self, limits: Limits, sources: Sources) -> None:
+        self.limits, self.sources = limits, sources
         self.used = 0
         self._reached: dict[object, int] = {}
 
@@ -158,7 +159,15 @@ def buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(Chunks(with_full_head()), CHUNK)
 
 
+def skip_hole(stream: io.BufferedReader) -> None:
+    """A log that was truncated under its writer begins with as many NULs as had been written."""
+    if stream.peek().startswith(bytes(4)):
+        while (head := stream.peek()).startswith(b"\0"):
+            stream.read(len(head) - len(head.lstrip(b"\0")))
+
+
 def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
+    skip_hole(stream)
     encoding = json.detect_encoding(stream.peek()[:4])
     if encoding == "utf-8":
         return stream

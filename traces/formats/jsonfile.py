@@ -10,7 +10,7 @@ from itertools import chain
 from traces.formats.contract import AsLines, FileContext, Found, JsonObject
 from traces.formats.inputs import read_all
 from traces.formats.limits import Unreadable
-from traces.formats.lines import feed_lines, recognise
+from traces.formats.lines import feed_lines, mend_line, recognise
 from traces.formats.records import Problem, Record
 from traces.formats.registry import FORMATS, NOT_A_TRACE, any_of
 from traces.formats.scanner import Scanner, as_problem
@@ -53,7 +53,11 @@ class JsonFileReader:
             return
         for number, line in enumerate(lines, 1):
             if line and not line.isspace():
-                yield from self._text(line.rstrip(b"\r\n"), number)
+                for item in self._text(line.rstrip(b"\r\n"), number):
+                    if type(item) is Problem and told and told.lines and not self._rest:
+                        yield from mend_line(told.lines.reader(self.context, None), line.strip(), item)
+                    else:
+                        yield item
             if self._rest:
                 yield from feed_lines(self._rest.reader(self.context, None), lines, number + 1)
 

@@ -1,6 +1,7 @@
 """Formats of lines: which one a file is in, and feeding its reader."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import DecodeError, Raw
@@ -19,6 +20,9 @@ FIRST_LINES = 50
 _MOST_HELD = 64 * MIB
 _LONG_MEMBER = MIB
 _EMPTY: dict[bytes, Json] = {b"{": {}, b"[": []}
+_BACKWARDS = re.compile(rb'"(?:[^"]++|"\\)*+"|[{}]')
+"""A brace or a string, in reversed text."""
+_MENDED = "The line was cut off, and the next was appended to it. What is whole in them was read."
 _members = Decoder(dict[str, Raw]).decode
 
 
@@ -76,4 +80,26 @@ def feed_lines(
                 else:
                     yield replace(item, file=file, line=number)
         except Unreadable as error:
-            yield replace(as_problem(error, number), file=file)
+            yield from mend_line(reader, line, replace(as_problem(error, number), file=file))
+
+
+def _last_object(line: bytes) -> bytes:
+    """The text from the brace that matches the last one. It is found from the end, since the beginning is broken."""
+    depth = 0
+    for token in _BACKWARDS.finditer(line[::-1]) if line.endswith(b"}") else ():
+        depth += (token[0] == b"}") - (token[0] == b"{")
+        if depth == 0:
+            return line[-token.end() :]
+    return b""
+
+
+def mend_line(reader: LineReader, line: bytes, problem: Problem) -> Iterator[Record | Problem]:
+    """A writer that starts again after a crash appends a whole line to the one that was cut."""
+    whole = b"" if problem.past_limit else _last_object(line)
+    if len(whole) == len(line) or not format_of_line(whole):
+        yield problem
+        return
+    cut = line[: -len(whole)]
+    yield replace(problem, message=_MENDED, is_mended=True)
+    for part in (cut, whole) if format_of_line(cut) else (whole,):  # it may have lacked only its line break
+        yield from feed_lines(reader, [part], problem.line or 1, problem.file)

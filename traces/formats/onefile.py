@@ -9,11 +9,11 @@ from hashlib import sha256
 from traces.formats.contract import AsStream, FileContext, Found
 from traces.formats.inputs import CHUNK, Content, as_utf8
 from traces.formats.jsonfile import JsonFileReader
-from traces.formats.jsontext import dumps, loads
 from traces.formats.limits import Unreadable
-from traces.formats.records import Problem, Record
+from traces.formats.records import Problem
 from traces.formats.registry import FORMATS, NOT_A_TRACE, SIGNATURE
 from traces.formats.scanner import as_problem
+from traces.formats.sources import digest_log
 from traces.tree.identity import Source, source_of
 
 _TRACE_NAME = re.compile("|".join(each.file_names for each in FORMATS if each.file_names))
@@ -92,15 +92,10 @@ class FileReader:
             yield Problem(None, None, self.content.damage)
 
     def _source(self) -> Source:
-        """A digest of the records, however they are laid out, encoded or packed."""
-        if self.file.source is not None:
-            return self.file.source
-        digest = sha256()
         with self.content.open() as stream:
-            for value in JsonFileReader(FileContext(path=self.file.path, limits=self.limits)).read(as_utf8(stream)):
-                if type(value) is Record:
-                    digest.update(dumps(loads(value.body), sort_keys=True))
-        return source_of("content", digest.hexdigest())
+            reader = JsonFileReader(FileContext(path=self.file.path, limits=self.limits))
+            digests = digest_log(reader.read(as_utf8(stream)))
+        return self.content.allowance.sources.of_log(self.file, digests)
 
     def _text_source(self) -> Source:
         """A digest of all but white space."""

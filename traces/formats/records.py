@@ -38,6 +38,8 @@ class Problem(Struct, frozen=True):
     line: int | None
     message: str
     past_limit: bool = False
+    is_mended: bool = False
+    """The line was broken, and the whole one that had been appended to it was read all the same."""
 
 
 class Skipped(Struct, frozen=True):

@@ -13,6 +13,7 @@ from traces.ingest.sender import Sender
 from traces.models import Project
 from traces.store.importer import import_items
 from traces.store.report import Report
+from traces.store.sources import KnownSources
 
 
 async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
@@ -24,7 +25,8 @@ async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) 
             raise Unreadable("The body is empty.")
         # Its content is its source. Steps are known by position, so under the producer's every run would collide.
         file = InputFile(name=name, open=lambda: io.BytesIO(body))
-        return import_items(Project(pk=project_id), read_files([file], settings.LIMITS), live=True)
+        items = read_files([file], settings.LIMITS, KnownSources(project_id))
+        return import_items(Project(pk=project_id), items, live=True)
 
     report = await take_document(scope, receive, store)
     sender.took(report.added + report.duplicates, report.problems)

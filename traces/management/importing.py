@@ -20,6 +20,7 @@ from traces.management.terminal import harmless
 from traces.models import Project
 from traces.store.importer import import_items
 from traces.store.report import Report
+from traces.store.sources import KnownSources
 from traces.tree.readable import counted
 
 STANDARD_INPUT = Path("-")
@@ -47,7 +48,7 @@ def import_paths(project: Project, paths: Iterable[Path]) -> Report:
             is_pipe = not path.is_dir() and not path.is_file()
             files += [_spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
         shown = stack.enter_context(with_progress(files))
-        report = import_items(project, read_files(shown, settings.LIMITS))
+        report = import_items(project, read_files(shown, settings.LIMITS, KnownSources(project.pk)))
     if not report.roots and not report.problem_count:
         report.note(NO_TRACES)
     return report

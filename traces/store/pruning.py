@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from traces.models import Node, Trace
 from traces.store import editing, rows, shares, sql, tombstones
 from traces.store.commit import locked
+from traces.store.sources import KnownSources
 from traces.tree.times import Nanoseconds
 from traces.tree.trace_summary import TraceSummary
 
@@ -43,6 +44,8 @@ def prune(project_id: int, cutoff: Nanoseconds, *, dry_run: bool) -> Iterator[Tr
     while has_more:
         with locked(project_id) as commit:
             has_more = tombstones.forget_some(commit, cutoff)
+    if not dry_run:
+        KnownSources(project_id).forget_unused()
     editing.empty_log()
 
 

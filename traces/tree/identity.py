@@ -39,8 +39,18 @@ def derived_key(within: object, *name: object) -> str:
     It is a version 8 UUID, so exports can carry it as an id. Keys of one `within` share their first digits, which keeps
     them together in an index.
     """
-    head, tail = _digest(4, within).hex(), _digest(11, within, *name).hex()
+    head, tail = key_prefix(within), _digest(11, within, *name).hex()
     return _dashed(f"{head}{tail[:4]}8{tail[4:7]}8{tail[7:]}")
+
+
+def key_prefix(within: object) -> str:
+    """The first digits of every key that is derived `within` something."""
+    return _digest(4, within).hex()
+
+
+def key_range(within: object) -> tuple[str, str]:
+    """Bounds for those keys, for a look into an index."""
+    return _dashed(key_prefix(within) + "0" * 24), _dashed(key_prefix(within) + "f" * 24)
 
 
 def is_time_ordered(key: str) -> bool:

@@ -45,6 +45,12 @@ class Document:
             yield document
             pending += document.embedded
 
+    def opening(self) -> str:
+        """What stays the same while a run is written again and again."""
+        first = [part.value for part in self.steps[:1] or self.events[:1]]
+        names = [self.header.get(name) for name in ("session_id", "trajectory_id")]
+        return sha256(dumps([names, first], sort_keys=True)).hexdigest()
+
     def digest(self) -> str:
         """The same however the JSON is laid out."""
         digest = sha256()

@@ -17,7 +17,6 @@ from traces.formats.jsontext import parse
 from traces.formats.limits import Unreadable
 from traces.formats.records import Problem, Record
 from traces.formats.scanner import Written, as_problem
-from traces.tree.identity import source_of
 
 
 class TrajectoryGathering:
@@ -36,10 +35,10 @@ class TrajectoryGathering:
 
     def read(self, value: object, file: InputFile, number: int) -> Iterator[Record | Problem]:
         document = cast("Document", value)
-        trial, source = self.trials.holding(file.path), file.source
-        if source is None:
-            # Two trials can have the very same trajectory, and are two runs all the same.
-            source, number = source_of("content", document.digest() + (trial.digest if trial else "")), 0
+        trial = self.trials.holding(file.path)
+        # Two trials can have the very same trajectory, and are two runs all the same.
+        digest = document.digest() + (trial.digest if trial else "")
+        source, number = self.allowance.sources.of_document(file, number, digest, document.opening())
         reader = DocumentReader(document, source, number, self.limits)
         yield from reader.read()
         self.found.setdefault(

@@ -17,7 +17,8 @@ import zstandard
 
 from traces.tree.readable import counted
 
-VERSION = 1
+VERSION = 2
+"""2 added the entries `document` and `prefix`."""
 _OPENING = b'{"entry": "relay-web backup"'
 _COUNTED = ("project", "trace", "record", "share", "token", "user")
 

@@ -4,7 +4,7 @@ Rows are numbered anew, since numbers depend on the project's id. Links hold no 
 """
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -13,11 +13,13 @@ from django.db import transaction
 
 from traces import models
 from traces.formats.records import Record
+from traces.models.following import FollowedDocument, FollowedPath, LogPrefix
 from traces.store import credentials, rows, shares, sql
 from traces.store.backup.archive import BackupEntry, BadBackup
 from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, TOMBSTONE_FIELDS, USER_FIELDS
 from traces.store.commit import locked
 from traces.store.projection.project import reproject_all
+from traces.store.sources import PREFIX_FIELDS, SeenDocument
 from traces.tree.trace_summary import joined_names
 
 _ROWS_AT_ONCE = 2000
@@ -60,7 +62,8 @@ class _Restorer:
     def project(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             self.current, _ = models.Project.objects.get_or_create(name=entry.fields["name"])
-            models.Tombstone.objects.filter(project=self.current).delete()
+            for model in (models.Tombstone, FollowedPath, FollowedDocument, LogPrefix):
+                model.objects.filter(project=self.current).delete()
 
     def record(self, entries: Iterator[BackupEntry]) -> None:
         with locked(self.current.pk) as commit:
@@ -92,9 +95,18 @@ class _Restorer:
                 trace.received = fields["received"]
             rows.save_summaries(traces.values())
 
+    def _insert(self, table: str, names: Sequence[str], entries: Iterator[BackupEntry]) -> None:
+        values = ((self.current.pk, *_chosen(entry, names).values()) for entry in entries)
+        sql.with_rows(sql.insertion(table, ("project_id", *names)), values)
+
     def tombstone(self, entries: Iterator[BackupEntry]) -> None:
-        values = ((self.current.pk, *_chosen(entry, TOMBSTONE_FIELDS).values()) for entry in entries)
-        sql.with_rows(sql.insertion("traces_tombstone", ("project_id", *TOMBSTONE_FIELDS)), values)
+        self._insert("traces_tombstone", TOMBSTONE_FIELDS, entries)
+
+    def document(self, entries: Iterator[BackupEntry]) -> None:
+        self._insert("traces_followeddocument", SeenDocument._fields, entries)
+
+    def prefix(self, entries: Iterator[BackupEntry]) -> None:
+        self._insert("traces_logprefix", PREFIX_FIELDS, entries)
 
     def member(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:

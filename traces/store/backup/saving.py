@@ -8,9 +8,11 @@ from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 
 from traces.models import Project, Tombstone, Trace
+from traces.models.following import FollowedDocument, LogPrefix
 from traces.store import rows, sql
 from traces.store.backup.archive import BackupEntry
 from traces.store.commit import Commit
+from traces.store.sources import PREFIX_FIELDS, SeenDocument
 from traces.store.text import from_column
 
 USER_FIELDS = (
@@ -79,6 +81,12 @@ def _project(project: Project) -> Iterator[BackupEntry]:
         )
     for values in _pages(Tombstone.objects.filter(project=project), *TOMBSTONE_FIELDS):
         yield BackupEntry("tombstone", dict(zip(TOMBSTONE_FIELDS, values, strict=True)))
+    for kind, model, names in (
+        ("document", FollowedDocument, SeenDocument._fields),
+        ("prefix", LogPrefix, PREFIX_FIELDS),
+    ):
+        for values in _pages(model.objects.filter(project=project), *names):
+            yield BackupEntry(kind, dict(zip(names, values, strict=True)))
     for user, role in project.members.order_by("pk").values_list("user__username", "role"):
         yield BackupEntry("member", {"user": user, "role": role})
     yield from (BackupEntry("token", dict(token)) for token in project.tokens.order_by("pk").values(*TOKEN_FIELDS))
