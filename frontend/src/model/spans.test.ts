@@ -20,21 +20,41 @@ test("an open scope reaches the present while its run goes on, else the last tha
   expect(drawn(outline)).toEqual(["run open 0..4", "tool open 1..4", "note point 4..4"]);
 });
 
-test("a step with one time is an estimate up to the next step, and what has none lies within its parent", () => {
+test("a step with one time is an estimate back to the step before, and what has none lies within its parent", () => {
   const outline = `
     run
-      one 0..
+      question 0.. kind=message
+      one 3.. category=llm
         call
-      *note 1
-      two 3..
-      three 5..`;
+      *note 4
+      two 5.. category=llm
+      thanks 60.. kind=message
+      three 62.. category=llm`;
   expect(drawn(outline)).toEqual([
-    "run estimate 0..5",
+    "run estimate 0..62",
+    "question point 0..0",
     "one estimate 0..3",
     "call within 0..3",
-    "note point 1..1",
+    "note point 4..4",
     "two estimate 3..5",
-    "three point 5..5",
+    "thanks point 60..60",
+    "three estimate 60..62",
+  ]);
+});
+
+test("a step is not charged with a sub-agent before it, nor drawn back to a later time", () => {
+  const outline = `
+    run 1..30
+      one 2.. category=llm
+        helper 3..20 category=agent
+      two 24.. category=llm
+      three 24.. category=llm`;
+  expect(drawn(outline)).toEqual([
+    "run bar 0..29",
+    "one estimate 0..19",
+    "helper bar 2..19",
+    "two estimate 19..23",
+    "three point 23..23",
   ]);
 });
 

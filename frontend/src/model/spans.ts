@@ -10,7 +10,7 @@ export const Shape = {
   bar: 2,
   /** Begun and not ended. It reaches the present, which is Infinity here, or the last that its run was heard of. */
   open: 3,
-  /** Up to the next step, or around its children. */
+  /** Back to the step before, or around its children. */
   estimate: 4,
   /** It has no time, and lies somewhere within its parent. */
   within: 5,
@@ -78,6 +78,9 @@ function bySteps(tree: Tree): Spans {
   return spans;
 }
 
+/** The categories of an agent's step. */
+const STEPS = ["llm", "function"];
+
 function byTime(tree: Tree, first: number, isRunning: (top: NodeIndex) => boolean): Spans {
   const spans = blank(tree, first);
   const { from, to, shape } = spans;
@@ -90,21 +93,19 @@ function byTime(tree: Tree, first: number, isRunning: (top: NodeIndex) => boolea
     if (!(from[node] <= time)) from[node] = time;
     if (!(to[node] >= time)) to[node] = time;
   };
-  const nextStep = new Float64Array(tree.count);
-  const laterChild = new Float64Array(tree.count + 1).fill(Number.NaN);
   for (let rank = tree.count - 1; rank >= 0; rank--) {
     const node = order[rank];
     widen(node, start[node] - first);
     widen(node, end[node] - first);
     if (to[node] > spans.extent) spans.extent = to[node];
-    nextStep[node] = laterChild[parent[node] + 1];
-    if (codes.kind[node] !== markCode && from[node] >= 0) laterChild[parent[node] + 1] = from[node];
     if (parent[node] === NONE) continue;
     widen(parent[node], from[node]);
     widen(parent[node], to[node]);
   }
 
   let present = 0;
+  /** By parent, one place on for the top level: the latest time of its children so far, marks aside. */
+  const reached = new Float64Array(tree.count + 1).fill(Number.NaN);
   for (const node of order) {
     const [began, ended, above] = [start[node] - first, end[node] - first, parent[node]];
     if (above === NONE) present = isRunning(node) ? Number.POSITIVE_INFINITY : to[node];
@@ -113,10 +114,16 @@ function byTime(tree: Tree, first: number, isRunning: (top: NodeIndex) => boolea
       from[node] = from[above];
       to[node] = to[above];
       shape[node] = Shape.within;
-    } else if (codes.kind[node] === markCode) {
+      continue;
+    }
+    if (codes.kind[node] === markCode) {
       from[node] = to[node] = began >= 0 ? began : from[node];
       shape[node] = Shape.point;
-    } else if (began >= 0 && ended >= 0) {
+      continue;
+    }
+    const before = reached[above + 1];
+    if (!(before >= to[node])) reached[above + 1] = to[node];
+    if (began >= 0 && ended >= 0) {
       from[node] = Math.min(began, ended);
       to[node] = Math.max(began, ended);
       shape[node] = ended >= began ? Shape.bar : Shape.estimate;
@@ -126,10 +133,11 @@ function byTime(tree: Tree, first: number, isRunning: (top: NodeIndex) => boolea
       shape[node] = Shape.open;
     } else {
       if (began >= 0) from[node] = began;
-      // The last step of a parent has no next one, and may last as long as the parent does.
-      const next = above === NONE ? 0 : Number.isNaN(nextStep[node]) ? to[above] : nextStep[node];
       if (ended >= 0) to[node] = ended;
-      else if (began >= 0 && next > to[node] && Number.isFinite(next)) to[node] = next;
+      else if (began >= 0 && above !== NONE && STEPS.includes(tree.category(node) ?? "")) {
+        // A step is stamped once its reply has come, so its time is the time before. docs/formats.md has the figures.
+        from[node] = Math.min(began, before >= 0 ? before : from[above]);
+      }
       shape[node] = to[node] > from[node] ? Shape.estimate : Shape.point;
     }
   }
