@@ -2,13 +2,16 @@
 
 from msgspec import Struct
 
-from traces.tree.nodes import Json, Kind, Severity, Status
+from traces.tree.nodes import Json, Kind, Properties, Severity, Status
 from traces.tree.trace_summary import TraceStatus
 from traces.tree.usage import Usage
 
 
 class Trace(Struct, kw_only=True):
-    """One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived."""
+    """One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived.
+
+    The cost in `usage` lacks `unpriced_call_count` calls, and its tokens lack `unmetered_call_count`.
+    """
 
     id: str
     url: str
@@ -25,7 +28,11 @@ class Trace(Struct, kw_only=True):
     node_count: int
     mark_count: int
     error_count: int
+    tool_count: int
+    tool_error_count: int
     call_count: int
+    unpriced_call_count: int
+    unmetered_call_count: int
     usage: Usage
     stated_usage: Usage | None
     pinned: bool
@@ -34,6 +41,7 @@ class Trace(Struct, kw_only=True):
     task: str | None
     reward: float | None
     exception: str | None
+    properties: Properties
     notes: list[str]
 
 
@@ -52,7 +60,9 @@ class Node(Struct, kw_only=True):
     end: str | None
     status: Status | None
     flags: list[str]
+    tool: str | None
     model: str | None
+    response_id: str | None
     usage: Usage | None
     severity: Severity | None
     role: str | None
@@ -122,9 +132,9 @@ class Columns(Struct, kw_only=True):
     """Nodes, a column for each field.
 
     Times are nanoseconds after `origin`. `kind`, `name`, `category`, `status`, `flags` (names joined by spaces),
-    `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is an `id`, or 0.
-    Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage` has an entry
-    `[row, input, output, cached, cost]` for each row that has any.
+    `tool`, `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is an `id`,
+    or 0. Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage` has an
+    entry for each row that has any: the row, and then the fields of a `Usage` in their order.
     """
 
     origin: str
@@ -137,6 +147,7 @@ class Columns(Struct, kw_only=True):
     category: list[int]
     status: list[int]
     flags: list[int]
+    tool: list[int]
     model: list[int]
     severity: list[int]
     role: list[int]
@@ -144,7 +155,7 @@ class Columns(Struct, kw_only=True):
     end: list[int | None]
     at: list[int | None]
     position: list[int]
-    usage: list[tuple[int, int | None, int | None, int | None, float | None]]
+    usage: list[tuple[float | None, ...]]
 
 
 class Neighbour(Struct):

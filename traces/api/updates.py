@@ -10,6 +10,7 @@ from traces.store import reading, subjects
 from traces.store.subjects import NotFound, Subject
 from traces.tree.nodes import UNTIMED, Node, flag_names
 from traces.tree.trace_summary import TraceSummary
+from traces.tree.usage import amounts_of
 
 LARGEST_PAGE = 50_000
 
@@ -37,6 +38,7 @@ def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
         category=strings.column([node.category for node in nodes]),
         status=strings.column([node.status for node in nodes]),
         flags=[flags[node.flags] for node in nodes],
+        tool=strings.column([node.tool for node in nodes]),
         model=strings.column([node.model for node in nodes]),
         severity=strings.column([node.severity for node in nodes]),
         role=strings.column([node.role for node in nodes]),
@@ -44,11 +46,7 @@ def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
         end=[None if node.end is None else node.end - origin for node in nodes],
         at=[None if node.at in (node.start, UNTIMED) else node.at - origin for node in nodes],
         position=[node.position for node in nodes],
-        usage=[
-            (row, node.input_tokens, node.output_tokens, node.cached_tokens, node.cost_usd)
-            for row, node in enumerate(nodes)
-            if node.category == "llm" and node.usage
-        ],
+        usage=[(row, *amounts_of(node)) for row, node in enumerate(nodes) if node.states_usage],
         strings=list(strings),
     )
 

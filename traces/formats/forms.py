@@ -9,6 +9,7 @@ from traces.formats.records import Form, Record
 from traces.formats.registry import FORMATS
 from traces.tree.fold import fold_facts, fold_payloads, join_halves
 from traces.tree.nodes import Facts, Payload
+from traces.tree.tools import unwrapped
 
 FORMS: dict[str, Form] = {form.name: form for each in FORMATS for form in each.forms}
 
@@ -42,7 +43,11 @@ def node_payload(records: Sequence[Record]) -> Payload:
     payloads = [FORMS[record.form].payload(record) for record in ranked]
     if [(record.form, record.slot) for record in ranked[:2]] == [("atof", "start"), ("atof", "end")]:
         payloads[:2] = [join_halves(payloads[0], payloads[1])]
-    return fold_payloads(payloads)
+    payload = fold_payloads(payloads)
+    payload.output, wrapper = unwrapped(payload.output)
+    if wrapper:
+        payload.extra = payload.extra | {"result_wrapper": wrapper}
+    return payload
 
 
 def meaning(record: Record) -> bytes:

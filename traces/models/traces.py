@@ -54,6 +54,11 @@ class WithUsage(InProject):
     output_tokens = models.BigIntegerField(null=True)
     cached_tokens = models.BigIntegerField(null=True)
     cost_usd = models.FloatField(null=True)
+    cache_read_tokens = models.BigIntegerField(null=True)
+    cache_write_tokens = models.BigIntegerField(null=True)
+    cache_write_1h_tokens = models.BigIntegerField(null=True)
+    reasoning_tokens = models.BigIntegerField(null=True)
+    estimated_cost_usd = models.FloatField(null=True)
 
     class Meta:
         abstract = True
@@ -75,6 +80,10 @@ class Node(WithUsage):
     status = models.TextField()
     flags = models.IntegerField()
     model = models.TextField(null=True)
+    provider = models.TextField(null=True)
+    response_id = models.TextField(null=True)
+    calls_beneath = models.CharField(max_length=36, null=True)
+    tool = models.TextField(null=True)
     severity = models.TextField(null=True)
     role = models.TextField(null=True)
     summary = models.TextField(null=True)
@@ -82,6 +91,7 @@ class Node(WithUsage):
     anchor = models.CharField(max_length=36, null=True)
     group = models.CharField(max_length=36, null=True)
     session = models.TextField(null=True)
+    properties = models.TextField(null=True)
     run_facts = models.TextField(null=True)
 
     class Meta:
@@ -95,6 +105,19 @@ class Node(WithUsage):
             models.Index(name="node_top_scopes", fields=["trace_id"], condition=Q(parent_id=None, kind="scope")),
             models.Index(name="node_marks", fields=["parent_id"], condition=Q(kind="mark")),
         ]
+
+
+class Reply(InProject):
+    """Finds the nodes that have a response id. An index on the nodes would have to be built from all that exist."""
+
+    id = models.BigIntegerField(primary_key=True)
+    """The node's."""
+    digest = models.BigIntegerField()
+    """Of the project and the response id."""
+    end = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(name="reply_by_digest", fields=["digest", "end"])]
 
 
 class Trace(WithUsage):
@@ -127,7 +150,16 @@ class Trace(WithUsage):
     error_count = models.BigIntegerField()
     open_count = models.BigIntegerField()
     call_count = models.BigIntegerField()
+    tool_count = models.BigIntegerField(db_default=0)
+    tool_error_count = models.BigIntegerField(db_default=0)
+    unpriced_call_count = models.BigIntegerField(db_default=0)
+    unmetered_call_count = models.BigIntegerField(db_default=0)
     model_names = models.TextField()
+    amount_counts = models.TextField(null=True)
+    model_counts = models.TextField(db_default="{}")
+    properties = models.TextField(null=True)
+    """A flat JSON object, which the JSON functions of both databases can read."""
+    offers = models.TextField(null=True)
     run_facts = models.TextField(null=True)
     folded = models.TextField()
     """What the list's search looks through, in one letter case."""

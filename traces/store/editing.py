@@ -58,7 +58,7 @@ def delete(project_id: int, roots: Iterable[str], *, is_pruned: bool = False) ->
             tombstones.bury(commit, trace, is_pruned=is_pruned)
             own_keys = "SELECT key FROM traces_node WHERE trace_id = ?"
             sql.run(f"DELETE FROM traces_record WHERE project_id = ? AND key IN ({own_keys})", project_id, trace.id)
-            sql.run("DELETE FROM traces_node WHERE trace_id = ?", trace.id)
+            rows.delete_nodes("trace_id = ?", trace.id)
             sql.run("DELETE FROM traces_trace WHERE id = ?", trace.id)
     empty_log()
 

@@ -26,8 +26,11 @@ SUMMARY_FIELDS = TraceSummary.__struct_fields__
 _RECORD_FIELDS = ("id", "key", "form", "slot", "source", "context", "packed", "body")
 RECORD_COLUMNS = sql.columns(_RECORD_FIELDS, "r")
 
-_NODE_JSON = {name: NODE_FIELDS.index(name) for name in ("run_facts",)}
-_SUMMARY_JSON = {name: SUMMARY_FIELDS.index(name) for name in ("gaps", "model_names", "run_facts")}
+_NODE_JSON = {name: NODE_FIELDS.index(name) for name in ("run_facts", "properties")}
+_SUMMARY_JSON = {
+    name: SUMMARY_FIELDS.index(name)
+    for name in ("gaps", "model_names", "run_facts", "amount_counts", "model_counts", "properties", "offers")
+}
 """The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
 _SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)
@@ -101,7 +104,8 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
 
 def _free_text(node: Node) -> str:
     """All of a node that a producer chose, and so may need escaping."""
-    return f"{node.name}{node.category or ''}{node.model or ''}{node.role or ''}{node.summary or ''}"
+    text = f"{node.name}{node.category or ''}{node.model or ''}{node.role or ''}{node.summary or ''}"
+    return f"{text}{node.tool or ''}{node.provider or ''}{node.response_id or ''}"
 
 
 def to_node(row: sql.Row) -> Node:
@@ -129,6 +133,11 @@ def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
         return (project_id, *(values if is_storable(_free_text(node)) else _escaped(values)))
 
     sql.with_rows(_SAVE_NODES, map(row, nodes))
+
+
+def delete_nodes(where: str, *values: object) -> None:
+    sql.run(f"DELETE FROM traces_reply WHERE id IN (SELECT id FROM traces_node WHERE {where})", *values)
+    sql.run(f"DELETE FROM traces_node WHERE {where}", *values)
 
 
 def _trace_text(summary: TraceSummary) -> str:

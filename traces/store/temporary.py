@@ -22,7 +22,7 @@ class TemporaryStore:
         database = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
         self.connection = ConnectionHandler({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS]
         with self.in_use(), self.connection.schema_editor() as editor:
-            for model in (models.Project, models.Record, models.Node, models.Trace, models.Tombstone):
+            for model in (models.Project, models.Record, models.Node, models.Reply, models.Trace, models.Tombstone):
                 editor.create_model(model)
 
     @contextmanager

@@ -61,15 +61,6 @@ def request_of(scope_input: Json) -> Json:
     return content if isinstance(content, dict) else scope_input
 
 
-def answering_model(profile: Json, response: Json) -> str | None:
-    annotation = profile.get("annotated_response") if isinstance(profile, dict) else None
-    return (
-        text_at(annotation, "model")
-        or text_at(profile, "model_name")
-        or text_at(response, "model")
-        or text_at(response, "modelVersion")
-    )
-
-
 def requested_model(profile: Json, scope_input: Json) -> str | None:
-    return text_at(profile, "model_name") or text_at(request_of(scope_input), "model")
+    request = request_of(scope_input)
+    return text_at(profile, "model_name") or text_at(request, "model") or text_at(request, "modelId")

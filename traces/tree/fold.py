@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from traces.tree import pricing
 from traces.tree.identity import is_time_ordered, session_id
 from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node, Payload, Status
+
+_LONGEST_ID = 200
 
 
 def _fill(facts: Facts, other: Facts) -> None:
@@ -21,6 +24,9 @@ def _fill(facts: Facts, other: Facts) -> None:
     facts.status = facts.status or other.status
     facts.model = facts.model or other.model
     facts.requested_model = facts.requested_model or other.requested_model
+    facts.provider = facts.provider or other.provider
+    facts.response_id = facts.response_id or other.response_id
+    facts.tool = facts.tool or other.tool
     facts.role = facts.role or other.role
     facts.session = facts.session or other.session
     facts.summary = facts.summary or other.summary
@@ -40,6 +46,10 @@ def _fill(facts: Facts, other: Facts) -> None:
         facts.flags |= other.flags & Flag.COARSE
     if other.usage:
         facts.usage = facts.usage.filled_from(other.usage) if facts.usage else other.usage
+    if other.properties:
+        facts.properties = other.properties | (facts.properties or {})
+    if other.root_properties:
+        facts.root_properties = _overlaid(other.root_properties, facts.root_properties)
     if other.run_facts:
         facts.run_facts = other.run_facts | (facts.run_facts or {})
 
@@ -91,9 +101,16 @@ def make_node(key: str, facts: Facts, arrival: int) -> Node:
         session=session_id(facts.session) if facts.session else None,
         run_facts=facts.run_facts,
     )
-    if (usage := facts.usage) and kind == "scope" and facts.category == "llm":
-        node.input_tokens, node.output_tokens = usage.input_tokens, usage.output_tokens
-        node.cached_tokens, node.cost_usd = usage.cached_tokens, usage.cost_usd
+    if kind == "scope":
+        if facts.category == "tool":
+            node.tool = facts.tool or node.name
+        if facts.provider:
+            node.provider = facts.provider[:_LONGEST_ID]
+        if facts.response_id:
+            node.response_id = facts.response_id[:_LONGEST_ID]
+        if facts.usage and facts.category in ("llm", "embedder"):
+            node.set_usage(facts.usage)
+            node.estimated_cost_usd = pricing.estimate(node)
     return node
 
 

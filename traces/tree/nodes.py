@@ -5,12 +5,14 @@ from typing import Any, Final, Literal
 from msgspec import Struct, field
 
 from traces.tree.times import Nanoseconds
-from traces.tree.usage import Usage
+from traces.tree.usage import AMOUNTS, Usage, amounts_of
 
 Json = Any
 Kind = Literal["scope", "mark", "message"]
 Status = Literal["open", "ok", "error", "unset"]
 Severity = Literal["trace", "debug", "info", "warn", "error", "fatal"]
+PropertyValue = str | int | float | bool
+Properties = dict[str, PropertyValue]
 
 UNTIMED: Final = 2**63 - 1
 """The place in time order of a node that has no time: after all that have one."""
@@ -32,16 +34,23 @@ class Flag:
     """Replayed history: shown, and left out of totals."""
     COARSE: Final = 128
     """The scope's times are cut to milliseconds. Not shown."""
+    RESTATED: Final = 256
+    """Other nodes state the same usage, and they count: shown, and left out of totals."""
+    FILLED: Final = 512
+    """Another report of the same call has filled gaps in this one. Not shown."""
+    SINGLE: Final = 1024
+    """A call whose usage is its own, whatever lies beneath it, as an ATIF step's is. Not shown."""
 
+    UNCOUNTED: Final = COPIED | RESTATED
     PLACEMENT: Final = LATE | EARLY | ORPHAN | CYCLE
     """The bits that depend on other nodes."""
 
 
-_FLAG_NAMES: Final = ("late", "early", "orphan", "missing_start", "inferred", "cycle", "copied")
+_FLAG_NAMES: Final = ("late", "early", "orphan", "missing_start", "inferred", "cycle", "copied", None, "restated")
 
 
 def flag_names(flags: int) -> list[str]:
-    return [name for bit, name in enumerate(_FLAG_NAMES) if flags >> bit & 1]
+    return [name for bit, name in enumerate(_FLAG_NAMES) if name and flags >> bit & 1]
 
 
 class Facts(Struct, kw_only=True, gc=False):
@@ -70,13 +79,27 @@ class Facts(Struct, kw_only=True, gc=False):
     closed: bool = False
     status: Literal["ok", "error"] | None = None
     flags: int = 0
-    """Any of INFERRED, COPIED and COARSE."""
+    """Any of INFERRED, COPIED, COARSE and SINGLE."""
     model: str | None = None
     requested_model: str | None = None
+    provider: str | None = None
+    """Who served the call, where the record says. It chooses the price."""
+    response_id: str | None = None
+    """The provider's id for the reply, by which two reports of one call are known."""
     usage: Usage | None = None
+    """Of a model call, an embedding, or any other scope that states its own. Readers leave the estimate out."""
+    tool: str | None = None
+    """A tool's bare name, if that is not the scope's `name`."""
     severity: Severity | None = None
     role: str | None = None
     session: str | None = None
+    """Offered to the trace, like the two below and the agent in `run_facts`. The root's holds, else the earliest."""
+    fallback_agent: str | None = None
+    """Names the agent when nothing else does."""
+    properties: dict[str, Json] | None = None
+    """Any JSON object: `tree.properties` makes it plain, and limits it."""
+    root_properties: Json = None
+    """The same, but taken only if the node is its trace's root: its metadata."""
     summary: str | None = None
     """One line that says what the node did, made by `summaries.py`."""
     prompt: str | None = None
@@ -108,6 +131,16 @@ class Node(Struct, gc=False):
     output_tokens: int | None = None
     cached_tokens: int | None = None
     cost_usd: float | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_write_1h_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    estimated_cost_usd: float | None = None
+    provider: str | None = None
+    response_id: str | None = None
+    calls_beneath: str | None = None
+    """What `tree.counting` needs to know of the nodes beneath this one."""
+    tool: str | None = None
     severity: Severity | None = None
     role: str | None = None
     summary: str | None = None
@@ -117,12 +150,27 @@ class Node(Struct, gc=False):
     """The unseen parent that a top-level node waits for, or what stands in for a null one."""
     group: str | None = None
     session: str | None = None
+    properties: Properties | None = None
+    """Kept, like `session`, only while the node could be a root."""
     run_facts: dict[str, Json] | None = None
 
     @property
     def usage(self) -> Usage | None:
-        usage = Usage(self.input_tokens, self.output_tokens, self.cached_tokens, self.cost_usd)
+        usage = Usage(*amounts_of(self))
         return usage if usage.known else None
+
+    @property
+    def states_usage(self) -> bool:
+        return self.input_tokens is not None or self.output_tokens is not None or self.cost_usd is not None
+
+    @property
+    def is_report(self) -> bool:
+        """A model call, or another scope that states usage. Totals add up those with no flag of `Flag.UNCOUNTED`."""
+        return self.kind == "scope" and (self.category == "llm" or (self.states_usage and self.category != "embedder"))
+
+    def set_usage(self, usage: Usage) -> None:
+        for name, amount in zip(AMOUNTS, amounts_of(usage), strict=True):
+            setattr(self, name, amount)
 
 
 class Payload(Struct, kw_only=True):

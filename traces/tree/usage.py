@@ -1,35 +1,62 @@
 """Tokens and cost, with one meaning for every provider."""
 
-from typing import Any
+from operator import attrgetter
+from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import asdict, force_setattr, replace
 
+COST_DIGITS: Final = 10
 # No real call comes near these, and sums of values below them stay within 64 bits.
 _MOST_TOKENS = 2**36
 _MOST_DOLLARS = 1e9
 
 
 class Usage(Struct, frozen=True, gc=False):
-    """Unknown is None, not zero. `input_tokens` includes `cached_tokens`; `cost_usd` is never an estimate."""
+    """Unknown is None, not zero.
+
+    `input_tokens` includes `cached_tokens`, which are the reads plus the writes of the cache. The writes include those
+    that last an hour, and `output_tokens` includes reasoning. `cost_usd` is what was reported, and `estimated_cost_usd`
+    is for calls that reported none, so the two add up.
+    """
 
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
     cost_usd: float | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_write_1h_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    estimated_cost_usd: float | None = None
+
+    def __post_init__(self) -> None:
+        read, written = self.cache_read_tokens, self.cache_write_tokens
+        if self.cached_tokens is None and (read is not None or written is not None):
+            force_setattr(self, "cached_tokens", (read or 0) + (written or 0))
 
     @property
     def known(self) -> bool:
         return self != _UNKNOWN
 
     def filled_from(self, other: "Usage") -> "Usage":
-        return Usage(
-            other.input_tokens if self.input_tokens is None else self.input_tokens,
-            other.output_tokens if self.output_tokens is None else self.output_tokens,
-            other.cached_tokens if self.cached_tokens is None else self.cached_tokens,
-            other.cost_usd if self.cost_usd is None else self.cost_usd,
-        )
+        """This report of a call, with its gaps filled from another. No tokens at all is a gap too."""
+        own = {name: amount for name, amount in asdict(self).items() if amount is not None}
+        if not (self.input_tokens or self.output_tokens) and (other.input_tokens or other.output_tokens):
+            own = {name: amount for name, amount in own.items() if amount}
+        filled = asdict(other) | own
+        if filled["cache_read_tokens"] is not None or filled["cache_write_tokens"] is not None:
+            filled["cached_tokens"] = None
+        usage = Usage(**filled)
+        # An input that is smaller than its own cached part was counted without the cache.
+        if (usage.input_tokens or 0) < (usage.cached_tokens or 0) <= (other.input_tokens or 0):
+            return replace(usage, input_tokens=other.input_tokens)
+        return usage
 
 
+AMOUNTS: Final = Usage.__struct_fields__
+amounts_of = attrgetter(*AMOUNTS)
+"""Of a node, a trace or anything else that has the fields of a usage."""
 _UNKNOWN = Usage()
 
 
@@ -53,72 +80,12 @@ def as_tokens(value: object) -> int | None:
 
 
 def as_dollars(value: object) -> float | None:
-    """A reported cost: a number, or Relay's `{total, currency}` if that is in dollars."""
-    if isinstance(value, dict):
-        value = value.get("total") if value.get("currency") in (None, "USD", "usd") else None
-    return None if value is None else _amount(value, _MOST_DOLLARS)
-
-
-def _total(*values: object) -> int | None:
-    counts = [count for value in values if value is not None and (count := as_tokens(value)) is not None]
-    return sum(counts) if counts else None
-
-
-def _first(usage: dict[str, Any], *names: str) -> int | None:
-    for name in names:
-        if name in usage and (count := as_tokens(usage[name])) is not None:
-            return count
+    """A reported cost: a number, or an object with a total or its parts, if that is in dollars."""
+    if not isinstance(value, dict):
+        return None if value is None else _amount(value, _MOST_DOLLARS)
+    if value.get("currency") not in (None, "USD", "usd"):
+        return None
+    for names in (("total",), ("total_cost",), ("input", "output", "cache_read", "cache_write")):
+        if parts := [part for name in names if (part := _amount(value.get(name), _MOST_DOLLARS)) is not None]:
+            return round(sum(parts), COST_DIGITS) if len(parts) > 1 else parts[0]
     return None
-
-
-def _gemini(usage: dict[str, Any]) -> Usage:
-    return Usage(
-        _first(usage, "promptTokenCount", "prompt_token_count"),
-        _total(
-            _first(usage, "candidatesTokenCount", "candidates_token_count"),
-            _first(usage, "thoughtsTokenCount", "thoughts_token_count"),
-        ),
-        _first(usage, "cachedContentTokenCount", "cached_content_token_count"),
-    )
-
-
-def provider_usage(response: object) -> Usage:
-    """The usage in a provider's own response: OpenAI Chat or Responses, Anthropic, or Gemini."""
-    if not isinstance(response, dict):
-        return _UNKNOWN
-    usage = response.get("usage") or response.get("usageMetadata") or response.get("usage_metadata")
-    if not isinstance(usage, dict):
-        return _UNKNOWN
-    if "promptTokenCount" in usage or "prompt_token_count" in usage:
-        return _gemini(usage)
-    tokens_in = _first(usage, "prompt_tokens", "input_tokens")
-    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details")
-    cached = _first(details, "cached_tokens") if isinstance(details, dict) else None
-    # Anthropic counts reads and writes of the cache beside its input, where the others count them within.
-    beside = _total(usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens"))
-    if beside is not None and "prompt_tokens" not in usage:
-        tokens_in, cached = _total(tokens_in, beside), beside
-    elif cached is None:
-        cached = _total(usage.get("cache_read_tokens"), usage.get("cache_write_tokens")) if beside is None else beside
-    cost = as_dollars(usage.get("cost_usd", usage.get("cost")))
-    return Usage(tokens_in, _first(usage, "completion_tokens", "output_tokens"), cached, cost)
-
-
-def annotated_usage(annotation: object) -> Usage:
-    """The usage in the `annotated_response` of a Relay codec."""
-    if not isinstance(annotation, dict) or not isinstance(usage := annotation.get("usage"), dict):
-        return _UNKNOWN
-    tokens_in = as_tokens(usage.get("prompt_tokens"))
-    cached = _total(usage.get("cache_read_tokens"), usage.get("cache_write_tokens"))
-    api = annotation.get("api_specific")
-    if cached and isinstance(api, dict) and api.get("api") == "anthropic_messages":
-        tokens_in = _total(_first(usage, "uncached_input_tokens", "prompt_tokens"), cached)
-    return Usage(tokens_in, as_tokens(usage.get("completion_tokens")), cached, as_dollars(usage.get("cost")))
-
-
-def call_usage(response: object, annotation: object = None) -> Usage | None:
-    """The usage of a model call. The provider's own counts come first, so a codec changes nothing but adds cost."""
-    usage = provider_usage(response)
-    if annotation is not None:
-        usage = usage.filled_from(annotated_usage(annotation))
-    return usage if usage.known else None

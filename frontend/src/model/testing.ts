@@ -33,9 +33,7 @@ export function pageOf(nodes: TestNode[], originSeconds = 0): Columns {
     end: nodes.map((node) => time(node.end)),
     at: nodes.map(() => null),
     position: nodes.map((node) => node.position ?? node.id),
-    usage: nodes.flatMap((node, row) =>
-      node.tokens ? [[row, node.tokens, null, null, null] as Columns["usage"][number]] : [],
-    ),
+    usage: nodes.flatMap((node, row) => (node.tokens ? [[row, node.tokens]] : [])),
   };
 }
 

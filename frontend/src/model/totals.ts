@@ -1,6 +1,7 @@
 /** The figures at the head of a page: one trace's own, or a session's traces added up. */
 import type { Trace, TraceStatus, Usage } from "../api/types";
 import type { NodeIndex, Tree } from "./tree";
+import { added } from "./usage";
 
 export interface Totals {
   status: TraceStatus;
@@ -15,18 +16,6 @@ export interface Totals {
 }
 
 const MOST_TELLING_FIRST: TraceStatus[] = ["running", "incomplete", "error"];
-
-/** A figure that none of them knows stays unknown. */
-function added(usages: Usage[]): Usage {
-  const sum = (field: keyof Usage) =>
-    usages.reduce<number | null>((total, { [field]: part }) => (part == null ? total : (total ?? 0) + part), null);
-  return {
-    input_tokens: sum("input_tokens"),
-    output_tokens: sum("output_tokens"),
-    cached_tokens: sum("cached_tokens"),
-    cost_usd: sum("cost_usd"),
-  };
-}
 
 /** The model calls of a subtree added up, as a trace's totals are: copied context is left out. */
 export function usageBeneath(tree: Tree, top: NodeIndex): Usage {

@@ -7,11 +7,22 @@
 import type { Columns, Kind, Severity, Status, Usage } from "../api/types";
 import { parseTime, writeTime } from "./format";
 import { inTreeOrder, mergeSorted } from "./order";
+import { usageFrom } from "./usage";
 
 export type NodeIndex = number;
 export const NONE: NodeIndex = -1;
 
-export const TEXT_FIELDS = ["kind", "name", "category", "status", "flags", "model", "severity", "role"] as const;
+export const TEXT_FIELDS = [
+  "kind",
+  "name",
+  "category",
+  "status",
+  "flags",
+  "tool",
+  "model",
+  "severity",
+  "role",
+] as const;
 export type TextField = (typeof TEXT_FIELDS)[number];
 
 function grown<T extends Int32Array | Float64Array>(column: T, length: number): T {
@@ -63,6 +74,7 @@ export class Tree {
   name = (node: NodeIndex) => this.text("name", node) ?? "";
   category = (node: NodeIndex) => this.text("category", node);
   status = (node: NodeIndex) => this.text("status", node) as Status | null;
+  tool = (node: NodeIndex) => this.text("tool", node);
   model = (node: NodeIndex) => this.text("model", node);
   severity = (node: NodeIndex) => this.text("severity", node) as Severity | null;
   role = (node: NodeIndex) => this.text("role", node);
@@ -79,8 +91,7 @@ export class Tree {
 
   usage(node: NodeIndex): Usage | null {
     const entry = this.usages.get(node);
-    if (!entry) return null;
-    return { input_tokens: entry[1], output_tokens: entry[2], cached_tokens: entry[3], cost_usd: entry[4] };
+    return entry ? usageFrom((_, place) => entry[place + 1] ?? null) : null;
   }
 
   indexOfId(id: number): NodeIndex {
@@ -169,7 +180,7 @@ export class Tree {
       const [column, values] = [this.codes[field], page[field]];
       for (let row = 0; row < nodes.length; row++) column[nodes[row]] = codes[values[row]];
     }
-    for (const entry of page.usage) this.usages.set(nodes[entry[0]], entry);
+    for (const entry of page.usage) this.usages.set(nodes[entry[0] as number], entry);
     this.findParents();
     if (this.count > known || moved.size || reparented) this.reorder(known, moved);
   }

@@ -42,7 +42,7 @@ test("a subtree's usage leaves out copied calls, and keeps unknown apart from ze
     { id: 4, parent: 2, category: "llm", tokens: 5 },
   ]);
   const usage = usageBeneath(calls, 0);
-  expect(usage).toEqual({ input_tokens: 15, output_tokens: null, cached_tokens: null, cost_usd: null });
+  expect(usage).toMatchObject({ input_tokens: 15, output_tokens: null, cached_tokens: null, cost_usd: null });
   expect(statedApart({ ...usage, output_tokens: 3 }, usage, "output_tokens")).toBe(3);
   expect(statedApart(usage, usage, "input_tokens")).toBeNull();
 });

@@ -13,7 +13,6 @@ from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.explorer import KeyQuery
 from traces.store import conversation, reading, sql
 from traces.store.subjects import Subject
-from traces.tree import pricing
 from traces.tree.messages import is_known_response, request_messages
 from traces.tree.presenters.registry import present_mark
 from traces.tree.readable import summary_of
@@ -52,7 +51,7 @@ def _entry(step: Passage) -> Entry:
     entry = Entry(id=node.id, messages=said(step.messages), repeated=step.repeated, error=payload.error)
     entry.tools = [*map(tool_block, step.uses), *map(loose_result, step.observations)]
     if node.category == "llm":
-        entry.estimated_cost_usd = pricing.estimate(node, pricing.cache_writes(payload))
+        entry.estimated_cost_usd = node.estimated_cost_usd
         entry.reply = [piece for each in said([step.reply] if step.reply else []) for piece in each.pieces]
         if step.reply is None and not is_known_response(payload.output):
             entry.reply = value_pieces(payload.output)

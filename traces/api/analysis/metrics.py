@@ -100,7 +100,7 @@ def metric_page(subject: Subject, after: int, limit: int | None) -> MetricPage:
             series.values.append(float(each.value))
             if series.boundaries is not None:
                 series.buckets.append(bisect_left(series.boundaries, each.value))
-    estimates = list(payload_metrics.estimates(subject, nodes).items())
+    estimates = [(node.id, node.estimated_cost_usd) for node in nodes if node.estimated_cost_usd is not None]
     return MetricPage(cursor=cursor, more=more, series=list(found.values()), rejected=rejected, estimates=estimates)
 
 

@@ -8,6 +8,7 @@ from traces.formats.limits import Limits
 from traces.tree.conventions import status_of, text_at
 from traces.tree.nodes import Json
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, from_epoch, parse_time
+from traces.tree.token_counts import usage_in
 from traces.tree.usage import Usage, as_dollars, as_tokens
 
 Object = dict[str, Any]
@@ -125,23 +126,29 @@ def references_of(result: Object) -> list[Object]:
     return [each if isinstance(each, dict) else {"trajectory_path": each} for each in references]
 
 
-def _first(holder: Object, *names: str) -> Json:
-    return next((holder[name] for name in names if holder.get(name) is not None), None)
+def usage_of(metrics: Object) -> Usage | None:
+    """Of a step's `metrics`, whose `extra` has the provider's own counts."""
+    if "cache_tokens" in metrics:
+        metrics = {"cached_tokens": metrics["cache_tokens"]} | metrics
+    extra = object_at(metrics, "extra")
+    usage = usage_in(extra | {name: value for name, value in metrics.items() if value is not None})
+    return usage if usage.known else None
 
 
-def usage_of(metrics: Object, prefix: str = "") -> Usage | None:
-    """Of a step's `metrics`, or with the prefix "total_" of `final_metrics`."""
+def stated_totals(metrics: Object) -> Object | None:
+    """`final_metrics`, as the file states them. Stored contexts hold this: with other names, a file would seem new."""
 
     def amount(*names: str) -> Json:
-        return _first(metrics, *(prefix + name for name in names), *names)
+        spellings = (*(f"total_{name}" for name in names), *names)
+        return next((metrics[name] for name in spellings if metrics.get(name) is not None), None)
 
-    usage = Usage(
-        as_tokens(amount("prompt_tokens", "input_tokens")),
-        as_tokens(amount("completion_tokens", "output_tokens")),
-        as_tokens(amount("cached_tokens", "cache_tokens")),
-        as_dollars(amount("cost_usd")),
-    )
-    return usage if usage.known else None
+    totals = {
+        "input_tokens": as_tokens(amount("prompt_tokens", "input_tokens")),
+        "output_tokens": as_tokens(amount("completion_tokens", "output_tokens")),
+        "cached_tokens": as_tokens(amount("cached_tokens", "cache_tokens")),
+        "cost_usd": as_dollars(amount("cost_usd")),
+    }
+    return totals if any(total is not None for total in totals.values()) else None
 
 
 def model_of(holder: Object) -> str | None:

@@ -10,6 +10,7 @@ from traces.tree import summaries
 from traces.tree.conventions import error_of, text_at
 from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.times import Nanoseconds
+from traces.tree.tools import failure_in
 
 _PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "flags")
 """Stored contexts hold these names of `Facts` fields, and `run_facts` as "labels": never change one."""
@@ -71,7 +72,7 @@ def _step_facts(record: Record) -> Facts:
         facts.name, facts.status = (owns and name) or "agent", fields.outcome_of(without(extra, "tool_result_is_error"))
         facts.category = "llm" if fields.ran_a_model(step) else "function"
         facts.requested_model = context.get("model") if fields.ran_a_model(step) else None
-        facts.flags |= 0 if facts.end is None else Flag.COARSE
+        facts.flags |= Flag.SINGLE | (0 if facts.end is None else Flag.COARSE)
         facts.summary = _numbered(step, summaries.reply_summary({**step, "role": "assistant"}))
     elif kind == "message":
         facts.name = facts.role = fields.source_of_step(step)
@@ -136,8 +137,16 @@ def _step_payload(record: Record) -> Payload:
     return payload
 
 
+def _failure(results: list[Object]) -> str | None:
+    """Harbor keeps what a tool said of itself in a result's `extra`."""
+    said = (each for result in results for each in _split_result(result))
+    return next(filter(None, map(failure_in, said)), None)
+
+
 def _call_outcome(body: Object) -> fields.Outcome:
     results = body["results"]
+    if _failure(results):
+        return "error"
     return fields.outcome_of(body["extra"], *results, *(object_at(result, "extra") for result in results))
 
 
@@ -177,7 +186,7 @@ def _call_payload(record: Record) -> Payload:
     if _call_outcome(body) == "error":
         reasons = [error_of(object_at(rest, "metadata")) or error_of(rest) for _, rest in results]
         reason = next((each for each in (*reasons, *contents) if each and isinstance(each, str)), None)
-        payload.error = reason and reason[:_LONGEST_ERROR]
+        payload.error = reason[:_LONGEST_ERROR] if reason else _failure(body["results"])
     return payload
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from msgspec.structs import asdict
-
 from traces.formats.atif import fields, forms
 from traces.formats.atif.document import Document
 from traces.formats.atif.fields import Object, id_at, object_at
@@ -143,9 +141,13 @@ class DocumentReader:
             context = {"name": name, "category": "agent", "start": start, "end": None if end == start else end}
             context |= place or {"position": 0, "prompt": _prompt(layout), "group": self._group(layout.root)}
         if document is self.document:
-            stated = fields.usage_of(object_at(header, "final_metrics"), "total_")
+            stated = fields.stated_totals(object_at(header, "final_metrics"))
             notes = notes_on(document, timed=bool(layout.times))
-            run_facts = {"agent": agent, "stated_usage": stated and asdict(stated), "notes": notes}
+            run_facts = {
+                "agent": agent,
+                "stated_usage": stated,
+                "notes": notes,
+            }
             top = self.trajectory
             top.run_facts = context["labels"] = {name: value for name, value in run_facts.items() if value}
             top.root, top.name, top.end, top.is_observed = layout.root, name, end, attached

@@ -15,8 +15,9 @@ from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload
 from traces.tree.prompts import prompt_of
+from traces.tree.replies import read_reply, read_stated_usage
 from traces.tree.times import Nanoseconds, from_epoch, parse_time
-from traces.tree.usage import call_usage
+from traces.tree.tools import failure_in
 
 Event = dict[str, Any]
 
@@ -116,6 +117,7 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     else:
         facts.anchor = derived_key(source, "null parent")
     if metadata:
+        facts.root_properties = metadata
         facts.session = conventions.text_at(metadata, "session_id")
         if agent := conventions.text_at(metadata, "agent_kind"):
             facts.run_facts = {"agent": agent}
@@ -131,11 +133,13 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     elif slot == "end":
         facts.end, facts.closed, facts.status = time_of(event), True, conventions.status_of(metadata)
         if category == "llm":
-            facts.model = conventions.answering_model(profile, data)
-            facts.usage = call_usage(data, profile.get("annotated_response") if type(profile) is dict else None)
+            read_reply(facts, data, profile)
             facts.summary = summaries.reply_summary(data, profile)
-        elif category != "tool":
+        elif category == "tool":
+            facts.status = "error" if failure_in(data) else facts.status
+        else:
             facts.summary = summaries.main_fields(data)
+            read_stated_usage(facts, data, profile)
     else:
         facts.kind, facts.start, facts.severity = "mark", time_of(event), conventions.severity_of(metadata)
         if event.get("data_schema") == conventions.MESSAGE_SCHEMA:
@@ -165,6 +169,8 @@ def _payload(record: Record) -> Payload:
         payload.input = event.get("data")
     elif record.slot == "end":
         payload.output, payload.error = event.get("data"), conventions.error_of(payload.metadata)
+        if event.get("category") == "tool":
+            payload.error = payload.error or failure_in(payload.output)
     else:
         payload.data = event.get("data")
     if doubt := time_doubt(event):

@@ -11,8 +11,8 @@ from traces.formats.records import Record
 from traces.formats.round_trip import round_trip_fields
 from traces.tree import conventions
 from traces.tree.nodes import Flag, Json, Node, Payload
+from traces.tree.replies import call_usage
 from traces.tree.times import Nanoseconds, format_time
-from traces.tree.usage import call_usage
 
 Event = dict[str, Json]
 

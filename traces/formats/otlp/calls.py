@@ -11,7 +11,6 @@ from traces.formats.jsontext import dumps
 from traces.formats.otlp.decoding import Attributes, objects, structured
 from traces.tree.conventions import text_at
 from traces.tree.nodes import Json
-from traces.tree.usage import Usage, as_dollars, as_tokens
 
 SPAN_KIND: Final = "openinference.span.kind"
 CATEGORY_OF_KIND: Final = {
@@ -54,31 +53,10 @@ def category_of(attributes: Attributes) -> str | None:
     return "llm" if "gen_ai.request.model" in attributes or "llm.model_name" in attributes else None
 
 
-def _count(attributes: Attributes, *names: str) -> int | None:
-    for name in names:
-        if name in attributes:
-            return as_tokens(attributes[name])
-    return None
-
-
-def usage_of(attributes: Attributes) -> Usage:
-    """Both conventions count cached tokens within the input."""
-    read = _count(attributes, "llm.token_count.prompt_details.cache_read", "gen_ai.usage.cache_read.input_tokens")
-    written = _count(
-        attributes,
-        "llm.token_count.prompt_details.cache_write",
-        "gen_ai.usage.cache_write.input_tokens",
-        "gen_ai.usage.cache_creation.input_tokens",
-    )
-    relays_cost = {name: attributes.get(f"nemo_relay.llm.cost.{name}") for name in ("total", "currency")}
-    return Usage(
-        _count(attributes, "llm.token_count.prompt", "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
-        _count(
-            attributes, "llm.token_count.completion", "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"
-        ),
-        None if read is None and written is None else as_tokens((read or 0) + (written or 0)),
-        as_dollars(attributes.get("llm.cost.total", relays_cost)),
-    )
+def tool_name(attributes: Attributes, span_name: str | None) -> str | None:
+    """Without what a convention adds to it in the span's name."""
+    named = first_text(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+    return named or (span_name and span_name.removeprefix("execute_tool "))
 
 
 def _take_list(attributes: Attributes, prefix: str) -> list[Attributes]:

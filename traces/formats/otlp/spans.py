@@ -7,12 +7,13 @@ from traces.formats.otlp.calls import first_text
 from traces.formats.otlp.decoding import Attributes, Item, attributes, hex_id, objects, parsed, structured, time_at
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
+from traces.formats.otlp.usage import model_in, read_usage
 from traces.formats.round_trip import apply_round_trip_fields
 from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.prompts import prompt_of
-from traces.tree.usage import call_usage
+from traces.tree.tools import failure_in
 
 _SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
 # Relay's names for each side, GenAI's, and the fields that tell a provider's payload. `messages` does not: frameworks
@@ -109,9 +110,6 @@ class Span:
         chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
         return value if chat is None else (value if type(value) is dict else {}) | chat
 
-    def _model(self) -> str | None:
-        return first_text(self.rest, "nemo_relay.model_name", "llm.model_name", "gen_ai.response.model")
-
     def facts(self, source: Source) -> Facts:
         rest, state, metadata = self.rest, self.state, self._metadata()
         facts = Facts(
@@ -125,6 +123,7 @@ class Span:
             status=self._status(metadata),
             session=conventions.text_at(metadata, "session_id")
             or first_text(rest, "session.id", "gen_ai.conversation.id"),
+            root_properties=metadata,
         )
         facts.opened, facts.closed = facts.start is not None, facts.end is not None
         if state:
@@ -144,24 +143,24 @@ class Span:
         if self.category == "llm":
             response = self._shown("output")
             facts.summary = summaries.reply_summary(response)
-            facts.model = self._model() or conventions.answering_model(None, response)
-            facts.requested_model = first_text(rest, "gen_ai.request.model") or conventions.requested_model(
-                None, request
-            )
-            usage, in_response = calls.usage_of(rest), call_usage(response)
-            usage = usage.filled_from(in_response) if in_response else usage
-            facts.usage = usage if usage.known else None
+            read_usage(facts, rest, response)
+            facts.requested_model = facts.requested_model or conventions.requested_model(None, request)
         else:
             facts.summary = summaries.input_summary(self.category, request)
-            if facts.summary is None and self.category != "tool":
-                facts.summary = summaries.main_fields(self._stated("output")[0])
+            output, _ = self._stated("output")
+            read_usage(facts, rest, output)
+            if self.category == "tool":
+                facts.tool = calls.tool_name(rest, facts.name)
+                facts.status = "error" if failure_in(output) else facts.status
+            elif facts.summary is None:
+                facts.summary = summaries.main_fields(output)
         return facts
 
     def _profile(self) -> Json:
         if self.is_own:
             return self.payloads.get("end.category_profile")
         call_id = first_text(self.rest, "nemo_relay.tool_call_id", "tool_call.id", "tool.id", "gen_ai.tool.call.id")
-        profile = {"model_name": self._model(), "tool_call_id": call_id}
+        profile = {"model_name": model_in(self.rest), "tool_call_id": call_id}
         return {name: value for name, value in profile.items() if value} or None
 
     def _error(self, metadata: Json) -> str | None:
@@ -191,6 +190,8 @@ class Span:
             error=self._error(metadata),
             notes=([relay.FLATTENED_NOTE] if self.payloads.rebuilt else []) + items.dropped_notes(self.span),
         )
+        if self.category == "tool":
+            payload.error = payload.error or failure_in(payload.output)
         flags = self.payloads.get("handle_attributes")
         payload.attributes = flags if type(flags) is list else []
         rest = {name: value for name, value in self.rest.items() if name not in (relay.PARENT_UUID, relay.SCOPE_TYPE)}

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from traces.store import rows, sql
 from traces.store.commit import Commit
-from traces.tree.nodes import Node
+from traces.tree.nodes import Facts, Node
+from traces.tree.offers import Offers
 
 
 class Draft:
@@ -23,6 +24,9 @@ class Draft:
         self.before: dict[str, Node] = {}
         """The stored state of each stored node that is being changed."""
         self.prompts: list[tuple[str, Node]] = []
+        self.offers: list[tuple[Offers, Node]] = []
+        self.described: list[tuple[Facts, Node]] = []
+        """The nodes that have properties for the case that they are roots."""
         self.first_new_number = commit.last + 1
         self._joined: dict[int, int] = {}
 

@@ -24,7 +24,7 @@ def link_parents(draft: Draft) -> None:
                 node.flags |= Flag.ORPHAN
             continue
         draft.edit(node)
-        node.parent_id, node.anchor, node.session = parent.id, None, None
+        node.parent_id, node.anchor, node.session, node.properties = parent.id, None, None, None
         node.flags &= ~Flag.ORPHAN
         if not draft.join(node.trace_id, parent.trace_id) and node.kind == "scope":
             closing_a_ring.append(node)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Set
 
-from traces.formats.forms import node_facts
+from traces.formats.forms import facts_of, in_force
 from traces.formats.records import Record
 from traces.store import rows, sql
 from traces.store.commit import Commit
@@ -10,8 +10,10 @@ from traces.store.projection.draft import Draft
 from traces.store.projection.links import flag_timing, link_groups, link_parents
 from traces.store.projection.orphans import place_orphans
 from traces.store.projection.saving import DraftSaver
-from traces.tree.fold import make_node
+from traces.tree.fold import fold_facts, make_node
 from traces.tree.nodes import Flag, Node
+from traces.tree.offers import offers_in
+from traces.tree.properties import properties_of
 from traces.tree.trace_summary import TraceSummary
 
 _REPLAY_KEYS = 2000
@@ -42,7 +44,8 @@ def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
         if not own:
             broken.update([old.trace_id] if old else [])
             continue
-        facts = node_facts(own)
+        claims = [facts_of(record) for record in in_force(own)]
+        facts = fold_facts(claims)
         node = make_node(key, facts, own[0].id if old is None and len(own) == 1 else min(record.id for record in own))
         if old is None:
             node.id = node.trace_id = draft.commit.take()
@@ -55,7 +58,20 @@ def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
         draft.nodes[key] = node
         if facts.prompt and not node.flags & Flag.COPIED:
             draft.prompts.append((facts.prompt, node))
+        if facts.root_properties or facts.properties:
+            draft.described.append((facts, node))
+        if node.kind == "scope" or node.group:  # any other could be an orphan, and move to another trace
+            for claim in claims:
+                if claim.session or claim.run_facts or claim.fallback_agent or claim.properties:
+                    draft.offers.append((offers_in(claim), node))
     return broken
+
+
+def _describe_tops(draft: Draft) -> None:
+    """Most scopes have metadata, and few are at the top level, so it is read only once the parents are known."""
+    for facts, node in draft.described:
+        if node.parent_id is None and not node.flags & Flag.CYCLE:
+            node.properties = properties_of(facts.root_properties) | properties_of(facts.properties) or None
 
 
 def project(
@@ -77,6 +93,7 @@ def project(
     if changed := draft.changed():
         draft.load({node.parent_key for node in changed if node.parent_key} - sought)
         link_parents(draft)
+        _describe_tops(draft)
         link_groups(draft)
         place_orphans(draft)
         flag_timing(draft)
@@ -105,7 +122,7 @@ def reproject(commit: Commit, trace_ids: Collection[int], also: Iterable[str], l
     """Make some traces again from their records, along with the nodes `also`."""
     earlier = rows.load_summaries(trace_ids)
     keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?* ORDER BY id", list(trace_ids))]
-    sql.run("DELETE FROM traces_node WHERE trace_id IN ?*", list(trace_ids))
+    rows.delete_nodes("trace_id IN ?*", list(trace_ids))
     sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(trace_ids))
     for chunk in sql.chunks(dict.fromkeys([*keys, *also]), _REPLAY_KEYS):
         _replay(commit, chunk, live_until)
@@ -115,7 +132,7 @@ def reproject(commit: Commit, trace_ids: Collection[int], also: Iterable[str], l
 def reproject_all(commit: Commit) -> None:
     """Make all of a project's nodes and traces again, from nothing but its records."""
     earlier = rows.select_summaries("project_id = ?", commit.project_id)
-    sql.run("DELETE FROM traces_node WHERE project_id = ?", commit.project_id)
+    rows.delete_nodes("project_id = ?", commit.project_id)
     sql.run("DELETE FROM traces_trace WHERE project_id = ?", commit.project_id)
     following = "SELECT DISTINCT key FROM traces_record WHERE project_id = ? AND key > ? ORDER BY key LIMIT ?"
     keys = [""]

@@ -24,6 +24,8 @@ class DraftSaver:
         self.absorbed: list[tuple[TraceSummary, TraceSummary]] = []
         """Each trace that ends here, with the one that takes its nodes."""
         self.inexact: set[int] = set()
+        self.offered: set[int] = set()
+        """The draft's ids of the traces that have taken an offer."""
 
     def write(self, live_until: int) -> None:
         stored = self._merge()
@@ -65,6 +67,8 @@ class DraftSaver:
         stored = rows.load_summaries([trace_id for trace_id in ids if not draft.is_new(trace_id)])
         for trace in sorted(stored, key=lambda trace: -trace.node_count):
             survivor = self.traces.setdefault(draft.find(trace.id), trace)
+            if trace.amount_counts is None:
+                self.inexact.add(survivor.id)
             if survivor is not trace:
                 survivor.absorb(trace)
                 survivor.epoch = self.version
@@ -84,6 +88,9 @@ class DraftSaver:
             self._trace_of(node).add(node)
         for prompt, node in self.draft.prompts:
             self._trace_of(node).offer_prompt(prompt, node)
+        for offers, node in self.draft.offers:
+            if self._trace_of(node).take_offers(offers):
+                self.offered.add(self.draft.find(node.trace_id))
 
     def _has_fallen(self, root: str) -> bool:
         """Whether a stored root may have lost its place to an unchanged node, of which a trace can have any number."""
@@ -91,11 +98,11 @@ class DraftSaver:
         return old is not None and (node.parent_id is not None or root_order(node) > root_order(old))
 
     def _choose_roots(self, stored: list[TraceSummary]) -> bool:
-        """False if no top-level node has changed, so that every root stands."""
+        """False if no top-level node has changed and no offer was taken, so that every root stands."""
         draft = self.draft
         tops = [node for node in self.changed if node.parent_id is None]
         were_tops = [old for old in draft.before.values() if old.parent_id is None]
-        unsettled = {draft.find(node.trace_id) for node in tops + were_tops}
+        unsettled = {draft.find(node.trace_id) for node in tops + were_tops} | self.offered
         unsettled.update(draft.find(trace.id) for trace, _ in self.absorbed)
         if stored := [trace for trace in stored if draft.find(trace.id) in unsettled]:
             draft.load([trace.root for trace in stored])

@@ -1,0 +1,71 @@
+"""Tokens and cost in a span's attributes, in the conventions of OpenInference, GenAI, OpenLLMetry and the AI SDK."""
+
+from typing import Final
+
+from traces.formats.otlp.calls import first_text
+from traces.formats.otlp.decoding import Attributes, structured
+from traces.tree.nodes import Facts, Json
+from traces.tree.replies import read_reply
+from traces.tree.token_counts import usage_in
+from traces.tree.usage import Usage
+
+_PREFIXES: Final = ("llm.token_count.", "gen_ai.usage.", "llm.usage.", "ai.usage.")
+_RENAMED: Final = {"tokens": "input_tokens"}
+"""The AI SDK's count for an embedding."""
+_MODELS: Final = ("nemo_relay.model_name", "llm.model_name", "gen_ai.response.model", "ai.response.model")
+_REQUESTED_MODELS: Final = ("gen_ai.request.model", "embedding.model_name", "ai.model.id")
+_PROVIDERS: Final = ("llm.provider", "gen_ai.provider.name", "gen_ai.system", "ai.model.provider")
+_COST_PARTS: Final = {"total": "total", "prompt": "input", "completion": "output"}
+
+
+def model_in(attributes: Attributes) -> str | None:
+    return first_text(attributes, *_MODELS)
+
+
+def _cost(attributes: Attributes) -> Json:
+    if stated := {
+        part: attributes[key] for name, part in _COST_PARTS.items() if (key := f"llm.cost.{name}") in attributes
+    }:
+        return stated
+    if "nemo_relay.llm.cost.total" in attributes:
+        return {name: attributes.get(f"nemo_relay.llm.cost.{name}") for name in ("total", "currency")}
+    return attributes.get("gen_ai.usage.cost")
+
+
+def _counts(attributes: Attributes) -> dict[str, Json]:
+    counts = {}
+    for name in [name for name in attributes if name.startswith(_PREFIXES)]:
+        own = name.split(".", 2)[2].replace("Details.", "_details.")
+        counts[_RENAMED.get(own, own)] = attributes[name]
+    return counts
+
+
+def usage_of(attributes: Attributes) -> Usage:
+    """The conventions count cached tokens within the input. Version 5 of the AI SDK leaves Anthropic's beside it."""
+    counts = _counts(attributes) | {"cost": _cost(attributes)}
+    anthropic = structured(attributes.get("ai.response.providerMetadata"))
+    if type(anthropic) is dict and type(anthropic := anthropic.get("anthropic")) is dict:
+        if (own := usage_in(anthropic.get("usage"))).known:
+            return own.filled_from(usage_in(counts, cache_beside=False))
+        counts["cache_write_tokens"] = anthropic.get("cacheCreationInputTokens")
+    return usage_in(counts, cache_beside=False)
+
+
+def _size(usage: Usage) -> int:
+    return (usage.input_tokens or 0) + (usage.output_tokens or 0)
+
+
+def read_usage(facts: Facts, attributes: Attributes, response: Json = None) -> None:
+    """Give `facts` what a span says of its usage, and of the model and reply that go with it."""
+    usage = usage_of(attributes)
+    if facts.category in ("llm", "embedder"):
+        read_reply(facts, response)
+    elif not usage.known:
+        return
+    if own := facts.usage:  # attributes can lack what the provider counts apart, such as Gemini's thoughts
+        usage = own.filled_from(usage) if _size(own) > _size(usage) else usage.filled_from(own)
+    facts.usage = usage if usage.known else None
+    facts.model = model_in(attributes) or facts.model
+    facts.requested_model = first_text(attributes, *_REQUESTED_MODELS)
+    facts.provider = first_text(attributes, *_PROVIDERS) or facts.provider
+    facts.response_id = first_text(attributes, "gen_ai.response.id", "ai.response.id") or facts.response_id

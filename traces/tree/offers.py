@@ -1,0 +1,56 @@
+"""What any node may offer its trace: a session, an agent's name and properties.
+
+The earliest offer of each holds, and of two at one time the lesser, so the order of arrival changes nothing.
+Records make offers, and not nodes, because a record never changes.
+"""
+
+from typing import Final
+
+from traces.tree.conventions import text_at
+from traces.tree.identity import session_id
+from traces.tree.nodes import UNTIMED, Facts, Json, Properties
+from traces.tree.properties import MOST_PROPERTIES, properties_of
+
+Offers = dict[str, list[Json]]
+"""`[time, value]` by what is offered: one of the names below, or a property's name after a full stop."""
+
+SESSION: Final = "session"
+AGENT: Final = "agent"
+FALLBACK_AGENT: Final = "fallback_agent"
+_PROPERTY: Final = "."
+_LONGEST_AGENT: Final = 500
+
+
+def offers_in(facts: Facts) -> Offers:
+    values: dict[str, Json] = {}
+    if facts.session:
+        values[SESSION] = session_id(facts.session)
+    if agent := text_at(facts.run_facts, "agent"):
+        values[AGENT] = agent[:_LONGEST_AGENT]
+    if facts.fallback_agent:
+        values[FALLBACK_AGENT] = facts.fallback_agent[:_LONGEST_AGENT]
+    if facts.properties:
+        values.update((_PROPERTY + name, value) for name, value in properties_of(facts.properties).items())
+    time = next((time for time in (facts.start, facts.at, facts.end) if time is not None), UNTIMED)
+    return {name: [time, value] for name, value in values.items()}
+
+
+def take_earlier(held: Offers, offers: Offers) -> bool:
+    """Bring `offers` into `held`. Whether a value may have changed."""
+    changed = False
+    for name, offer in offers.items():
+        rival = held.get(name)
+        if rival is None or offer[0] < rival[0] or (offer[0] == rival[0] and repr(offer[1]) < repr(rival[1])):
+            held[name], changed = offer, True
+    if changed and len(held) > MOST_PROPERTIES:
+        for name in sorted(name for name in held if name.startswith(_PROPERTY))[MOST_PROPERTIES:]:
+            del held[name]
+    return changed
+
+
+def offered(held: Offers | None, name: str) -> str | None:
+    return str(held[name][1]) if held and name in held else None
+
+
+def offered_properties(held: Offers | None) -> Properties:
+    return {name[1:]: value for name, (_, value) in (held or {}).items() if name.startswith(_PROPERTY)}
