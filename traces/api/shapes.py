@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from traces.tree.nodes import Json, Kind, Properties, Severity, Status
+from traces.tree.outcomes import Outcome
 from traces.tree.trace_summary import TraceStatus
 from traces.tree.usage import Usage
 
@@ -39,7 +40,11 @@ class Trace(Struct, kw_only=True):
     agent: str | None
     models: list[str]
     task: str | None
+    job: str | None
+    outcome: Outcome | None
     reward: float | None
+    rewards: dict[str, float]
+    failed_tests: list[str]
     exception: str | None
     properties: Properties
     notes: list[str]

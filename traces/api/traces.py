@@ -14,6 +14,7 @@ from traces.api.base import View
 from traces.formats.jsontext import dumps, loads
 from traces.store import editing, listing
 from traces.store.subjects import locate
+from traces.tree.outcomes import NOT_PASSED, OUTCOMES
 from traces.tree.times import parse_time
 
 
@@ -31,7 +32,7 @@ def _text(help_text: str) -> serializers.CharField:
 
 
 class TraceQuery(serializers.Serializer[Any]):
-    q = _text("Words that must all occur in the name, title, session, agent, task or models.")
+    q = _text("Words that must all occur in the name, title, session, agent, task, job or models.")
     project = _text("A project's name.")
     status = serializers.MultipleChoiceField(choices=["running", "incomplete", "error", "ok"], required=False)
     since = TimeField(required=False, help_text="Started at or after this time.")
@@ -40,6 +41,10 @@ class TraceQuery(serializers.Serializer[Any]):
     model = _text("A model that answered.")
     session = _text("A session's id.")
     task = _text("A Harbor task's name.")
+    job = serializers.ListField(child=_text("A Harbor job's name."), required=False, help_text="Any of these jobs.")
+    outcome = serializers.MultipleChoiceField(
+        choices=[*OUTCOMES, NOT_PASSED], required=False, help_text=f"Any of these. `{NOT_PASSED}` is all but `passed`."
+    )
     mark = _text("The name of a mark that the trace has.")
     min_reward = serializers.FloatField(required=False)
     max_reward = serializers.FloatField(required=False)

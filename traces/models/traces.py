@@ -139,6 +139,8 @@ class Trace(WithUsage):
     session = models.TextField(null=True)
     agent = models.TextField(null=True)
     task = models.TextField(null=True)
+    job = models.TextField(null=True)
+    outcome = models.TextField(null=True)
     reward = models.FloatField(null=True)
     exception = models.TextField(null=True)
     prompt = models.TextField(null=True)

@@ -14,6 +14,7 @@ from traces import models
 from traces.store import rows
 from traces.store.text import to_column
 from traces.tree.identity import session_id
+from traces.tree.outcomes import NOT_PASSED, OUTCOMES
 from traces.tree.times import Nanoseconds
 from traces.tree.trace_summary import TraceStatus, TraceSummary
 
@@ -26,7 +27,10 @@ def _number(name: Any) -> Any:
     return Cast(name, FloatField())
 
 
-_TEXT_SORTS = {"name": Coalesce("custom_name", "root_name"), "agent": F("agent"), "task": F("task")}
+_TEXT_SORTS = {
+    "name": Coalesce("custom_name", "root_name"),
+    **{name: F(name) for name in ("agent", "task", "job", "outcome")},
+}
 _NUMBER_SORTS = {
     "start": _number(_START),
     "duration": _number(Coalesce("root_end", "last")) - _number(_START),
@@ -50,6 +54,8 @@ class Filters:
     model: str | None = None
     session: str | None = None
     task: str | None = None
+    job: Iterable[str] = ()
+    outcome: Iterable[str] = ()
     min_reward: float | None = None
     max_reward: float | None = None
     exception: bool | None = None
@@ -67,12 +73,19 @@ def _has_status(status: TraceStatus) -> Q:
     return ~failed & Q(open_count__gt=0) & (heard if status == "running" else ~heard)
 
 
+def _outcomes(wanted: Iterable[str]) -> list[str]:
+    names = set(wanted)
+    return [each for each in OUTCOMES if each in names or (NOT_PASSED in names and each != "passed")]
+
+
 def _matching(projects: Iterable[models.Project], filters: Filters) -> QuerySet[models.Trace]:
     lookups = {
         "began__gte": filters.since,
         "began__lt": filters.until,
         "agent": filters.agent and to_column(filters.agent),
         "task": filters.task and to_column(filters.task),
+        "job__in": [to_column(job) for job in filters.job if job] or None,
+        "outcome__in": _outcomes(filters.outcome) or None,
         "session": filters.session and session_id(filters.session),
         "model_names__contains": filters.model and json.dumps(filters.model),
         "reward__gte": filters.min_reward,

@@ -143,7 +143,7 @@ def delete_nodes(where: str, *values: object) -> None:
 def _trace_text(summary: TraceSummary) -> str:
     """All of a trace that a producer or a person chose. The list's search looks through it."""
     texts = (summary.custom_name, summary.root_name, summary.prompt, summary.session, summary.agent, summary.task)
-    return "\n".join(filter(None, (*texts, summary.exception)))
+    return "\n".join(filter(None, (*texts, summary.job, summary.exception)))
 
 
 def to_summary(row: sql.Row) -> TraceSummary:

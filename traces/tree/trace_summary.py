@@ -6,6 +6,7 @@ from traces.tree.conventions import text_at
 from traces.tree.gaps import Gap, joined_gaps
 from traces.tree.nodes import UNTIMED, Json, Node, Properties, Status
 from traces.tree.offers import AGENT, FALLBACK_AGENT, SESSION, Offers, offered, offered_properties, take_earlier
+from traces.tree.outcomes import OUTCOMES, Outcome
 from traces.tree.properties import within_limit
 from traces.tree.times import Nanoseconds
 from traces.tree.totals import Totals
@@ -47,6 +48,8 @@ class TraceSummary(Totals, gc=False):
     session: str | None = None
     agent: str | None = None
     task: str | None = None
+    job: str | None = None
+    outcome: Outcome | None = None
     reward: float | None = None
     exception: str | None = None
     prompt: str | None = None
@@ -76,6 +79,14 @@ class TraceSummary(Totals, gc=False):
         tokens_in, tokens_out, cached, cost = map(stated.get, AMOUNTS[:4])
         return Usage(as_tokens(tokens_in), as_tokens(tokens_out), as_tokens(cached), as_dollars(cost))
 
+    @property
+    def rewards(self) -> dict[str, float]:
+        return (self.run_facts or {}).get("rewards") or {}
+
+    @property
+    def failed_tests(self) -> list[str]:
+        return (self.run_facts or {}).get("failed_tests") or []
+
     def status(self, now: Nanoseconds) -> TraceStatus:
         if self.root_status == "error":
             return "error"
@@ -92,6 +103,8 @@ class TraceSummary(Totals, gc=False):
         self.agent = text_at(run_facts, "agent") or (root.name if root.category == "agent" else None)
         self.agent = self.agent or offered(self.offers, AGENT) or offered(self.offers, FALLBACK_AGENT)
         self.task, self.exception = text_at(run_facts, "task"), text_at(run_facts, "exception")
+        self.job = text_at(run_facts, "job")
+        self.outcome = next((each for each in OUTCOMES if each == text_at(run_facts, "outcome")), None)
         reward = run_facts.get("reward") if run_facts else None
         self.reward = float(reward) if isinstance(reward, int | float) and abs(reward) < 1e300 else None
 
