@@ -108,7 +108,7 @@ def make_node(key: str, facts: Facts, arrival: int) -> Node:
             node.provider = facts.provider[:_LONGEST_ID]
         if facts.response_id:
             node.response_id = facts.response_id[:_LONGEST_ID]
-        if facts.usage and facts.category in ("llm", "embedder"):
+        if facts.usage:
             node.set_usage(facts.usage)
             node.estimated_cost_usd = pricing.estimate(node)
     return node

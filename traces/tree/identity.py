@@ -21,6 +21,11 @@ def source_of(kind: str, name: str) -> Source:
     return int.from_bytes(_digest(8, kind, name)) >> 1
 
 
+def reply_digest(project_id: int, response_id: str) -> int:
+    """What the table of replies knows a response id by."""
+    return int.from_bytes(_digest(8, project_id, response_id)) >> 1
+
+
 def uuid_key(identifier: object) -> str | None:
     """The key of a producer's id, if that is a UUID."""
     if not isinstance(identifier, str) or len(identifier) != 36:

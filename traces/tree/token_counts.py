@@ -25,7 +25,7 @@ _NAMES: Final = {
     "write": "cache_write_tokens cache_write cache_creation_tokens cache_creation",
     "write beside": "cache_creation_input_tokens cache_write_input_tokens",
     "5m": "ephemeral_5m_input_tokens",
-    "1h": "ephemeral_1h_input_tokens cache_write_1h_tokens",
+    "1h": "ephemeral_1h_input_tokens cache_write_1h_tokens cache_write_1h",
     "reasoning": "reasoning_tokens reasoning reasoning_output_tokens thinking_tokens",
     "reasoning beside": "thoughts_token_count thoughts_tokens total_thought_tokens",
 }
@@ -114,6 +114,8 @@ def usage_in(said: Json, *, cache_beside: bool | None = None, reasoning_beside: 
     )
     if by_lifetime := counts.get("5m", 0) + (for_an_hour or 0):
         written = max(written or 0, by_lifetime)
+    if "cached" in counts and written and counts["cached"] - written == _most(counts, "read", "read beside"):
+        read = counts["cached"] - written  # it is their sum
     reasoning = _most(counts, "reasoning", "reasoning beside")
     cached = (read or 0) + (written or 0)
     unexplained = counts.get("total", 0) - (tokens_in or 0) - (tokens_out or 0)

@@ -127,11 +127,11 @@ def references_of(result: Object) -> list[Object]:
 
 
 def usage_of(metrics: Object) -> Usage | None:
-    """Of a step's `metrics`, whose `extra` has the provider's own counts."""
+    """Of a step's `metrics`, whose `extra` has parts of its counts under the provider's names."""
     if "cache_tokens" in metrics:
         metrics = {"cached_tokens": metrics["cache_tokens"]} | metrics
     extra = object_at(metrics, "extra")
-    usage = usage_in(extra | {name: value for name, value in metrics.items() if value is not None})
+    usage = usage_in({"total_tokens": extra.get("total_tokens"), **metrics, "extra_details": extra})
     return usage if usage.known else None
 
 

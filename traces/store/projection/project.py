@@ -6,6 +6,7 @@ from traces.formats.forms import facts_of, in_force
 from traces.formats.records import Record
 from traces.store import rows, sql
 from traces.store.commit import Commit
+from traces.store.projection.counting import count_once
 from traces.store.projection.draft import Draft
 from traces.store.projection.links import flag_timing, link_groups, link_parents
 from traces.store.projection.orphans import place_orphans
@@ -32,6 +33,7 @@ def _is_displaced(old: Node, node: Node) -> bool:
 def _keep_place(old: Node, node: Node) -> None:
     node.id, node.trace_id, node.parent_id, node.version = old.id, old.trace_id, old.parent_id, old.version
     node.flags |= old.flags & Flag.PLACEMENT
+    node.calls_beneath = old.calls_beneath
     if old.parent_id is not None or old.flags & Flag.CYCLE:
         node.anchor = node.session = None
 
@@ -97,6 +99,7 @@ def project(
         link_groups(draft)
         place_orphans(draft)
         flag_timing(draft)
+        count_once(draft)
         DraftSaver(draft).write(live_until)
     return draft.nodes
 
