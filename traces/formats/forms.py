@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from traces.formats.jsontext import dumps
-from traces.formats.records import Form, Record
+from traces.formats.records import Form, Joint, Record
 from traces.formats.registry import FORMATS
 from traces.tree.fold import fold_facts, fold_payloads, join_halves
 from traces.tree.nodes import Facts, Payload
@@ -34,13 +34,32 @@ def in_force(records: Sequence[Record]) -> Sequence[Record]:
     return list(first.values())
 
 
+def _apart(ranked: Sequence[Record], joint: Joint) -> tuple[list[Record], list[Record]]:
+    """The records that `joint` reads, and the others."""
+    joined = sorted((record for record in ranked if FORMS[record.form].joint is joint), key=lambda record: record.id)
+    return joined, [record for record in ranked if FORMS[record.form].joint is not joint]
+
+
+def claims_of(records: Sequence[Record]) -> list[Facts]:
+    """What the records of a node say of it, fullest first."""
+    ranked = in_force(records)
+    if joint := FORMS[ranked[0].form].joint:
+        joined, others = _apart(ranked, joint)
+        return [joint.facts(joined), *map(facts_of, others)]
+    return [facts_of(record) for record in ranked]
+
+
 def node_facts(records: Sequence[Record]) -> Facts:
-    return fold_facts([facts_of(record) for record in in_force(records)])
+    return fold_facts(claims_of(records))
 
 
 def node_payload(records: Sequence[Record]) -> Payload:
     ranked = in_force(records)
-    payloads = [FORMS[record.form].payload(record) for record in ranked]
+    payloads = []
+    if ranked and (joint := FORMS[ranked[0].form].joint):
+        joined, ranked = _apart(ranked, joint)
+        payloads.append(joint.payload(joined))
+    payloads += [FORMS[record.form].payload(record) for record in ranked]
     if [(record.form, record.slot) for record in ranked[:2]] == [("atof", "start"), ("atof", "end")]:
         payloads[:2] = [join_halves(payloads[0], payloads[1])]
     payload = fold_payloads(payloads)

@@ -1,6 +1,6 @@
 """What every reader yields, and how a stored record is read again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -57,9 +57,18 @@ class Rank(IntEnum):
     ATOF = 10
     OTLP_LOG = 20
     OTLP_SPAN = 30
+    LOG = 35
     ATIF = 40
     INFERRED = 50
     ATTACHED = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint:
+    """Reads several records of a node as one, where none says all alone. They come in their order of arrival."""
+
+    facts: Callable[[Sequence[Record]], Facts]
+    payload: Callable[[Sequence[Record]], Payload]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +82,10 @@ class Form:
     payload: Callable[[Record], Payload]
     content: Callable[[bytes], bytes | None] | None = None
     """Cuts the JSON text of the payload out of a body, or gives None. A short cut for searching."""
+    joint: Joint | None = None
+    """Shared by the forms whose records are read together, such as the lines of one reply."""
+    progress: Callable[[Record], int] | None = None
+    """For records that say how far something has come. A slot keeps only the one for which this is greatest."""
     counted: bool = True
     """False for a record that a reader makes out of others. Import reports leave those out."""
     unique: bool = True

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from traces.formats import atif, atof, otlp
+from traces.formats import atif, atof, claude_code, codex, otlp
 from traces.formats.contract import Format
 
 FORMATS: tuple[Format, ...] = (
     atif.FORMAT,
     otlp.FORMAT,
     atof.FORMAT,
+    claude_code.FORMAT,
+    codex.FORMAT,
 )
 """Where two would take the same input, the first has it."""
 

@@ -120,6 +120,17 @@ class Reply(InProject):
         indexes = [models.Index(name="reply_by_digest", fields=["digest", "end"])]
 
 
+class Origin(InProject):
+    """Finds the nodes that are copies of each other."""
+
+    id = models.BigIntegerField(primary_key=True)
+    """The node's."""
+    digest = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(name="origin_by_digest", fields=["digest"])]
+
+
 class Trace(WithUsage):
     id = models.BigIntegerField(primary_key=True)
     version = models.BigIntegerField()

@@ -7,6 +7,7 @@ from django.dispatch import Signal
 
 from traces.store import rows, sql, tombstones
 from traces.store.commit import locked
+from traces.store.projection import copies
 from traces.store.projection.project import reproject_all
 from traces.store.subjects import NotFound
 from traces.tree.trace_summary import TraceSummary
@@ -58,8 +59,10 @@ def delete(project_id: int, roots: Iterable[str], *, is_pruned: bool = False) ->
             tombstones.bury(commit, trace, is_pruned=is_pruned)
             own_keys = "SELECT key FROM traces_node WHERE trace_id = ?"
             sql.run(f"DELETE FROM traces_record WHERE project_id = ? AND key IN ({own_keys})", project_id, trace.id)
+            heirs = copies.relatives([trace.id]) - {trace.id}
             rows.delete_nodes("trace_id = ?", trace.id)
             sql.run("DELETE FROM traces_trace WHERE id = ?", trace.id)
+            copies.flag_among(commit, heirs)
     empty_log()
 
 

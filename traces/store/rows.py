@@ -136,7 +136,8 @@ def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
 
 
 def delete_nodes(where: str, *values: object) -> None:
-    sql.run(f"DELETE FROM traces_reply WHERE id IN (SELECT id FROM traces_node WHERE {where})", *values)
+    for table in ("traces_reply", "traces_origin"):
+        sql.run(f"DELETE FROM {table} WHERE id IN (SELECT id FROM traces_node WHERE {where})", *values)
     sql.run(f"DELETE FROM traces_node WHERE {where}", *values)
 
 

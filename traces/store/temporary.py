@@ -15,6 +15,8 @@ from traces.store.importer import import_items
 from traces.store.report import Report
 from traces.store.subjects import Subject
 
+_TABLES = (models.Project, models.Record, models.Node, models.Reply, models.Origin, models.Trace, models.Tombstone)
+
 
 class TemporaryStore:
     def __init__(self, path: Path) -> None:
@@ -22,7 +24,7 @@ class TemporaryStore:
         database = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
         self.connection = ConnectionHandler({DEFAULT_DB_ALIAS: database})[DEFAULT_DB_ALIAS]
         with self.in_use(), self.connection.schema_editor() as editor:
-            for model in (models.Project, models.Record, models.Node, models.Reply, models.Trace, models.Tombstone):
+            for model in _TABLES:
                 editor.create_model(model)
 
     @contextmanager

@@ -36,7 +36,9 @@ class _Admission:
     def __init__(self, commit: Commit, held: defaultdict[str, list[Record]]) -> None:
         self.commit = commit
         self.held = held
-        self.new: list[Record] = []
+        self.new: dict[int, Record] = {}
+        self.superseded: list[int] = []
+        """The ids of stored records that newer ones take the place of."""
         self.changed: dict[str, list[Record]] = {}
         self._meanings: dict[tuple[str, str, str], set[bytes]] = {}
 
@@ -63,7 +65,13 @@ class _Admission:
                     break
             else:
                 rival = record
-            if rival is not record:
+            if rival is not record and form.progress:
+                if form.progress(record) <= form.progress(rival):
+                    continue
+                held.remove(rival)
+                if self.new.pop(rival.id, None) is None:
+                    self.superseded.append(rival.id)
+            elif rival is not record:
                 if self._is_known(record, rival):
                     report.duplicates += form.counted
                     continue
@@ -71,7 +79,7 @@ class _Admission:
                     report.note(Problem(record.file, record.line, _CONFLICT.format(key=record.key)))
             record.id = self.commit.take()
             held.append(record)
-            self.new.append(record)
+            self.new[record.id] = record
             self.changed[record.key] = held
             report.added += form.counted
 
@@ -121,7 +129,9 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Report]], live: bool) 
             admission.retract(records, nodes)
             nodes.update((node.key, node) for node in rows.load_nodes(project_id, admission.changed.keys() - keys))
         admission.admit(records, report)
-    rows.insert_records(project_id, admission.new)
+    if admission.superseded:
+        sql.run("DELETE FROM traces_record WHERE id IN ?*", admission.superseded)
+    rows.insert_records(project_id, admission.new.values())
     live_until = commit.now + int(settings.SILENCE_SECONDS * SECOND) if live else 0
     nodes = project(commit, admission.changed, nodes.values(), live_until, sought=parents)
     for batch, report in batches:

@@ -27,6 +27,7 @@ def _fill(facts: Facts, other: Facts) -> None:
     facts.provider = facts.provider or other.provider
     facts.response_id = facts.response_id or other.response_id
     facts.tool = facts.tool or other.tool
+    facts.origin = facts.origin or other.origin
     facts.role = facts.role or other.role
     facts.session = facts.session or other.session
     facts.summary = facts.summary or other.summary

@@ -26,6 +26,11 @@ def reply_digest(project_id: int, response_id: str) -> int:
     return int.from_bytes(_digest(8, project_id, response_id)) >> 1
 
 
+def origin_of(*name: object) -> int:
+    """What a node of a log shares with its copies in other logs."""
+    return int.from_bytes(_digest(8, "origin", *name)) >> 1
+
+
 def uuid_key(identifier: object) -> str | None:
     """The key of a producer's id, if that is a UUID."""
     if not isinstance(identifier, str) or len(identifier) != 36:

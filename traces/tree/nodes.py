@@ -40,17 +40,31 @@ class Flag:
     """Another report of the same call has filled gaps in this one. Not shown."""
     SINGLE: Final = 1024
     """A call whose usage is its own, whatever lies beneath it, as an ATIF step's is. Not shown."""
+    MINOR: Final = 2048
+    """A mark for a line of a log that tells little, or is of no known type. Pages show it on request."""
+    SECOND_HAND: Final = 4096
+    """Its log may have taken it from another, so a node of the same origin counts before it. Not shown."""
 
     UNCOUNTED: Final = COPIED | RESTATED
     PLACEMENT: Final = LATE | EARLY | ORPHAN | CYCLE
     """The bits that depend on other nodes."""
 
 
-_FLAG_NAMES: Final = ("late", "early", "orphan", "missing_start", "inferred", "cycle", "copied", None, "restated")
+_FLAG_NAMES: Final = {
+    Flag.LATE: "late",
+    Flag.EARLY: "early",
+    Flag.ORPHAN: "orphan",
+    Flag.MISSING_START: "missing_start",
+    Flag.INFERRED: "inferred",
+    Flag.CYCLE: "cycle",
+    Flag.COPIED: "copied",
+    Flag.RESTATED: "restated",
+    Flag.MINOR: "minor",
+}
 
 
 def flag_names(flags: int) -> list[str]:
-    return [name for bit, name in enumerate(_FLAG_NAMES) if name and flags >> bit & 1]
+    return [name for bit, name in _FLAG_NAMES.items() if flags & bit]
 
 
 class Facts(Struct, kw_only=True, gc=False):
@@ -79,7 +93,9 @@ class Facts(Struct, kw_only=True, gc=False):
     closed: bool = False
     status: Literal["ok", "error"] | None = None
     flags: int = 0
-    """Any of INFERRED, COPIED, COARSE and SINGLE."""
+    """Any of INFERRED, COPIED, COARSE, SINGLE, MINOR and SECOND_HAND."""
+    origin: int | None = None
+    """The same for a node and its copies in other logs, of which only one counts."""
     model: str | None = None
     requested_model: str | None = None
     provider: str | None = None

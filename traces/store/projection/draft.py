@@ -25,6 +25,7 @@ class Draft:
         """The stored state of each stored node that is being changed."""
         self.prompts: list[tuple[str, Node]] = []
         self.offers: list[tuple[Offers, Node]] = []
+        self.origins: list[tuple[int, Node]] = []
         self.described: list[tuple[Facts, Node]] = []
         """The nodes that have properties for the case that they are roots."""
         self.first_new_number = commit.last + 1

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Set
 
-from traces.formats.forms import facts_of, in_force
+from traces.formats.forms import claims_of
 from traces.formats.records import Record
 from traces.store import rows, sql
 from traces.store.commit import Commit
+from traces.store.projection.copies import flag_copies
 from traces.store.projection.counting import count_once
 from traces.store.projection.draft import Draft
 from traces.store.projection.links import flag_timing, link_groups, link_parents
@@ -46,7 +47,7 @@ def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
         if not own:
             broken.update([old.trace_id] if old else [])
             continue
-        claims = [facts_of(record) for record in in_force(own)]
+        claims = claims_of(own)
         facts = fold_facts(claims)
         node = make_node(key, facts, own[0].id if old is None and len(own) == 1 else min(record.id for record in own))
         if old is None:
@@ -60,6 +61,8 @@ def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
         draft.nodes[key] = node
         if facts.prompt and not node.flags & Flag.COPIED:
             draft.prompts.append((facts.prompt, node))
+        if facts.origin:
+            draft.origins.append((facts.origin, node))
         if facts.root_properties or facts.properties:
             draft.described.append((facts, node))
         if node.kind == "scope" or node.group:  # any other could be an orphan, and move to another trace
@@ -101,6 +104,7 @@ def project(
         flag_timing(draft)
         count_once(draft)
         DraftSaver(draft).write(live_until)
+        flag_copies(commit, draft.origins)
     return draft.nodes
 
 
