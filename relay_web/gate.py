@@ -6,13 +6,12 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error
-from django.http import HttpResponse
-from django.utils.encoding import escape_uri_path
 
 from traces import errors
 from traces.access import grants, origins
 from traces.access.rules import SAFE_METHODS, Denied, Rule
-from traces.middleware import protect
+from traces.ingest.asgi import refuse
+from traces.ingest.routing import Route
 from traces.store.subjects import NotFound
 
 Scope = dict[str, Any]
@@ -47,27 +46,12 @@ def _limited(scope: Scope, headers: dict[str, str], rule: Rule | None, receive: 
     return counting
 
 
-async def _respond(response: HttpResponse, send: Send) -> None:
-    response["Content-Length"] = str(len(response.content))
-    headers = [(name.encode(), value.encode()) for name, value in response.items()]
-    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
-    await send({"type": "http.response.body", "body": response.content})
-
-
-async def _refuse(scope: Scope, send: Send, status: int, reason: str) -> None:
-    if scope["type"] == "websocket":
-        await send({"type": "websocket.close"})
-        return
-    query = scope["query_string"].decode("latin-1")
-    response = errors.refusal(escape_uri_path(scope["path"]) + (query and f"?{query}"), status, reason)
-    protect(response, scope["path"])
-    await _respond(response, send)
-
-
 @dataclass(frozen=True)
 class Target:
     application: Application
     rule: Rule | None
+    producers_route: Route | None = None
+    """It answers and notes the gate's refusals too, and limits a body itself: a stream has no length."""
     outlasts_outage: bool = False
     """It holds a stream back while the database is away, and checks the sender's rights before it stores anything."""
 
@@ -106,15 +90,15 @@ class Gate:
 
         try:
             admitted = await _admit(scope, headers, target)
-            # A producer's stream has no length, and its endpoint limits each event.
-            if scope["type"] == "http" and admitted.rule is not Rule.INGEST:
+            if scope["type"] == "http" and not admitted.producers_route:
                 receive = _limited(scope, headers, admitted.rule, receive)
             await admitted.application(scope, receive, noting)
         except Exception as error:
-            if answered or not (known := errors.understand(error)):
+            if answered:
                 raise
-            status, reason = known
-            if target and target.rule is Rule.INGEST:
-                project_id = error.project_id if isinstance(error, Denied) else None
-                grants.refused.send_robust(Gate, scope=scope, status=status, reason=reason, project_id=project_id)
-            await _refuse(scope, send, status, reason)
+            if target and target.producers_route:
+                await target.producers_route.turn_away(scope, send, error)
+            elif known := errors.understand(error):
+                await refuse(scope, send, *known, is_producer=False)
+            else:
+                raise

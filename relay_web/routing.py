@@ -8,7 +8,7 @@ from django.urls import Resolver404, resolve
 
 from relay_web.gate import Application, Scope, Target
 from traces.access.rules import Rule
-from traces.ingest.routing import endpoints
+from traces.ingest.routing import endpoints, wrong_path
 from traces.live.routing import sockets
 
 _django = cast(Application, ASGIHandler())
@@ -21,11 +21,7 @@ def rule_of_view(view: Any, namespace: str = "", name: str | None = None) -> Rul
     return getattr(view, "rule", None)
 
 
-def find(scope: Scope) -> Target | None:
-    path = scope["path"].removesuffix("/")
-    if path in endpoints:
-        # Relay never opens its ndjson stream a second time, so a 503 there would lose the rest of the run.
-        return Target(endpoints[path], Rule.INGEST, outlasts_outage=path == "/ingest/atof")
+def _elsewhere(scope: Scope, path: str) -> Target | None:
     if scope["type"] == "websocket":
         return Target(cast(Application, sockets[path]), _SOCKET_RULES.get(path)) if path in sockets else None
     if path.startswith(settings.STATIC_URL):
@@ -35,3 +31,15 @@ def find(scope: Scope) -> Target | None:
     except Resolver404:
         return None
     return Target(_django, rule_of_view(match.func, match.namespace, match.url_name))
+
+
+def find(scope: Scope) -> Target | None:
+    path = scope["path"].removesuffix("/")
+    if route := endpoints.get(path):
+        # Relay never opens its ndjson stream a second time, so a 503 there would lose the rest of the run.
+        return Target(route, Rule.INGEST, route, outlasts_outage=path == "/ingest/atof")
+    target = _elsewhere(scope, path)
+    # A producer that was given only the server's address posts to the first page.
+    if scope.get("method", "POST") == "POST" and (target is None or not path):
+        return Target(wrong_path, Rule.PUBLIC, wrong_path)
+    return target

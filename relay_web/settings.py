@@ -19,6 +19,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 DATA_DIR = env.private_folder("DATA_DIR", platformdirs.user_data_dir("relay-web"))
 SECRET_KEY = env.text("SECRET_KEY") or env.secret_key(DATA_DIR)
 DATABASES = {"default": env.database("DATABASE_URL", DATA_DIR / "relay-web.sqlite3")}
+DATABASE_CONNECTIONS = env.count("DATABASE_CONNECTIONS", 16)
 CHANNEL_LAYERS = env.channel_layers("REDIS_URL")
 
 # What is taken in
@@ -79,6 +80,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "traces.middleware.ResponsePolicy",
     "servestatic.middleware.ServeStaticMiddleware",
+    "traces.middleware.ConnectionCap",
     "django.middleware.csrf.CsrfViewMiddleware",
 ]
 _CONTEXT = ["django.template.context_processors.request"]

@@ -1,8 +1,9 @@
-"""Errors as their reader wants them: JSON for programs, and a page for people."""
+"""The one map from error to status, and errors as their reader wants them: JSON for programs, a page for people."""
 
 import logging
 import math
 import sys
+import time
 from http import HTTPStatus
 from typing import Any
 
@@ -12,12 +13,27 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from traces.access.rules import Denied
+from traces.formats.limits import PastLimit, Unreadable
+from traces.formats.otlp import responses
 from traces.store import failures
+from traces.store.report import Report
 from traces.store.subjects import NotFound
 
 _FOR_PROGRAMS = ("/api/", "/ingest/", "/v1/", "/ws/", "/healthz")
 _TITLES = {403: "Not allowed", 404: "Nothing here", 429: "Too many attempts", 503: "Not available", 507: "Disk full"}
+_PRODUCERS_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 405: {"Allow": "GET, POST"}, 503: {"Retry-After": "1"}}
+_QUIET_SECONDS = 10
+_quiet_until: dict[failures.Failure, float] = {}
+"""A producer meets an outage with each of its events, and the log is told only now and then."""
 _log = logging.getLogger(__name__)
+
+
+class Unsupported(Unreadable):
+    """A content type or encoding that the route does not take."""
+
+
+_STATUSES = ((NotFound, 404), (PastLimit, 413), (Unsupported, 415), (Unreadable, 400))
+FAULT = 500, "Something went wrong. The server's log has the cause."
 
 
 def refusal(path: str, status: int, message: str) -> HttpResponse:
@@ -39,15 +55,34 @@ def refusal(path: str, status: int, message: str) -> HttpResponse:
     return response
 
 
+def producers_refusal(path: str, status: int, message: str, content_type: str) -> HttpResponse:
+    """JSON, unless the request is OTLP's protobuf. OTLP exporters try again after a 503, and give up on a 507."""
+    status = 503 if status == 507 else status
+    headers = _PRODUCERS_HEADERS.get(status)
+    if content_type == responses.PROTOBUF:
+        return HttpResponse(responses.protobuf_failure(message), content_type, status, headers=headers)
+    otlp_status = {"message": message} if "/v1/" in path else {}
+    return JsonResponse({"detail": message, **otlp_status}, status=status, headers=headers)
+
+
 def understand(error: BaseException) -> tuple[int, str] | None:
-    """The status and the message for an error that any route may meet."""
+    """The status and the message for an error that any route may meet. None for a fault of this program."""
     if isinstance(error, Denied):
         return error.status, str(error)
-    if isinstance(error, NotFound):
-        return 404, str(error)
-    if failure := failures.explain(error):
+    for kind, status in _STATUSES:
+        if isinstance(error, kind):
+            return status, str(error)
+    if (failure := failures.explain(error)) and time.monotonic() >= _quiet_until.get(failure, 0):
+        _quiet_until[failure] = time.monotonic() + _QUIET_SECONDS
         _log.error("%s (%s)", failure.message, " ".join(str(error).split()))
     return failure
+
+
+def status_of(report: Report) -> int:
+    """For a producer's request: a success unless there were problems and nothing else."""
+    if report.taken or not report.problem_count:
+        return 200
+    return 503 if report.failed else 413 if report.past_limit else 400
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -65,7 +100,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     """Also reached from middleware, such as when a session cannot be saved."""
     failure = failures.explain(sys.exception() or Exception())
-    return refusal(request.path, *failure or (500, "Something went wrong. The server's log has the cause."))
+    return refusal(request.path, *failure or FAULT)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -1,10 +1,19 @@
 """What holds for every response."""
 
+import io
+import threading
+from collections.abc import Callable
+from typing import Any
+
 from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
+from django.core.handlers.asgi import ASGIRequest
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
 from traces import errors
+from traces.store import sql
 
 _CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
@@ -18,6 +27,8 @@ _HEADERS = {
     "X-Robots-Tag": "noindex, nofollow",
     "Cache-Control": "private, no-cache",
 }
+_LONGEST_WAIT_SECONDS = 120
+_places = threading.BoundedSemaphore(settings.DATABASE_CONNECTIONS)
 
 
 def protect(response: HttpResponseBase, path: str) -> None:
@@ -31,6 +42,11 @@ def protect(response: HttpResponseBase, path: str) -> None:
 
 class ResponsePolicy(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
+        if "HTTP_TRANSFER_ENCODING" in request.META and isinstance(request, ASGIRequest):
+            # Django has received a chunked body whole, but its parsers take one without a length for empty.
+            body: Any = request._stream
+            request.META["CONTENT_LENGTH"] = str(body.seek(0, io.SEEK_END))
+            body.seek(0)
         if "\0" in request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""):  # PostgreSQL cannot even look for that
             del request.COOKIES[settings.SESSION_COOKIE_NAME]
 
@@ -41,3 +57,25 @@ class ResponsePolicy(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         protect(response, request.path)
         return response
+
+
+class ConnectionCap:
+    """Each request opens a PostgreSQL connection of its own, so only so many are served at once, and the rest wait.
+
+    Producers and viewers' sockets are not among them: their threads keep their connections.
+    """
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        if sql.is_sqlite():
+            raise MiddlewareNotUsed
+        self._get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if not _places.acquire(timeout=_LONGEST_WAIT_SECONDS):
+            return errors.refusal(request.path, 503, "The server is too busy. Try again shortly.")
+        try:
+            return self._get_response(request)
+        finally:
+            if not connection.in_atomic_block:
+                connection.close()  # Django would keep it until the client has read the response
+            _places.release()

@@ -4,7 +4,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.request import split_domain_port
 from django.middleware.csrf import get_token
@@ -13,8 +12,8 @@ from django.views.decorators.http import require_safe
 
 from traces.access.exposure import is_loopback
 from traces.access.rules import Denied, Need, access_of
-from traces.models import Project
-from traces.store import failures, shares
+from traces.store import health as store_health
+from traces.store import shares
 from traces.store.subjects import NotFound
 from traces.tree.readable import counted, one_line
 from traces.tree.trace_summary import TraceSummary
@@ -94,8 +93,6 @@ def api_docs(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def health(request: HttpRequest) -> HttpResponse:
-    try:
-        Project.objects.exists()
-    except Error:
-        return JsonResponse({"detail": failures.AWAY.message}, status=503)
+    if failure := store_health.failure():
+        return JsonResponse({"detail": failure.message}, status=503)
     return JsonResponse({"status": "ok"})

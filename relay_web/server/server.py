@@ -26,7 +26,10 @@ _log = logging.getLogger(__name__)
 
 
 class Server(Daphne):  # type: ignore[misc]
-    """`started` is given the port once it is open. `stopped` runs after the last application has ended."""
+    """`started` is given the port once it is open.
+
+    `stopping` runs before it hangs up on anybody, and `stopped` after the last application has ended.
+    """
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class Server(Daphne):  # type: ignore[misc]
         address: tuple[str, int],
         *,
         started: Callable[[int], None],
+        stopping: Callable[[], None],
         stopped: Callable[[], Awaitable[None]],
         signal_handlers: bool = True,
     ) -> None:
@@ -47,7 +51,7 @@ class Server(Daphne):  # type: ignore[misc]
             server_name="relay-web",
         )
         self.endpoints: list[str] = []  # Daphne would only log a port that cannot be had
-        self._address, self._started, self._stopped = address, started, stopped
+        self._address, self._started, self._on_stopping, self._stopped = address, started, stopping, stopped
         self._budget = Budget()
         self._running: dict[asyncio.Future[None], tuple[Any, Inbox]] = {}
         self._stopping = False
@@ -108,6 +112,7 @@ class Server(Daphne):  # type: ignore[misc]
         while self._is_receiving(began):
             await asyncio.sleep(0.02)
         self._stopping = True
+        self._on_stopping()
         for protocol, _ in list(self._running.values()):
             protocol.hang_up()
         if self._running and (await asyncio.wait(list(self._running), timeout=1))[1]:

@@ -1,3 +1,4 @@
+import asyncio
 from collections import Counter
 
 import pytest
@@ -6,15 +7,18 @@ from django.db import OperationalError
 
 from tests.support.events import jsonl, key, mark
 from traces.formats.atof.lines import read_lines
-from traces.ingest.committer import Submission, commit_group
+from traces.ingest import committer
+from traces.ingest.committer import GROUP_BYTES, Committer, Submission, commit_group
+from traces.ingest.lanes import lane
 from traces.store import importer, producers, writer
 from traces.store.producers import Activity, Identity
+from traces.store.report import Report
 from traces.store.subjects import NotFound
 
 
 def submission(project_id, *names):
     lines = jsonl([mark(name, 1) for name in names]).splitlines()
-    return Submission(project_id, lambda: read_lines(lines, 1, settings.LIMITS), 1)
+    return Submission("sender", project_id, read_lines(lines, 1, settings.LIMITS), 1)
 
 
 @pytest.fixture
@@ -45,6 +49,43 @@ def test_an_event_that_the_writer_fails_on_costs_no_other(project, writes):
     assert (first.added, first.problems) == (1, [])
     assert (second.added, [problem.line for problem in second.problems]) == (3, [2])
     assert isinstance(homeless, NotFound)
+
+
+def test_nor_does_it_in_an_import(api, project, writes):
+    report = importer.import_items(project, submission(project.pk, "a", "fault", "b").items)
+    assert (report.added, report.failed, [problem.line for problem in report.problems]) == (2, 1, [2])
+
+
+def test_a_sender_with_many_connections_gets_no_more_turns(monkeypatch):
+    order = []
+
+    def commit(group):
+        order.extend(each.sender for each in group)
+        return [Report() for _ in group]
+
+    async def send(*senders):
+        own = Committer()
+        await asyncio.gather(*(own.submit(Submission(name, 1, iter(()), GROUP_BYTES)) for name in senders))
+
+    monkeypatch.setattr(committer, "commit_group", commit)
+    asyncio.run(send(*["flood"] * 4, "other"))
+    assert order == ["flood", "other", "flood", "flood", "flood"]
+
+
+def test_a_document_waits_neither_for_a_larger_one_nor_for_all_of_another_senders():
+    entered = []
+
+    async def enter(sender, size):
+        async with lane(sender, size):
+            entered.append((sender, size))
+            await asyncio.Event().wait()
+
+    async def send():
+        wanted = [("flood", 10**8)] * 5 + [("flood", 10)] * 5 + [("other", 10)]
+        await asyncio.wait([asyncio.create_task(enter(*each)) for each in wanted], timeout=0.01)
+        return list(entered)
+
+    assert asyncio.run(send()) == [("flood", 10**8), ("flood", 10), ("flood", 10), ("other", 10)]
 
 
 def test_an_outage_is_not_blamed_on_an_event(project, writes):

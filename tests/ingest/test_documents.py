@@ -16,8 +16,10 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from websockets.exceptions import InvalidStatus
 
-from tests.support.producers import RawRequest, only_trace, producer
+from tests.support.events import jsonl, mark, start
+from tests.support.producers import RawRequest, fresh, only_trace, open_socket, producer, reasons
 from tests.support.relay_agent import RelayAgent
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
@@ -135,3 +137,65 @@ def test_a_body_past_the_limit_is_refused_before_it_is_read_or_unpacked(strict_s
         response = send(server, pack(b" " * 10**7), JSON, **{"content-encoding": encoding})
         assert response.status_code == 413
         assert "RELAY_WEB_MAX_DOCUMENT_BYTES" in response.json()["message"]
+
+
+def bodies():
+    """A body for each route, long enough for zstd to give up a part before it meets a cut."""
+    events = fresh([start("a", 1), *(mark(f"m{n}", 2, "a", data=uuid.uuid4().hex * 40) for n in range(300))])
+    steps = [{"step_id": 1, "source": "user", "message": uuid.uuid4().hex}]
+    trajectory = {"schema_version": "ATIF-v1.7", "agent": {"name": "a"}, "steps": steps}
+    return [
+        ("/ingest/atof", JSON, jsonl(events)),
+        ("/ingest/atif", JSON, json.dumps(trajectory).encode()),
+        ("/v1/traces", PROTOBUF, spans("a")),
+    ]
+
+
+@pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("zstd", zstandard.compress)])
+def test_a_compressed_body_that_is_cut_off_stores_nothing(server, encoding, pack):
+    for path, content_type, body in bodies():
+        response = send(server, pack(body)[:-5], content_type, path, **{"content-encoding": encoding})
+        assert (response.status_code, f"not valid {encoding}".encode() in response.content) == (400, True)
+    assert server.api.traces() == []
+
+
+def test_every_route_says_that_a_trace_was_deleted(server):
+    for number, (path, content_type, body) in enumerate(bodies()):
+        request = gzip.compress(body), content_type, f"{path}?source=deleted-{number}"
+        send(server, *request, **{"content-encoding": "gzip"})
+        server.http.delete(f"/api/v1/traces/{only_trace(server)['id']}")
+        assert send(server, *request, **{"content-encoding": "gzip"}).status_code == 200
+        assert "was deleted" in reasons(producer(server, f"deleted-{number}", lambda row: row["refusals"]))
+        assert server.api.traces() == []
+
+
+def test_a_producer_at_a_wrong_path_is_listed_and_told_the_way(server):
+    response = send(server, b"", PROTOBUF, "/v1/metrics?source=meter")
+    assert (response.status_code, response.headers["content-type"]) == (404, PROTOBUF)
+    row = producer(server, "meter")
+    assert (row["project"], row["transport"]) == ("default", "otlp metrics")
+    assert Status.FromString(response.content).message == reasons(row)
+    for number, path in enumerate(("/ingest", "/", "/v1/traces/v1/traces")):
+        assert send(server, b"{}" * 10**6, JSON, f"{path}?source=lost-{number}").status_code == 404
+        assert f"at '{path}'. Send lines of ATOF to /ingest/atof" in reasons(producer(server, f"lost-{number}"))
+    with pytest.raises(InvalidStatus):
+        open_socket(server, "/more?source=lost-socket")
+    assert producer(server, "lost-socket")["transport"] == "wrong path"
+
+
+def test_a_refusal_at_the_gate_has_the_requests_content_type(team_server):
+    response = send(team_server, b"", PROTOBUF, authorization="Bearer wrong")
+    assert (response.status_code, response.headers["content-type"]) == (401, PROTOBUF)
+    assert "token" in Status.FromString(response.content).message
+
+
+def test_a_chunked_upload_is_read(server):
+    whole = server.http.build_request("POST", "/", files={"file": ("a.jsonl", jsonl(fresh([start("a", 1)])))})
+    response = send(server, iter([whole.read()]), whole.headers["content-type"], "/api/v1/imports")
+    assert (response.status_code, response.request.headers["transfer-encoding"]) == (201, "chunked")
+    only_trace(server, name="a")
+
+
+def test_a_small_body_that_unpacks_to_millions_of_faults_is_given_up(server):
+    response = send(server, gzip.compress(b"0\n" * 10**7), JSON, "/ingest/atof", **{"content-encoding": "gzip"})
+    assert (response.status_code, "The rest is left" in response.json()["problems"][-1]["message"]) == (413, True)

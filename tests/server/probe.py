@@ -54,7 +54,11 @@ if __name__ == "__main__":
     inbox.PRODUCER_BYTES, inbox.TOTAL_BYTES = 4 * 2**20, 6 * 2**20
     server.IDLE_SECONDS = requests.STALL_SECONDS = requests.LINGER_SECONDS = float(sys.argv[1])
     running = server.Server(
-        application, ("127.0.0.1", 0), started=lambda port: print(port, flush=True), stopped=stopped
+        application,
+        ("127.0.0.1", 0),
+        started=lambda port: print(port, flush=True),
+        stopping=lambda: None,
+        stopped=stopped,
     )
     running.ping_interval = running.websocket_timeout = float(sys.argv[1])
     running.run()

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models.signals import post_delete
-from django.dispatch import Signal, receiver
+from django.dispatch import receiver
 
 from traces.access import tokens
 from traces.access.rules import Grant, Rule, access_of_scope
@@ -21,9 +21,6 @@ Result = TypeVar("Result")
 GRANT_SECONDS = 1.0
 """How long a grant is believed, and so how late a revocation made in another process can be."""
 _MOST_GRANTS = 1000
-
-refused = Signal()
-"""Sent on the event loop with `scope`, `status`, `reason` and `project_id` when the gate turns a producer away."""
 
 _threads = DatabaseThreads("gate", 2)
 _grants: dict[tuple[str | None, str | None], tuple[Grant, float]] = {}

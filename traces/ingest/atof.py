@@ -1,25 +1,30 @@
 """`/ingest/atof`: Relay's `http_post`, `ndjson` and `websocket` sinks."""
 
 import asyncio
-import codecs
-import io
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from typing import TypeVar
 
 from django.conf import settings
+from django.db import Error
 
+from traces.access.grants import GRANT_SECONDS
 from traces.formats.atof.lines import read_lines
-from traces.ingest.asgi import Receive, Scope, Send, answer_report, header, refusal_of
-from traces.ingest.committer import Submission, committer
-from traces.ingest.documents import take_document
+from traces.formats.inputs import buffered
+from traces.formats.limits import PastLimit
+from traces.formats.records import Problem, ReadItem
+from traces.formats.scanner import as_problem
+from traces.formats.textfile import bounded_lines
+from traces.ingest.asgi import Message, Receive, Scope, Send, answer_report, header
+from traces.ingest.documents import encoding_of, take_document
 from traces.ingest.framing import Frame, Framer, close_frames, read_frames
 from traces.ingest.producer_counts import producer_counts
 from traces.ingest.runs import Runs
 from traces.ingest.sender import Sender
-from traces.models import Project
-from traces.store.failures import is_outage
-from traces.store.importer import import_items
+from traces.ingest.spool import Spool
+from traces.ingest.taking import take
+from traces.store import failures
 from traces.store.report import Report
 
 Result = TypeVar("Result")
@@ -41,40 +46,54 @@ async def _patiently(sender: Sender, attempt: Callable[[], Awaitable[Result]]) -
         try:
             return await attempt()
         except Exception as error:
-            if not is_outage(error):
+            if not (failure := failures.explain(error)):
                 raise
             if not told:
-                sender.refused(f"{refusal_of(error)[1]} The stream was held back meanwhile.")
+                sender.refused(f"{failure.message} The stream was held back meanwhile.")
             told = True
         await asyncio.sleep(RETRY_SECONDS)
 
 
+async def _next_message(sender: Sender, receive: Receive) -> Message:
+    """A silent stream is asked for its rights too, so that revoking its token ends it."""
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GRANT_SECONDS):
+                return await receive()
+        with suppress(Error):
+            await sender.admit()
+
+
 async def _store(sender: Sender, frames: Sequence[Frame], first_line: int, awaited: bool) -> Report:
-    project_id = await sender.admit()
-    read = partial(read_frames, frames, sender.source, settings.LIMITS, first_line)
-    return await committer.submit(Submission(project_id, read, sum(map(len, frames)), awaited))
+    items = read_frames(frames, sender.source, settings.LIMITS, first_line)
+    return await take(sender, items, sum(map(len, frames)), awaited=awaited)
 
 
-async def _take(sender: Sender, receive: Receive, runs: Runs | None = None) -> Report:
+async def _spill(spool: Spool) -> None:
+    spool.spill()
+
+
+async def _take_lines(sender: Sender, receive: Receive, runs: Runs | None = None) -> Report:
     """Store events until the last message. `runs` is given for a stream, which outlasts an outage."""
-    report, framer = Report(), Framer(settings.LIMITS)
-    line, more = 1, True
-    while more:
-        message = await receive()
-        more = framer.feed(message)
-        if not framer.size or (more and message.get("backlog") and framer.size < SUBMISSION_BYTES):
-            continue
-        frames = framer.take()
-        store = partial(_store, sender, frames, line, awaited=runs is None and not more)
-        try:
-            receipt = await (_patiently(sender, store) if runs else store())
-        finally:
-            close_frames(frames)
-        line += len(frames)
-        sender.took(receipt.added + receipt.duplicates, receipt.problems, receipt.discarded)
-        report.add(receipt)
-        if runs:
-            await runs.add(receipt.landmarks)
+    report, line, more, backlog = Report(), 1, True, False
+    with closing(Framer(settings.LIMITS)) as framer:
+        while more:
+            message = await (_next_message(sender, receive) if runs and not backlog else receive())
+            more, backlog = framer.feed(message), message.get("backlog", False)
+            if framer.size and not (more and backlog and framer.size < SUBMISSION_BYTES):
+                frames = framer.take()
+                store = partial(_store, sender, frames, line, awaited=runs is None and not more)
+                try:
+                    report.add(await (_patiently(sender, store) if runs else store()))
+                finally:
+                    close_frames(frames)
+                line += len(frames)
+                if runs:
+                    await runs.add(report.landmarks)
+                report.landmarks.clear()  # a stream may last for weeks
+            if isinstance(framer.unfinished, Spool):
+                spill = partial(_spill, framer.unfinished)
+                await (_patiently(sender, spill) if runs else spill())
     return report
 
 
@@ -82,21 +101,19 @@ async def _take_stream(sender: Sender, project_id: int, receive: Receive) -> Rep
     runs = Runs(project_id)
     try:
         with producer_counts.connected(sender.identity):
-            return await _take(sender, receive, runs)
+            return await _take_lines(sender, receive, runs)
     finally:
         await runs.release()
 
 
-async def _take_compressed(sender: Sender, scope: Scope, receive: Receive) -> Report:
-    project = Project(pk=await sender.admit())
-
-    def store(body: bytes) -> Report:
-        lines = io.BytesIO(body.removeprefix(codecs.BOM_UTF8))
-        return import_items(project, read_lines(lines, sender.source, settings.LIMITS), live=True)
-
-    report = await take_document(scope, receive, store)
-    sender.took(report.added + report.duplicates, report.problems)
-    return report
+def _read_body(sender: Sender, pieces: Iterator[bytes]) -> Iterator[ReadItem]:
+    overlong: list[Problem] = []
+    try:
+        lines = bounded_lines(buffered(pieces), settings.LIMITS, overlong)
+        yield from read_lines(lines, sender.source, settings.LIMITS)
+    except PastLimit as error:
+        overlong.append(as_problem(error))
+    yield from overlong
 
 
 async def over_websocket(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
@@ -109,11 +126,11 @@ async def over_websocket(sender: Sender, scope: Scope, receive: Receive, send: S
 
 async def over_http(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
     """The answer comes after the last commit. An earlier one would end Relay's `ndjson` stream for good."""
-    if header(scope, b"content-encoding").lower() not in ("", "identity"):
-        report = await _take_compressed(sender, scope, receive)
+    if encoding_of(scope):
+        report = await take_document(sender, scope, receive, partial(_read_body, sender))
     elif transport_of(scope) == "ndjson":
-        project_id = await _patiently(sender, sender.admit)
-        report = await _take_stream(sender, project_id, receive)
+        report = await _take_stream(sender, await _patiently(sender, sender.admit), receive)
     else:
-        report = await _take(sender, receive)
+        await sender.admit()
+        report = await _take_lines(sender, receive)
     await answer_report(send, report)

@@ -1,17 +1,17 @@
-"""The thread that parses live events and commits them, all that are waiting together."""
+"""The thread that commits what producers send, all that is waiting together."""
 
 import asyncio
 import logging
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError
 
-from traces.formats.records import Problem, ReadItem, Record
+from traces.formats.records import ReadItem
 from traces.models import Project
-from traces.store.importer import store_batches
+from traces.store import health
+from traces.store.importer import BATCH_RECORDS, Portion, next_portion, store_batches
 from traces.store.report import Report
 from traces.store.subjects import NotFound
 from traces.store.threads import DatabaseThreads, LoopWriter
@@ -25,57 +25,67 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class Submission:
+    """The next portion of `items`."""
+
+    sender: Hashable
     project_id: int
-    read: Callable[[], Iterable[ReadItem]]
-    """Runs in the thread, and again if the database was away."""
+    items: Iterator[ReadItem]
     size: int
+    """Of the whole input."""
     awaited: bool = False
     """Its producer sends nothing more until it is answered."""
+    _portion: Portion | None = None
+
+    def read(self) -> Portion:
+        """The same each time, so that a write can be tried again."""
+        self._portion = self._portion or next_portion(self.items)
+        return self._portion
+
+    @property
+    def weight(self) -> int:
+        """Its share of a group. Tiny records cost more than their bytes say."""
+        if self._portion is None:
+            return self.size
+        return max(self._portion.size, len(self._portion.records) * GROUP_BYTES // BATCH_RECORDS)
 
 
 Outcome = Report | Exception
-Result = TypeVar("Result")
-
-
-async def run_afresh(thread: DatabaseThreads, work: Callable[..., Result], *arguments: object) -> Result:
-    """A kept connection fails once after the database has restarted. That is no reason to refuse a producer."""
-    try:
-        return await thread.run(work, *arguments)
-    except (OperationalError, InterfaceError):
-        return await thread.run(work, *arguments)
+_Waiting = tuple[Submission, asyncio.Future[Outcome]]
 
 
 def commit_group(group: Sequence[Submission]) -> list[Outcome]:
-    """An outcome for each submission. Raises only if the database is away."""
+    """An outcome for each submission. Raises only for a failure of the store itself."""
     outcomes: dict[int, Outcome] = {}
-    by_project: defaultdict[int, dict[int, list[ReadItem]]] = defaultdict(dict)
+    by_project: defaultdict[int, dict[int, Portion]] = defaultdict(dict)
     for index, submission in enumerate(group):
         try:
-            items = list(submission.read())
-            by_project[submission.project_id][index] = items
+            portion = submission.read()
         except Exception as error:
             outcomes[index] = error
-    for project_id, found in by_project.items():
-        batches = [[each for each in items if type(each) is Record] for items in found.values()]
+        else:
+            by_project[submission.project_id][index] = portion
+    for project_id, portions in by_project.items():
+        batches = [Batch(portion.records, is_sent=True) for portion in portions.values()]
         try:
-            receipts = store_batches(project_id, list(map(Batch, batches)), live=True)
+            stored = store_batches(project_id, batches, live=True)
         except Project.DoesNotExist as error:
-            outcomes.update(dict.fromkeys(found, NotFound(str(error))))
+            outcomes.update(dict.fromkeys(portions, NotFound(str(error))))
             continue
-        for (index, items), receipt in zip(found.items(), receipts, strict=True):
-            for problem in (each for each in items if type(each) is Problem):
-                receipt.note(problem)
-            outcomes[index] = receipt
+        for (index, portion), of_records in zip(portions.items(), stored, strict=True):
+            outcomes[index] = report = Report()
+            report.add(portion.report)
+            report.add(of_records)
     return [outcomes[index] for index in range(len(group))]
 
 
 class Committer:
-    """Use it from the server's loop. Each connection has one submission waiting at most, so they take turns."""
+    """Use it from the server's loop. Senders take turns, however many connections each has."""
 
     def __init__(self) -> None:
         self.thread = DatabaseThreads("ingest")
         self._in_loop = LoopWriter()
-        self._waiting: deque[tuple[Submission, asyncio.Future[Outcome]]] = deque()
+        self._waiting: dict[Hashable, deque[_Waiting]] = {}
+        """In the order of the senders' turns."""
         self._task: asyncio.Task[None] | None = None
         self._is_away = False
 
@@ -94,14 +104,29 @@ class Committer:
 
     def _in_turn(self, submission: Submission) -> asyncio.Future[Outcome]:
         result: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        self._waiting.append((submission, result))
+        self._waiting.setdefault(submission.sender, deque()).append((submission, result))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work())
         return result
 
+    def _next_group(self) -> list[_Waiting]:
+        taken, weight = [], 0
+        while self._waiting and weight < GROUP_BYTES:
+            sender = next(iter(self._waiting))
+            queue = self._waiting.pop(sender)
+            taken.append(queue.popleft())
+            weight += taken[-1][0].weight
+            if queue:
+                self._waiting[sender] = queue
+        return taken
+
     async def _commit(self, group: Sequence[Submission]) -> Sequence[Outcome]:
         try:
-            outcomes = await run_afresh(self.thread, commit_group, group)
+            with health.watching():
+                try:
+                    outcomes = await self.thread.run(commit_group, group)
+                except (OperationalError, InterfaceError):  # a kept connection fails once after the database restarts
+                    outcomes = await self.thread.run(commit_group, group)
         except Exception as error:
             if not self._is_away:
                 _log.error("Events cannot be stored, and producers are held back or refused: %s", error)
@@ -114,10 +139,7 @@ class Committer:
 
     async def _work(self) -> None:
         while self._waiting:
-            taken, size = [], 0
-            while self._waiting and size < GROUP_BYTES:
-                taken.append(self._waiting.popleft())
-                size += taken[-1][0].size
+            taken = self._next_group()
             outcomes = await self._commit([submission for submission, _ in taken])
             for (_, result), outcome in zip(taken, outcomes, strict=True):
                 if not result.done():

@@ -1,60 +1,72 @@
-"""Requests that hold one whole document: a trajectory, or a batch of spans or log records."""
+"""Requests that are received whole before they are read: a trajectory, a batch of OTLP, or any compressed body."""
 
-import io
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from gzip import BadGzipFile, GzipFile
-from typing import TypeVar
+from functools import partial
 
-import zstandard
 from django.conf import settings
 
+from traces.errors import Unsupported
+from traces.formats.inputs import DAMAGE, DECOMPRESSORS, buffered
 from traces.formats.limits import Unreadable
-from traces.ingest.asgi import Gone, Receive, Scope, Unsupported, header
-from traces.ingest.committer import run_afresh
+from traces.formats.records import ReadItem
+from traces.ingest.asgi import Gone, Receive, Scope, header
+from traces.ingest.lanes import in_reader, lane
+from traces.ingest.sender import Sender
 from traces.ingest.spool import Spool
-from traces.store.threads import DatabaseThreads
+from traces.ingest.taking import take
+from traces.store.report import Report
 
-Result = TypeVar("Result")
-
-_READ_BYTES = 2**20
-_OPENERS: dict[str, Callable[[bytes], io.BufferedIOBase | zstandard.ZstdDecompressionReader]] = {
-    "gzip": lambda body: GzipFile(fileobj=io.BytesIO(body)),
-    "zstd": lambda body: zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True),
-}
-# Apart from the committer's, so that a large document holds up no live run. Only one is in memory at a time.
-_thread = DatabaseThreads("documents")
+BodyReader = Callable[[Iterator[bytes]], Iterator[ReadItem]]
+"""A generator, which is given the pieces of the decompressed body. It raises Unreadable to refuse the whole."""
 
 
-def _decoded(body: bytes, encoding: str) -> bytes:
-    if encoding not in _OPENERS:
-        return body
-    decoded = io.BytesIO()
-    try:
-        with _OPENERS[encoding](body) as stream:
-            while piece := stream.read(_READ_BYTES):
-                if decoded.tell() + len(piece) > settings.LIMITS.document_bytes:
-                    raise settings.LIMITS.past("document_bytes", "The size of the decompressed body")
-                decoded.write(piece)
-    except (BadGzipFile, EOFError, zlib.error, zstandard.ZstdError) as error:
-        raise Unreadable(f"The body is not valid {encoding}: {error}") from None
-    return decoded.getvalue()
-
-
-async def take_document(scope: Scope, receive: Receive, store: Callable[[bytes], Result]) -> Result:
-    """Receive and decompress the body, and give it to `store` in a thread. Raises Gone or Unreadable."""
+def encoding_of(scope: Scope) -> str | None:
     encoding = header(scope, b"content-encoding").strip().lower()
-    if encoding not in ("", "identity", *_OPENERS):
-        raise Unsupported(f"The content encoding {encoding[:40]!a} is not read. Use gzip, zstd or none.")
+    return None if encoding in ("", "identity") else encoding
+
+
+def _pieces(body: Spool, encoding: str | None) -> Iterator[bytes]:
+    return DECOMPRESSORS[encoding](buffered(body.pieces())) if encoding else body.pieces()
+
+
+def _decompressed_size(body: Spool, encoding: str) -> int:
+    """Nothing is kept, so a small body that waits for its turn takes little room. Raises Unreadable."""
+    size = 0
+    try:
+        for piece in _pieces(body, encoding):
+            if (size := size + len(piece)) > settings.LIMITS.document_bytes:
+                raise settings.LIMITS.past("document_bytes", "The size of the decompressed body")
+    except DAMAGE as error:
+        raise Unreadable(f"The body is not valid {encoding}: {error}") from None
+    return size
+
+
+async def _receive(scope: Scope, receive: Receive, body: Spool) -> None:
+    too_large = settings.LIMITS.past("document_bytes", "The size of the body")
     if int(header(scope, b"content-length") or 0) > settings.LIMITS.document_bytes:
-        raise settings.LIMITS.past("document_bytes", "The size of the body")
-    with closing(Spool(settings.LIMITS, "document_bytes", "The size of the body")) as body:
-        more = True
-        while more and not body.is_past_limit:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise Gone
-            body.add(message.get("body", b""))
-            more = message.get("more_body", False)
-        return await run_afresh(_thread, lambda: store(_decoded(body.read(), encoding)))
+        raise too_large
+    more = True
+    while more:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise Gone
+        body.add(message.get("body", b""))
+        if body.is_past_limit:
+            raise too_large
+        body.spill()
+        more = message.get("more_body", False)
+
+
+async def take_document(sender: Sender, scope: Scope, receive: Receive, read: BodyReader) -> Report:
+    """A body that is cut off or damaged stores nothing. Raises Gone, or what `errors.understand` knows."""
+    await sender.admit()
+    if (encoding := encoding_of(scope)) and encoding not in DECOMPRESSORS:
+        raise Unsupported(f"The content encoding {encoding[:40]!a} is not read. Use gzip, zstd or none.")
+    with closing(Spool(settings.LIMITS.document_bytes)) as body:
+        await _receive(scope, receive, body)
+        size = len(body)
+        if encoding:
+            async with lane(sender.identity, size):
+                size = await in_reader(partial(_decompressed_size, body, encoding))
+        return await take(sender, read(_pieces(body, encoding)), size, is_document=True)

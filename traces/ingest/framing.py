@@ -1,12 +1,15 @@
 """Finds the events in what arrives: the lines of a body, or the messages of a websocket."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
 
 from traces.formats.atof.lines import read_lines
+from traces.formats.inputs import joined
 from traces.formats.jsontext import one_line, parse
-from traces.formats.limits import Limits, PastLimit, Unreadable
-from traces.formats.records import Problem, ReadItem
+from traces.formats.limits import Limits, Unreadable
+from traces.formats.records import ReadItem
+from traces.formats.scanner import as_problem
 from traces.ingest.asgi import Message
 from traces.ingest.spool import IN_MEMORY_BYTES, Spool
 from traces.tree.identity import Source
@@ -20,24 +23,24 @@ class Framer:
     def __init__(self, limits: Limits) -> None:
         self.size = 0
         """Of the complete frames."""
-        self._limits = limits
+        self.unfinished: Frame = b""
+        self._longest = limits.event_bytes + len(b"\r")  # the end of a line is no part of its event
         self._frames: list[Frame] = []
-        self._unfinished: Frame = b""
 
     def _extend(self, piece: bytes) -> None:
-        if isinstance(self._unfinished, Spool):
-            self._unfinished.add(piece)
+        if isinstance(self.unfinished, Spool):
+            self.unfinished.add(piece)
             return
-        self._unfinished += piece
-        if len(self._unfinished) > IN_MEMORY_BYTES:
-            start, self._unfinished = self._unfinished, Spool(self._limits, "event_bytes", "The size of an event")
-            self._unfinished.add(start)
+        self.unfinished += piece
+        if len(self.unfinished) > IN_MEMORY_BYTES:
+            start, self.unfinished = self.unfinished, Spool(self._longest)
+            self.unfinished.add(start)
 
     def _finish(self, piece: bytes) -> None:
         self._extend(piece)
-        self._frames.append(self._unfinished)
-        self.size += len(self._unfinished) + 1
-        self._unfinished = b""
+        self._frames.append(self.unfinished)
+        self.size += len(self.unfinished) + 1
+        self.unfinished = b""
 
     def feed(self, message: Message) -> bool:
         """Take an ASGI message. False if it is the last."""
@@ -46,10 +49,12 @@ class Framer:
             (self._extend if more else self._finish)(message.get("bytes") or (message.get("text") or "").encode())
             return True
         *lines, rest = message.get("body", b"").split(b"\n")
-        for line in lines:
-            self._finish(line)
+        if lines:
+            self._finish(lines.pop(0))
+            self._frames += lines
+            self.size += sum(map(len, lines)) + len(lines)
         self._extend(rest)
-        if not more and self._unfinished:  # a last line without its end, or one that was cut off and will be reported
+        if not more and self.unfinished:  # a last line without its end, or one that was cut off and will be reported
             self._finish(b"")
         return bool(more)
 
@@ -57,25 +62,28 @@ class Framer:
         frames, self._frames, self.size = self._frames, [], 0
         return frames
 
+    def close(self) -> None:
+        close_frames([*self.take(), self.unfinished])
 
-def _lines_of(frame: bytes, limits: Limits) -> list[bytes]:
+
+def _lines_of(frame: bytes, limits: Limits) -> Iterable[bytes]:
     """A websocket message may be one event laid out over several lines, or several events."""
     try:
         parse(frame, limits)
     except Unreadable:
-        return frame.split(b"\n")
+        return io.BytesIO(frame)
     return [one_line(frame)]
 
 
 def read_frames(frames: Sequence[Frame], source: Source, limits: Limits, first_line: int) -> Iterator[ReadItem]:
     for number, frame in enumerate(frames, first_line):
-        try:
-            text = (frame.read() if isinstance(frame, Spool) else frame).removeprefix(codecs.BOM_UTF8)
-        except PastLimit as error:
-            yield Problem(None, number, str(error), past_limit=True)
-        except OSError as error:
-            yield Problem(None, number, f"There was no room for an event of {len(frame):,} bytes: {error.strerror}.")
-        else:
+        if isinstance(frame, Spool):
+            if frame.is_past_limit:
+                yield as_problem(limits.past("event_bytes", "The size of an event"), number)
+                continue
+            frame = joined(frame.pieces())
+        if frame and not frame.isspace():
+            text = frame.removeprefix(codecs.BOM_UTF8)
             yield from read_lines(_lines_of(text, limits) if b"\n" in text else [text], source, limits, None, number)
 
 

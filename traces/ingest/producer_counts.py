@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import Error
@@ -32,9 +32,11 @@ class ProducerCounts:
             return Activity()
         return self._unwritten.setdefault(identity, Activity())
 
-    def note(self, identity: Identity, events: int = 0, refusals: Iterable[str] = ()) -> None:
+    def note(
+        self, identity: Identity, events: int = 0, refusals: Counter[str] | None = None, unlisted: int = 0
+    ) -> None:
         activity = self._activity(identity)
-        activity.add(Activity(events=events, seen=time.time_ns(), refusals=Counter(refusals)))
+        activity.add(Activity(events=events, seen=time.time_ns(), refusals=refusals or Counter(), unlisted=unlisted))
 
     @contextmanager
     def connected(self, identity: Identity) -> Iterator[None]:

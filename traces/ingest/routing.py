@@ -1,24 +1,24 @@
 """The producers' routes, and what they share: who is sending, and how a refusal is answered and noted."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-from django.dispatch import receiver
+from django.db import Error
 
-from traces.access.grants import refused
+from traces import errors
+from traces.access.rules import Denied
+from traces.formats.jsontext import dumps
+from traces.formats.otlp.requests import METRICS, Signal
 from traces.ingest import atif, atof, otlp
-from traces.ingest.asgi import REFUSALS, Gone, Receive, Scope, Send, answer_detail, refusal_of
+from traces.ingest.asgi import Gone, Receive, Scope, Send, answer, refuse
+from traces.ingest.outages import outage
 from traces.ingest.sender import Sender
+from traces.store import failures
+from traces.store.subjects import NotFound
 
 Handler = Callable[[Sender, Scope, Receive, Send], Awaitable[None]]
-
-_POLICY_VIOLATION = 1008
-
-
-async def _answer_in_json(scope: Scope, send: Send, status: int, reason: str) -> None:
-    await answer_detail(send, status, reason)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,6 @@ class Route:
     transport: Callable[[Scope], str]
     post: Handler
     socket: Handler | None = None
-    answer_refusal: Callable[[Scope, Send, int, str], Awaitable[None]] = _answer_in_json
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         sender = Sender(scope, self.transport(scope))
@@ -39,29 +38,28 @@ class Route:
             if handler:
                 await handler(sender, scope, receive, send)
             elif method in ("GET", "HEAD"):  # `nemo-relay doctor` asks this way, and so does a curious person
-                await answer_detail(send, 200, usage)
+                await answer(send, 200, dumps({"detail": usage}))
             else:
-                await self._refuse(sender, scope, send, 405, usage)
+                raise Denied(usage, 405)
         except Gone:
             sender.refused("The connection closed before the end of the request.")
-        except REFUSALS as error:
-            await self._refuse(sender, scope, send, *refusal_of(error))
+        except Exception as error:
+            await self.turn_away(scope, send, error, sender)
 
-    async def _refuse(self, sender: Sender, scope: Scope, send: Send, status: int, reason: str) -> None:
+    async def turn_away(self, scope: Scope, send: Send, error: Exception, sender: Sender | None = None) -> None:
+        """Answer, and note the reason in the producers table. The gate calls this too, before there is a sender."""
+        sender = sender or Sender(scope, self.transport(scope), error.project_id if isinstance(error, Denied) else None)
+        status, reason = errors.understand(error) or errors.FAULT
         sender.refused(reason)
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
-        else:
-            await self.answer_refusal(scope, send, status, reason)
+        if failures.is_outage(error) and scope["type"] == "http":
+            outage.refused_request()
+        await refuse(scope, send, status, reason)
+        if (status, reason) == errors.FAULT:
+            raise error
 
 
-def _otlp_route(signal: otlp.Signal) -> Route:
-    return Route(
-        takes=f"OTLP {signal}",
-        transport=lambda scope: f"otlp {signal}",
-        post=partial(otlp.over_http, signal),
-        answer_refusal=otlp.answer_refusal,
-    )
+def _otlp_route(signal: Signal) -> Route:
+    return Route(takes=f"OTLP {signal}", transport=lambda scope: f"otlp {signal}", post=partial(otlp.over_http, signal))
 
 
 endpoints = {
@@ -75,7 +73,21 @@ endpoints = {
 """By path, for HTTP and websockets alike."""
 
 
-@receiver(refused)
-def _note_refusal_at_gate(scope: Scope, reason: str, project_id: int | None, **_: Any) -> None:
-    route = endpoints[scope["path"].removesuffix("/")]
-    Sender(scope, route.transport(scope), project_id).refused(reason)
+def _is_metrics(scope: Scope) -> bool:
+    return bool(scope["path"].removesuffix("/").endswith("/v1/metrics"))
+
+
+async def _point_the_way(sender: Sender, scope: Scope, receive: Receive, send: Send) -> None:
+    with suppress(Denied, Error):  # only to list it under its project
+        await sender.admit()
+    ways = ", ".join(f"{route.takes} to {path}" for path, route in endpoints.items())
+    raise NotFound(METRICS if _is_metrics(scope) else f"Nothing is taken at {scope['path'][:100]!a}. Send {ways}.")
+
+
+wrong_path = Route(
+    takes="nothing",
+    transport=lambda scope: "otlp metrics" if _is_metrics(scope) else "wrong path",
+    post=_point_the_way,
+    socket=_point_the_way,
+)
+"""For a post or a websocket that no route takes. Its sender would otherwise show nowhere."""

@@ -7,7 +7,7 @@ from django.db import Error
 
 from traces.ingest.committer import committer
 from traces.models import Project
-from traces.store import editing
+from traces.store import gaps
 from traces.store.producers import open_roots
 
 _SPARE_LANDMARKS = 1000
@@ -17,12 +17,26 @@ class Runs:
     """Those of one stream. Use it from the server's loop."""
 
     _of_open_streams: set["Runs"] = set()
+    _is_server_stopping = False
 
     def __init__(self, project_id: int) -> None:
         self._project_id = project_id
         self._landmarks: set[str] = set()
         self._room = _SPARE_LANDMARKS
         self._of_open_streams.add(self)
+
+    @classmethod
+    def note_stopping(cls) -> None:
+        """A stream that ends from now on was cut off by the server, and its producer may well go on."""
+        cls._is_server_stopping = True
+
+    @classmethod
+    def streamed(cls) -> dict[int, set[str]]:
+        """By project, keys that lead to every run that an open stream feeds."""
+        found: dict[int, set[str]] = {}
+        for runs in cls._of_open_streams:
+            found.setdefault(runs._project_id, set()).update(runs._landmarks)
+        return found
 
     async def add(self, landmarks: Collection[str]) -> None:
         self._landmarks.update(landmarks)
@@ -34,12 +48,11 @@ class Runs:
     async def release(self) -> None:
         """If the database is away this is left undone, and the runs fall silent in time."""
         self._of_open_streams.discard(self)
-        others = [runs._landmarks for runs in self._of_open_streams if runs._project_id == self._project_id]
         if self._landmarks:
             with suppress(Error, Project.DoesNotExist):
-                await committer.thread.run(self._release, set().union(*others))
+                await committer.thread.run(self._release, self.streamed().get(self._project_id, ()))
 
     def _release(self, still_fed: Collection[str]) -> None:
         left = open_roots(self._project_id, self._landmarks)
         if left and (left := left - open_roots(self._project_id, still_fed)):
-            editing.release(self._project_id, left)
+            gaps.end_streams(self._project_id, left, by_server=self._is_server_stopping)

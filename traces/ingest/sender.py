@@ -1,14 +1,16 @@
 """Who is at the other end of one request or socket."""
 
-from collections.abc import Iterable
+from collections import Counter
 from urllib.parse import parse_qsl
 
 from traces.access.grants import grant_of
-from traces.formats.records import Problem
 from traces.ingest.asgi import Scope
 from traces.ingest.producer_counts import producer_counts
 from traces.store.producers import Identity
+from traces.store.report import Report
 from traces.tree.identity import Source, source_of
+
+_DELETED = "It belongs to a trace that was deleted. Importing its file brings the trace back."
 
 
 class Sender:
@@ -30,10 +32,11 @@ class Sender:
         self.identity = self.identity._replace(project_id=grant.project_id, name=name)
         return grant.project_id
 
-    def took(self, events: int, problems: Iterable[Problem] = (), discarded: int = 0) -> None:
-        reasons = [problem.message for problem in problems]
-        reasons += ["It belongs to a trace that was deleted. Importing its file brings the trace back."] * discarded
-        producer_counts.note(self.identity, events, reasons)
+    def took(self, report: Report) -> None:
+        reasons = Counter(problem.message for problem in report.problems)
+        if report.discarded:
+            reasons[_DELETED] = report.discarded
+        producer_counts.note(self.identity, report.taken, reasons, report.problem_count - len(report.problems))
 
     def refused(self, reason: str) -> None:
-        producer_counts.note(self.identity, 0, [reason])
+        producer_counts.note(self.identity, 0, Counter([reason]))

@@ -1,9 +1,14 @@
 """An event or a document that arrives in pieces."""
 
-from contextlib import suppress
-from tempfile import SpooledTemporaryFile
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO
 
-from traces.formats.limits import Limits
+from django.conf import settings
+
+from traces.formats.inputs import CHUNK
+from traces.store import health
+from traces.store.failures import FolderNotWritable
 
 IN_MEMORY_BYTES = 256 * 2**10
 
@@ -11,43 +16,49 @@ IN_MEMORY_BYTES = 256 * 2**10
 class Spool:
     """Keeps a large one on disk until its turn, so memory does not grow with the number of connections.
 
-    `limit` names a field of Limits. Past it the pieces are only counted.
+    Past `most` bytes the pieces are only counted.
     """
 
-    def __init__(self, limits: Limits, limit: str, what: str) -> None:
-        self.size = 0
-        self._limits, self._limit, self._what = limits, limit, what
-        self._file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 (open until `close`)
-        self._fault: OSError | None = None
+    def __init__(self, most: int) -> None:
+        self._most, self._size = most, 0
+        self._file: IO[bytes] | None = None
+        self._unwritten = bytearray()
 
     def __len__(self) -> int:
-        return self.size
+        return self._size
 
     @property
     def is_past_limit(self) -> bool:
-        # The end of a line is no part of its event.
-        return bool(self.size > getattr(self._limits, self._limit) + len(b"\r"))
+        return self._size > self._most
 
     def add(self, piece: bytes) -> None:
-        self.size += len(piece)
-        if self.is_past_limit or self._fault:
+        self._size += len(piece)
+        if self.is_past_limit:
             self.close()
+        else:
+            self._unwritten += piece
+
+    def spill(self) -> None:
+        """Move what is in memory to disk, if it is much. Raises FolderNotWritable, and may then be called again."""
+        if len(self._unwritten) < IN_MEMORY_BYTES:
             return
         try:
-            self._file.write(piece)
-            self._file.flush()
-        except OSError as fault:
-            self._fault = fault
+            self._file = self._file or TemporaryFile(buffering=0, dir=settings.DATA_DIR)  # noqa: SIM115 (see `close`)
+            while self._unwritten:
+                del self._unwritten[: self._file.write(self._unwritten)]
+        except OSError as cause:
+            with health.watching():
+                raise FolderNotWritable(cause) from cause
 
-    def read(self) -> bytes:
-        """Raises PastLimit, or OSError if there was no room for it."""
-        if self.is_past_limit:
-            raise self._limits.past(self._limit, self._what)
-        if self._fault:
-            raise self._fault
-        self._file.seek(0)
-        return self._file.read()
+    def pieces(self) -> Iterator[bytes]:
+        """For when the last has been added."""
+        if self._file:
+            self._file.seek(0)
+            while piece := self._file.read(CHUNK):
+                yield piece
+        yield bytes(self._unwritten)
 
     def close(self) -> None:
-        with suppress(OSError):
+        self._unwritten.clear()
+        if self._file:
             self._file.close()

@@ -1,5 +1,7 @@
 """What the product's commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -11,18 +13,34 @@ from filelock import FileLock
 from traces.access.rules import DEFAULT_PROJECT
 from traces.models import Project
 from traces.store import shares, sql
-from traces.store.failures import explain
+from traces.store.failures import FolderNotWritable, explain
 
 WRONG_CALL = 2
 
 
 def migrate() -> None:
     """Bring the store up to date. Two commands that start together take turns."""
-    with FileLock(settings.DATA_DIR / "migrate.lock"), sql.alone_among_machines():
+    try:
+        turn = FileLock(settings.DATA_DIR / "migrate.lock").acquire()
+    except OSError as cause:
+        raise FolderNotWritable(cause) from cause
+    with turn, sql.alone_among_machines():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             shares.list_missing_orphans()
+
+
+@contextmanager
+def failures_explained() -> Iterator[None]:
+    """Ends a command with a message, where the store is away, full, damaged or read-only."""
+    try:
+        yield
+    except Exception as error:
+        if not (failure := explain(error)):
+            raise
+        place = f": {connection.settings_dict['NAME']}" if isinstance(error, Error) and sql.is_sqlite() else ""
+        raise CommandError(f"{failure.message} ({str(error).strip()}{place})") from error
 
 
 class StoreCommand(BaseCommand):
@@ -32,13 +50,9 @@ class StoreCommand(BaseCommand):
     suppressed_base_arguments = {"--settings", "--pythonpath", "--no-color", "--force-color", "--version"}
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        try:
+        with failures_explained():
             migrate()
             return super().execute(*args, **options)
-        except (Error, OSError) as error:
-            if failure := explain(error):
-                raise CommandError(f"{failure.message} ({str(error).strip()})") from error
-            raise
 
     def project(self, name: str | None) -> Project:
         try:

@@ -5,16 +5,19 @@ import gc
 import os
 import socket
 import sys
+import tempfile
 import threading
 from argparse import ArgumentParser
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.core.management import CommandError
-from django.db import connections
+from django.db import Error, connections
 from django.urls import get_resolver
 
 from traces.access.exposure import Exposed, prepare_to_serve
 from traces.management.base import WRONG_CALL
+from traces.store import gaps, health
 
 SWITCH_SECONDS = 0.001
 """The loop gives up the interpreter lock at each read and write. By default a busy thread keeps it 5 ms each time."""
@@ -26,6 +29,14 @@ def add_exposure_flag(parser: ArgumentParser) -> None:
         action="store_true",
         help="serve beyond loopback without login, so that whoever reaches the port can read and write every trace",
     )
+
+
+def _prepare_store() -> None:
+    """A store that takes no writes is still served, for reading."""
+    with suppress(OSError):
+        tempfile.gettempdir()  # it is chosen once, by writing to it: with the disk full, none would be found
+    with suppress(Error, OSError), health.watching():
+        gaps.begin_serving()
 
 
 class Listener:
@@ -66,8 +77,10 @@ class Listener:
 
         from relay_web.asgi import application
         from traces.ingest.producer_counts import producer_counts
+        from traces.ingest.runs import Runs
 
         get_resolver().url_patterns  # noqa: B018 (import the views now, and not while a producer waits)
+        _prepare_store()
         connections.close_all()
         gc.freeze()  # all that was imported lasts, and need not be looked through at each collection
         sys.setswitchinterval(SWITCH_SECONDS)
@@ -75,6 +88,7 @@ class Listener:
             application,
             self._address,
             started=lambda port: started(self._url(port)),
+            stopping=Runs.note_stopping,
             stopped=producer_counts.flush,
             signal_handlers=threading.current_thread() is threading.main_thread(),
         )

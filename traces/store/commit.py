@@ -76,8 +76,7 @@ class _SqliteLock:
                 try:
                     return stack.enter_context(transaction.atomic())
                 except OperationalError as error:
-                    is_busy = getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-                    if not is_busy or time.monotonic() > deadline:
+                    if not sql.is_busy(error) or time.monotonic() > deadline:
                         raise
 
 

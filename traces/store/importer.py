@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
-from traces.store import failures, sql
+from traces.store import failures, health, sql
 from traces.store.commit import current_version
 from traces.store.report import Report
 from traces.store.writer import Batch, write
@@ -58,7 +58,7 @@ def store_batches(project_id: int, batches: Sequence[Batch], *, live: bool) -> l
     if not any(batch.records for batch in batches):
         return [Report() for _ in batches]
     try:
-        return write(project_id, batches, live=live)
+        reports = write(project_id, batches, live=live)
     except Exception as error:
         if failures.is_outage(error) or isinstance(error, Project.DoesNotExist):
             raise
@@ -67,6 +67,10 @@ def store_batches(project_id: int, batches: Sequence[Batch], *, live: bool) -> l
             [record], report = batches[0].records, Report(failed=1)
             report.note(Problem(record.file, record.line, _FAULT))
             return [report]
+    else:
+        if any(report.added for report in reports):
+            health.note(None)
+        return reports
     if len(batches) > 1:
         return [report for batch in batches for report in store_batches(project_id, [batch], live=live)]
     [batch], report = batches, Report()
@@ -89,7 +93,8 @@ def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = Fa
     while not is_done:
         portion = next_portion(rest)
         report.add(portion.report)
-        report.add(*store_batches(project.pk, [Batch(portion.records, since=since)], live=live))
+        with health.watching():
+            report.add(*store_batches(project.pk, [Batch(portion.records, since=since)], live=live))
         is_done = portion.is_last
         del portion  # before the next is read
     if report.discarded and not live:

@@ -96,7 +96,7 @@ def listed(project_ids: Iterable[int], *, with_strangers: bool) -> list[Producer
 
 
 def open_roots(project_id: int, keys: Collection[str]) -> set[str]:
-    """The roots of the traces that hold `keys`, have open scopes and count as running."""
-    statement = """SELECT root FROM traces_trace WHERE open_count > 0 AND live_until > ?
+    """The roots of the traces that hold `keys`, have open scopes, and count as running or still have a producer."""
+    statement = """SELECT root FROM traces_trace WHERE open_count > 0 AND (live_until > ? OR fed_by IS NOT NULL)
         AND id IN (SELECT trace_id FROM traces_node WHERE project_id = ? AND key IN ?*)"""
     return {root for (root,) in sql.run(statement, time.time_ns(), project_id, list(keys))} if keys else set()

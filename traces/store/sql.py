@@ -31,6 +31,11 @@ def is_sqlite() -> bool:
     return connection.vendor == "sqlite"
 
 
+def is_busy(error: BaseException) -> bool:
+    """Whether SQLite gave up waiting for another's lock."""
+    return str(getattr(error.__cause__, "sqlite_errorname", "")).startswith("SQLITE_BUSY")
+
+
 def run(statement: str, *values: object) -> list[Row]:
     """Run one statement, and give its rows. A list among the `values` belongs to a `?*`, as in `key IN ?*`."""
     connection = connections["default"]  # each use of the module's proxy would look it up again

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from traces.formats.forms import FORMS, meaning
 from traces.formats.records import Problem, Record
-from traces.store import credentials, rows, sql, tombstones
+from traces.store import credentials, gaps, rows, sql, tombstones
 from traces.store.commit import Commit, locked
 from traces.store.projection.project import project
 from traces.store.report import Report
@@ -28,6 +28,8 @@ class Batch:
     Events that are the same everywhere (those of a `unique` form) are never removed."""
     since: int | None = None
     """For a part of an import, the project's version when that began. A trace deleted since then stays deleted."""
+    is_sent: bool = False
+    """It comes from a producer, whose runs may lose events while the server is away. A file's fills such gaps."""
 
 
 class _Admission:
@@ -124,7 +126,8 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Report]], live: bool) 
     admission = _Admission(commit, rows.load_records(project_id, nodes.keys() & keys))
     for batch, report in batches:
         records = [record for record in batch.records if record.key not in buried] if buried else batch.records
-        report.discarded = len(batch.records) - len(records)
+        if buried:
+            report.discarded = sum(FORMS[record.form].counted for record in batch.records if record.key in buried)
         if batch.replaces:
             admission.retract(records, nodes)
             nodes.update((node.key, node) for node in rows.load_nodes(project_id, admission.changed.keys() - keys))
@@ -134,8 +137,16 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Report]], live: bool) 
     rows.insert_records(project_id, admission.new.values())
     live_until = commit.now + int(settings.SILENCE_SECONDS * SECOND) if live else 0
     nodes = project(commit, admission.changed, nodes.values(), live_until, sought=parents)
+    sent: set[int] = set()
     for batch, report in batches:
         report.landmarks = _landmarks(batch.records, nodes)
+        trace_ids = {nodes[key].trace_id for key in report.landmarks}
+        if batch.is_sent:
+            sent |= trace_ids
+        else:
+            gaps.note_copied(commit, trace_ids, batch.records, nodes)
+    if sent:
+        gaps.note_sent(commit, sent)
 
 
 def write(project_id: int, batches: Sequence[Batch], *, live: bool) -> list[Report]:

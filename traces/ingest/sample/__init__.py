@@ -16,7 +16,8 @@ from traces.formats.atof.events import event_record, time_of
 from traces.formats.jsontext import dumps, loads
 from traces.formats.records import Record
 from traces.models import Project
-from traces.store.writer import Batch, write
+from traces.store.importer import store_batches
+from traces.store.writer import Batch
 from traces.tree.identity import source_of
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
 
@@ -50,7 +51,7 @@ def _write_due(project_id: int, cues: deque[Cue]) -> None:
     due = [cues.popleft()[1]]
     while cues and cues[0][0] <= time.time_ns():
         due.append(cues.popleft()[1])
-    write(project_id, [Batch(due)], live=True)
+    store_batches(project_id, [Batch(due, is_sent=True)], live=True)
 
 
 def _play_rest(project_id: int, cues: deque[Cue]) -> None:

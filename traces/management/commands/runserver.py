@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from django.core.management.commands import runserver
 from django.utils import autoreload
 
-from traces.management.base import migrate
+from traces.management.base import failures_explained, migrate
 from traces.management.serving import Listener, add_exposure_flag
 
 
@@ -32,7 +32,8 @@ class Command(runserver.Command):
 
     def inner_run(self, *args: Any, **options: Any) -> None:
         autoreload.raise_last_exception()
-        migrate()
+        with failures_explained():
+            migrate()
         self.listener.serve(self._started)
 
     def _started(self, url: str) -> None:
