@@ -1,6 +1,8 @@
 """Several server processes on PostgreSQL and Redis, and what happens when one of them goes away."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
@@ -109,3 +111,19 @@ def test_without_its_database_the_server_claims_nothing_and_recovers(make_site, 
         "streamed": 1,
         "after": 0,
     }
+
+
+def test_a_crowd_of_requests_waits_for_a_few_connections(make_site, database_url):
+    import psycopg
+
+    server = make_site(DATABASE_URL=database_url, DATABASE_CONNECTIONS=3).serve()
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'traces_trace'::regclass"
+    with psycopg.connect(database_url) as database, ThreadPoolExecutor(40) as pool:
+        database.execute("LOCK traces_trace")
+        answers = [pool.submit(server.http.get, "/api/v1/traces") for _ in range(40)]
+        wait_for(lambda: database.execute(waiting).fetchone()[0] >= 3)
+        time.sleep(0.5)
+        [count] = database.execute(waiting).fetchone()
+        database.rollback()
+    assert count <= 3 + 1  # the server's background work has a connection of its own
+    assert {answer.result().status_code for answer in answers} == {200}

@@ -1,5 +1,6 @@
 """Input that is small as text, and would be huge once parsed."""
 
+import io
 import json
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support import otlp
 from tests.support.events import jsonl, mark
 from traces.formats import jsontext
 from traces.formats.atof.lines import read_lines
+from traces.formats.files import InputFile, read_files
 from traces.formats.limits import Limits, PastLimit, Unreadable
 from traces.formats.otlp.requests import read_body
 
@@ -34,6 +36,13 @@ def test_an_event_of_too_many_values_costs_no_other():
     lines = jsonl([mark("many", 1, data=[{}] * 1000), mark("table", 2, data="{},\n" * 5000)]).splitlines()
     problem, record = read_lines(lines, 1, LIMITS)
     assert ("RELAY_WEB_MAX_EVENT_VALUES" in problem.message, record.facts.name) == (True, "table")
+
+
+@pytest.mark.parametrize(("count", "limit"), [(1000, "EVENT_VALUES"), (100_000, "DOCUMENT_VALUES")])
+def test_nor_does_it_as_the_first_line_of_a_file(count, limit):
+    text = jsonl([mark("many", 1, data=[{}] * count), mark("few", 2)])
+    problem, record = read_files([InputFile(name="run.jsonl", open=lambda: io.BytesIO(text))], LIMITS)
+    assert (f"RELAY_WEB_MAX_{limit}" in problem.message, record.facts.name) == (True, "few")
 
 
 @pytest.mark.parametrize("encoding", ["json", "protobuf"])
