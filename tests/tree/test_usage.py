@@ -1,4 +1,7 @@
+from functools import reduce
+
 import pytest
+from genai_prices.data import providers
 
 from tests.support.corpus import capture
 from traces.tree.replies import call_usage
@@ -60,3 +63,37 @@ def test_a_turn_that_repeats_its_last_response_is_not_counted_again(api):
     [call] = [node for node in api.nodes(first_turn["id"]) if node["usage"]]
     assert (call["category"], call["usage"], first_turn["call_count"]) == ("llm", first_turn["usage"], 1)
     assert (first_turn["title"], first_turn["session"]) == ("Read the notes", "session-a")
+
+
+def response_for(extractor):
+    """A response with every count that one of the library's extractors looks for. Each part fits within its whole."""
+    sizes = {"input_tokens": 9000, "output_tokens": 800, "cache_read_tokens": 700, "cache_write_tokens": 60}
+    sizes |= {"cache_write_1h_tokens": 20, "cache_write_5m_tokens": 40}
+    response, placed = {"model": "grok-4"}, {}
+    for mapping in extractor.mappings:
+        path = [step for part in (extractor.root, mapping.path) for step in ([part] if type(part) is str else part)]
+        if all(type(step) is str for step in path):
+            placed[tuple(path)] = min(sizes.get(mapping.dest, 5), placed.get(tuple(path), 9000))
+    for path, count in placed.items():
+        reduce(lambda holder, step: holder.setdefault(step, {}), path[:-1], response)[path[-1]] = count
+    return response
+
+
+def test_counts_are_those_of_the_price_librarys_extractors():
+    checked, unlike = 0, {}
+    for provider in providers:
+        for extractor in provider.extractors or ():
+            response = response_for(extractor) | {"model": "grok-4" if provider.id == "x-ai" else "any"}
+            theirs = extractor.extract(response)[1].reported_value
+            expected = [theirs(name) for name in ("input_tokens", "output_tokens", "cache_read_tokens")]
+            expected += [
+                theirs(name) for name in ("cache_write_tokens", "cache_write_1h_tokens", "output_reasoning_tokens")
+            ]
+            own = call_usage(response) or Usage()
+            found = [own.input_tokens, own.output_tokens, own.cache_read_tokens]
+            found += [own.cache_write_tokens, own.cache_write_1h_tokens, own.reasoning_tokens]
+            if [count or 0 for count in found] != expected:
+                unlike[provider.id, extractor.api_flavor] = found, expected
+            checked += 1
+    assert checked > 80
+    assert not unlike, "\n".join(map(str, unlike.items()))

@@ -18,6 +18,10 @@ def round_trip_fields(node: Node, number: int) -> dict[str, Json]:
     # ATIF steps keep their order even where their times disagree with it.
     if node.start is not None and node.at not in (node.start, UNTIMED):
         fields["sorts_at"] = format_time(node.at)
+    if node.tool not in (None, node.name):
+        fields["tool"] = node.tool
+    if node.provider:
+        fields["provider"] = node.provider
     return fields
 
 
@@ -26,6 +30,7 @@ def apply_round_trip_fields(facts: Facts, fields: Json) -> None:
         facts.flags |= sum(bit for name, bit in _FLAGS.items() if fields.get(name) is True)
         if (at := parse_time(fields.get("sorts_at"))) is not None:
             facts.at = at
+        facts.tool, facts.provider = text_at(fields, "tool"), text_at(fields, "provider") or facts.provider
         facts.severity = facts.severity or as_severity(text_at(fields, "severity"))
         if type(position := fields.get("position")) is int and 0 <= position < 2**53:
             facts.position = position

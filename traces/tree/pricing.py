@@ -22,6 +22,8 @@ _SLOT_SECONDS: Final = 900
 _LOCAL: Final = frozenset(
     {"ollama", "ollama_chat", "lm_studio", "lmstudio", "vllm", "hosted_vllm", "llamafile", "llama.cpp", "llamacpp"}
 )
+_OLLAMA_TAG = re.compile(r":(latest$|[\dx.]+b\b)")
+"""As in `deepseek-r1:8b`."""
 _BEDROCK = re.compile(r"(?:[a-z-]+\.)?[a-z]+\.[a-z]")
 """As in `us.anthropic.claude-sonnet-4-5-20250929-v1:0` and `amazon.nova-pro-v1:0`."""
 
@@ -43,13 +45,14 @@ def _listed(model: str, provider: str | None) -> "ModelInfo | None":
     """The list's entry for a name such as `gpt-5` or `openai/gpt-5`. A model that runs locally has none."""
     prefix, _, rest = model.partition("/")
     host = provider and provider.partition(".")[0]
-    if provider in _LOCAL or host in _LOCAL or (rest and prefix in _LOCAL):
+    if not _LOCAL.isdisjoint([provider, host, *model.split("/")[:-1]]) or _OLLAMA_TAG.search(model):
         return None
     from genai_prices.data_snapshot import get_snapshot  # slow to import, and many commands never need it
 
     bare = model.rpartition("/")[2]
     readings: list[tuple[str, str | None]] = [(bare, "aws")] if _BEDROCK.match(bare) else []
     readings += [(model, provider), (model, host), (rest, prefix), (model, None), (bare, None)]
+    readings += [(bare, "openai")] if bare.startswith("text-embedding-") else []
     for name, provider_id in readings:
         try:
             if name:

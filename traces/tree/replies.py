@@ -37,8 +37,10 @@ def _stated_in(body: dict[str, Json], name: str) -> Usage:
     said = body[name]
     if type(said) is not dict:
         return Usage()
-    if "billed_units" in said:  # Cohere
-        return usage_in(said["billed_units"]).filled_from(usage_in(said.get("tokens")))
+    if "billed_units" in said or "tokens" in said:  # Cohere, whose cached tokens are part of those it does not bill
+        counts = said.get("billed_units") or said.get("tokens")
+        if type(counts) is dict:
+            return usage_in(counts if "billed_units" in said else said | counts)
     return usage_in(
         said,
         # Cursor's events, and the short names of pi and OpenClaw.
@@ -104,8 +106,13 @@ def read_reply(facts: Facts, response: Json, profile: Json = None) -> None:
 
 
 def read_stated_usage(facts: Facts, output: Json, profile: Json) -> None:
-    """Of a scope that is no model call. Any but these may only be passing on the response of a call beside it."""
-    if facts.category == "embedder" or (facts.category == "agent" and type(output) is dict and "usage" in output):
-        read_reply(facts, output, profile)
-        if facts.usage is None:
+    """Of a scope that is no model call.
+
+    Only the output of an embedding or an agent is taken at its word. A function or a tool may be passing on the
+    response of a call that stands beside it.
+    """
+    is_own = facts.category == "embedder" or (facts.category == "agent" and _at(output, "usage") is not None)
+    if is_own or (profile and _at(profile, "annotated_response")):
+        read_reply(facts, output if is_own else None, profile)
+        if facts.usage is None and facts.category != "embedder":
             facts.model = facts.response_id = None

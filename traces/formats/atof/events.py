@@ -124,9 +124,9 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     data, profile = event.get("data"), event.get("category_profile")
     if slot == "start":
         facts.start, facts.opened = time_of(event), True
-        if category == "llm":
+        if category in ("llm", "embedder"):
             facts.requested_model = conventions.requested_model(profile, data)
-        else:
+        if category != "llm":
             facts.summary = summaries.input_summary(facts.category, data)
         if category in ("llm", "agent", "custom"):
             facts.prompt = prompt_of(data)
@@ -135,11 +135,12 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
         if category == "llm":
             read_reply(facts, data, profile)
             facts.summary = summaries.reply_summary(data, profile)
-        elif category == "tool":
-            facts.status = "error" if failure_in(data) else facts.status
         else:
-            facts.summary = summaries.main_fields(data)
             read_stated_usage(facts, data, profile)
+            if category != "tool":
+                facts.summary = summaries.main_fields(data)
+            elif failure_in(data):
+                facts.status = "error"
     else:
         facts.kind, facts.start, facts.severity = "mark", time_of(event), conventions.severity_of(metadata)
         if event.get("data_schema") == conventions.MESSAGE_SCHEMA:

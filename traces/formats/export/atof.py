@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Final
 
+from msgspec.structs import replace
+
 from traces.formats.export.run import ExportedRun, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
 from traces.formats.jsontext import dumps, one_line
@@ -10,8 +12,8 @@ from traces.formats.otlp.relay import SEVERITY
 from traces.formats.records import Record
 from traces.formats.round_trip import round_trip_fields
 from traces.tree import conventions
-from traces.tree.nodes import Flag, Json, Node, Payload
-from traces.tree.replies import call_usage
+from traces.tree.nodes import Facts, Flag, Json, Node, Payload
+from traces.tree.replies import read_reply
 from traces.tree.times import Nanoseconds, format_time
 
 Event = dict[str, Json]
@@ -51,17 +53,31 @@ def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
     return event
 
 
-def _profile(node: Node, payload: Payload, *, at_end: bool) -> Json:
-    """A call's model and usage go where Relay's codecs put them."""
-    members: dict[str, Json] = {"model_name": node.model} if node.model else {}
-    if at_end and (usage := node.usage) and usage != call_usage(payload.output):
+def _annotation(node: Node, output: Json) -> dict[str, Json]:
+    """What reading `output` would not tell."""
+    told = Facts()
+    if node.category == "llm":
+        read_reply(told, output)
+    annotation: dict[str, Json] = {} if node.response_id in (None, told.response_id) else {"id": node.response_id}
+    if (usage := node.usage) and replace(usage, estimated_cost_usd=None) != told.usage:
         counts = {
             "prompt_tokens": usage.input_tokens,
             "completion_tokens": usage.output_tokens,
-            "cache_read_tokens": usage.cached_tokens,
+            "cache_read_tokens": usage.cache_read_tokens,
+            "cache_write_tokens": usage.cache_write_tokens,
+            "cache_write_1h_tokens": usage.cache_write_1h_tokens,
+            "reasoning_tokens": usage.reasoning_tokens,
             "cost": None if usage.cost_usd is None else {"total": usage.cost_usd, "currency": "USD"},
         }
-        members["annotated_response"] = {"usage": {name: count for name, count in counts.items() if count is not None}}
+        annotation["usage"] = {name: count for name, count in counts.items() if count is not None}
+    return annotation
+
+
+def _profile(node: Node, payload: Payload, *, at_end: bool) -> Json:
+    """A call's model and usage go where Relay's codecs put them."""
+    members: dict[str, Json] = {"model_name": node.model} if node.model else {}
+    if at_end and (annotation := _annotation(node, payload.output)):
+        members["annotated_response"] = annotation
     if node.category == "custom" and not conventions.text_at(payload.category_profile, "subtype"):
         members["subtype"] = "unknown"
     return with_members(payload.category_profile, members)

@@ -131,16 +131,25 @@ def _chat_messages(messages: Iterable[Message]) -> Iterator[Attributes]:
         yield flat
 
 
-def _of_model_call(node: Node, payload: Payload) -> Attributes:
+def _of_usage(node: Node) -> Attributes:
     counts = [count for count in (node.input_tokens, node.output_tokens) if count is not None]
-    attributes: Attributes = {
+    return {
         "llm.model_name": node.model,
+        "llm.provider": node.provider,
+        "gen_ai.response.id": node.response_id,
         "llm.token_count.prompt": node.input_tokens,
         "llm.token_count.completion": node.output_tokens,
         "llm.token_count.total": sum(counts) if counts else None,
-        "llm.token_count.prompt_details.cache_read": node.cached_tokens,
+        "llm.token_count.prompt_details.cache_read": node.cache_read_tokens,
+        "llm.token_count.prompt_details.cache_write": node.cache_write_tokens,
+        "llm.token_count.prompt_details.cache_write_1h": node.cache_write_1h_tokens,
+        "llm.token_count.completion_details.reasoning": node.reasoning_tokens,
         "llm.cost.total": node.cost_usd,
     }
+
+
+def _of_messages(payload: Payload) -> Attributes:
+    attributes: Attributes = {}
     reply = reply_message(payload)
     for side, messages in (("input", request_messages(payload)), ("output", [reply] if reply else [])):
         for index, flat in enumerate(_chat_messages(messages)):
@@ -166,8 +175,10 @@ def of_scope(visit: Visit[Payload]) -> Attributes:
         **{name: _json(value) for name, value in as_json.items() if value is not None},
         **_placement(visit),
     }
+    if node.category == "llm" or node.states_usage:
+        attributes |= _of_usage(node)
     if node.category == "llm":
-        attributes |= _of_model_call(node, payload)
+        attributes |= _of_messages(payload)
     elif node.category == "tool":
-        attributes |= {"tool.name": node.name, "tool_call.id": tool_call_id(payload)}
+        attributes |= {"tool.name": node.tool or node.name, "tool_call.id": tool_call_id(payload)}
     return attributes

@@ -14,7 +14,7 @@ _RENAMED: Final = {"tokens": "input_tokens"}
 """The AI SDK's count for an embedding."""
 _MODELS: Final = ("nemo_relay.model_name", "llm.model_name", "gen_ai.response.model", "ai.response.model")
 _REQUESTED_MODELS: Final = ("gen_ai.request.model", "embedding.model_name", "ai.model.id")
-_PROVIDERS: Final = ("llm.provider", "gen_ai.provider.name", "gen_ai.system", "ai.model.provider")
+_PROVIDERS: Final = ("llm.provider", "gen_ai.provider.name", "gen_ai.system", "ai.model.provider", "llm.system")
 _COST_PARTS: Final = {"total": "total", "prompt": "input", "completion": "output"}
 
 
