@@ -92,3 +92,19 @@ def test_search_finds_text_as_a_person_sees_it(api):
         key("run"): [],
     }
     assert {text: found(api, trace_id, text) for text in expected} == expected
+
+
+def test_search_finds_all_that_the_inspector_shows(api):
+    resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "CheckoutSvc"}}]}
+    span = {"traceId": "ab" * 16, "spanId": "cd" * 8, "name": "pay", "startTimeUnixNano": "1", "endTimeUnixNano": "2"}
+    spans = api.load(
+        json.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [span]}]}]}).encode()
+    )
+    marks = api.load([start("run", 0), mark("vote", 1, "run", data_schema={"name": "acme.ballot"}, novel="kept")])
+
+    def found(trace_id, text):
+        return [node["name"] for node in api.get(f"/api/v1/traces/{trace_id}/search?q={text}")["results"]]
+
+    assert found(spans, "checkoutsvc") == ["pay"]
+    assert found(marks, "ballot") == found(marks, "kept") == ["vote"]
+    assert found(marks, "timestamp") == []

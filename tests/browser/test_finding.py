@@ -78,3 +78,43 @@ def test_a_jump_from_the_middle_of_a_long_list_scrolls_to_a_node_that_was_folded
     explorer.press("Enter")
     explorer.expect_selected("chunk 3")
     expect(explorer.selected).to_be_in_viewport(ratio=1)
+
+
+def test_errors_are_counted_with_marks_and_visited_earliest_first_and_back_retraces_the_jumps(page, server):
+    severe = mark("log", 6, "agent", metadata={"nemo_relay.log.severity": "error"})
+    explorer = Explorer.of(page, server, [*support_run(), severe])
+    explorer.select("route")
+    explorer.header.get_by_role("button", name="2 errors").click()
+    explorer.expect_selected("log")
+    explorer.press("e")
+    explorer.expect_selected("lookup")
+    page.go_back()
+    page.go_back()
+    explorer.expect_selected("route")
+
+
+def test_stepping_to_the_only_match_brings_its_row_and_its_word_back_into_view(page, server):
+    data = {f"field {n}": "filler" for n in range(90)} | {"last": "the needle"}
+    steps = [mark(f"step {n}", n, "run", data=data if n == 5 else None) for n in range(200)]
+    explorer = Explorer.of(page, server, [start("run", 0), *steps], query="?q=needle")
+    word = explorer.inspector.locator("mark")
+    for _ in range(2):
+        page.get_by_role("button", name="Next match").click()
+        expect(word).to_be_in_viewport()
+        expect(explorer.selected).to_be_in_viewport()
+        explorer.tree.evaluate("list => { list.scrollTop = 3000 }")
+        explorer.inspector.evaluate("pane => { pane.scrollTop = 0 }")
+        expect(explorer.selected).to_have_count(0)
+
+
+def test_search_waits_for_the_nodes_that_are_still_loading(page, server):
+    held = []
+    page.route(lambda url: "limit=50000" in url, lambda route: held.append(route))
+    steps = [mark(f"step {n}", n, "run", data="needle" if n == 700 else None) for n in range(800)]
+    with page.expect_response(lambda response: "/search" in response.url):
+        Explorer.of(page, server, [start("run", 0), *steps], query="?q=needle")
+    count = page.locator("search").get_by_role("status")
+    page.wait_for_timeout(200)
+    expect(count).to_have_text("Searching…")
+    held[0].continue_()
+    expect(count).to_have_text("1 match")

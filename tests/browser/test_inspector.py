@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.events import end, key, mark, start
+from tests.support.events import end, jsonl, key, mark, start
 from tests.support.explorer import Explorer, support_run
 
 
@@ -107,3 +107,15 @@ def test_rename_and_pin(page, server):
 
     expect(page.get_by_role("heading", level=1)).to_have_text("The bad run")
     assert [(trace["name"], trace["pinned"]) for trace in server.api.traces()] == [("The bad run", True)]
+
+
+def test_numbers_and_keys_are_as_they_were_sent_and_a_time_has_its_date_and_zone(new_page, server):
+    page = new_page(permissions=["clipboard-read", "clipboard-write"], timezone_id="Asia/Tokyo")
+    sent = '{"one":1.0,"price":19.90,"ts":1790000000.123456789,"zero":-0.0,"e":1e21,"404":9,"200":5}'
+    body = jsonl([start("run", 0), mark("note", 1, "run", data="DATA")]).replace(b'"DATA"', sent.encode())
+    inspector = Explorer.of(page, server, body, query=f"?node={key('note')}").inspector
+
+    expect(inspector).to_contain_text("one: 1.0price: 19.90ts: 1790000000.123456789zero: -0.0e: 1e21404: 9200: 5")
+    inspector.get_by_role("button", name="Copy the data").click()
+    assert "".join(page.evaluate("navigator.clipboard.readText()").split()) == sent
+    expect(inspector).to_contain_text(re.compile("1e21.*Jan 15, 2027, 17:00:01.000000000 GMT\\+9"))

@@ -4,6 +4,8 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -24,7 +26,30 @@ def _integer_or_text(literal: str) -> int | str:
     return int(literal) if len(literal) <= _LONGEST_INTEGER else literal
 
 
+class _WrittenFloat(float):
+    """A number that `dumps` spells as it was read: `19.90`, or with more digits than a float holds."""
+
+    literal: str
+
+
+def _as_written(literal: str) -> float | str:
+    number = _finite_or_text(literal)
+    if isinstance(number, str) or repr(number) == literal:
+        return number
+    written = _WrittenFloat(number)
+    written.literal = literal
+    return written
+
+
+def _spelling(value: object) -> msgspec.Raw:
+    if not isinstance(value, _WrittenFloat):
+        raise NotImplementedError(f"JSON cannot hold a {type(value).__name__}.")
+    return msgspec.Raw(value.literal.encode())
+
+
 _fast = msgspec.json.Decoder().decode
+_exact = msgspec.json.Decoder(float_hook=_as_written).decode
+_decode = ContextVar("decode", default=_fast)
 _lenient = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, parse_int=_integer_or_text)
 value_at = _lenient.raw_decode
 """The value that begins at an offset of a text, and the offset after it."""
@@ -40,9 +65,19 @@ def loads(text: bytes | str) -> Json:
     Raises json.JSONDecodeError, UnicodeDecodeError or RecursionError.
     """
     try:
-        return _fast(text)
+        return _decode.get()(text)
     except (msgspec.MsgspecError, UnicodeError):
         return _lenient.decode(text if isinstance(text, str) else text.decode())
+
+
+@contextmanager
+def numbers_as_written() -> Iterator[None]:
+    """Within this, the numbers that `loads` reads come out of `dumps` digit for digit. For showing, never for ids."""
+    token = _decode.set(_exact)
+    try:
+        yield
+    finally:
+        _decode.reset(token)
 
 
 def is_json(text: bytes) -> bool:
@@ -61,9 +96,9 @@ def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
     """
     order = "sorted" if sort_keys else None
     try:
-        return msgspec.json.encode(value, order=order)  # type: ignore[arg-type]
+        return msgspec.json.encode(value, order=order, enc_hook=_spelling)  # type: ignore[arg-type]
     except UnicodeEncodeError:  # a lone surrogate can be written only as an escape
-        plain = msgspec.to_builtins(value)
+        plain = msgspec.to_builtins(value, enc_hook=float)
         return json.dumps(plain, separators=(",", ":"), sort_keys=sort_keys).encode()
 
 

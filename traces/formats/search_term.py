@@ -27,13 +27,17 @@ class SearchTerm:
     def in_body(self, form: Form, body: bytes) -> bool | None:
         """Whether a record's payload holds the text, or None if only `in_record` can tell."""
         content = form.content(body) if form.content else None
-        text = content or body
+        if content and (verdict := self._in_json(content, is_content=True)) is not False:
+            return verdict
+        return self._in_json(body, is_content=False)
+
+    def _in_json(self, text: bytes, *, is_content: bool) -> bool | None:
         if not is_plain(text):
             return None if b"\\u" in text or self.run in text.decode().casefold() else False
         found = text.lower().find(self._run) if self.text.isascii() else -1
         if found < 0:
             return False
-        return True if content and self._is_words and text[found - 1] != _BACKSLASH else None
+        return True if is_content and self._is_words and text[found - 1] != _BACKSLASH else None
 
     def in_value(self, value: Json) -> bool:
         """In any name, string or number within `value`."""
@@ -52,6 +56,7 @@ class SearchTerm:
 
     def in_record(self, record: Record) -> bool:
         payload = FORMS[record.form].payload(record)
-        return self.in_value(
-            [payload.data, payload.input, payload.output, payload.metadata, payload.category_profile, payload.error]
-        )
+        said = [payload.data, payload.input, payload.output, payload.error]
+        # The names in `extra` are left out: one such as `propagation_root_uuid` is on every node of a run.
+        about = [payload.metadata, payload.category_profile, payload.data_schema, payload.attributes]
+        return self.in_value([*said, *about, *payload.extra.values()])

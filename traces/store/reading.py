@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from traces.formats.forms import node_payload
+from traces.formats.jsontext import numbers_as_written
 from traces.formats.records import Record
 from traces.store import rows, sql
 from traces.store.subjects import NotFound, Subject
@@ -133,5 +134,13 @@ def with_payloads(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, 
     return ((each, node_payload(records)) for each, records in with_records(subject, of))
 
 
+def with_payloads_as_written(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, Payload]]:
+    """For a person to read and copy: each number keeps its digits."""
+    for each, records in with_records(subject, of):
+        with numbers_as_written():
+            written = node_payload(records)
+        yield each, written
+
+
 def payload(subject: Subject, of: Node) -> Payload:
-    return next(with_payloads(subject, [of]))[1]
+    return next(with_payloads_as_written(subject, [of]))[1]

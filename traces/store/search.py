@@ -15,18 +15,20 @@ _NODES_AT_ONCE = 100
 
 def _in_records(node_ids: list[int], term: SearchTerm) -> set[int]:
     like = "CAST(r.body AS TEXT) LIKE ?" if sql.is_sqlite() else "encode(r.body, 'escape') ILIKE ?"
-    statement = f"""SELECT n.id, r.id, r.form, r.packed, r.body FROM traces_node n CROSS JOIN traces_record r
-        WHERE n.id IN ?* AND r.project_id = n.project_id AND r.key = n.key
-        AND (r.packed <> {rows.PLAIN} OR (? AND {like}))"""
+    in_context = "lower(r.context) LIKE ?"  # an OTLP record's resource is there
+    statement = f"""SELECT n.id, r.id, r.form, r.packed, r.body, {in_context} FROM
+        traces_node n CROSS JOIN traces_record r WHERE n.id IN ?* AND r.project_id = n.project_id AND r.key = n.key
+        AND (r.packed <> {rows.PLAIN} OR (? AND {like}) OR {in_context})"""
     found: set[int] = set()
     doubtful = {}
-    candidates = sql.run(statement, node_ids, term.text.isascii(), f"%{term.run}%")
-    for node_id, record_id, form, packed, body in candidates:
+    pattern = f"%{term.run}%"
+    candidates = sql.run(statement, pattern, node_ids, term.text.isascii(), pattern, pattern)
+    for node_id, record_id, form, packed, body, is_in_context in candidates:
         if node_id not in found and not FORMS[form].binary:
             verdict = term.in_body(FORMS[form], rows.unpack(packed, body))
             if verdict:
                 found.add(node_id)
-            elif verdict is None:
+            elif verdict is None or is_in_context:
                 doubtful[record_id] = node_id
     if ids := [record_id for record_id, node_id in doubtful.items() if node_id not in found]:
         for row in sql.run(f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id IN ?*", ids):

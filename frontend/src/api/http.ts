@@ -5,7 +5,7 @@ export type Params = Record<string, string | number | boolean | readonly string[
 
 export interface RequestOptions {
   signal?: AbortSignal;
-  /** Give an integer past 2^53 as a `bigint`. For answers that hold payloads. */
+  /** Keep numbers and keys as they were written. For answers that hold payloads. */
   exact?: boolean;
 }
 

@@ -3,9 +3,6 @@ import type { components } from "./schema";
 
 export type Schemas = components["schemas"];
 
-/** A payload. An integer that a double would round is a `bigint`. */
-export type Json = null | boolean | number | bigint | string | Json[] | { [key: string]: Json };
-
 export type Columns = Schemas["Columns"];
 export type Hits = Schemas["Hits"];
 export type ImportReport = Schemas["ImportReport"];

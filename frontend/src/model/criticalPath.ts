@@ -5,6 +5,8 @@
  *     a        [##########]
  *     b           [====]                hidden behind a, so not on the path
  *     c                    [####]
+ *
+ * A child that is still going when the next on the path begins is on the path until then.
  */
 import { Shape, type Spans } from "./spans";
 import { NONE, type NodeIndex, type Tree } from "./tree";
@@ -12,8 +14,20 @@ import { NONE, type NodeIndex, type Tree } from "./tree";
 /** For each scope on the path, the stretches that are its own: from, to, from, to, … in rising order. */
 export type CriticalPath = Map<NodeIndex, number[]>;
 
+/** The last time that anything was heard of each node, or of what lies beneath it. */
+function lastHeard(tree: Tree, { from, to, shape }: Spans): Float64Array {
+  const heard = to.map((time, node) =>
+    shape[node] === Shape.open || shape[node] === Shape.within ? from[node] : time,
+  );
+  for (const node of tree.order.toReversed()) {
+    if (heard[node] > heard[tree.parent[node]]) heard[tree.parent[node]] = heard[node];
+  }
+  return heard;
+}
+
 export function criticalPath(tree: Tree, spans: Spans): CriticalPath {
   const { from, to, shape } = spans;
+  const heard = lastHeard(tree, spans);
   const lasts = (node: NodeIndex) =>
     to[node] > from[node] && shape[node] !== Shape.within && tree.kind(node) === "scope";
   const path: CriticalPath = new Map();
@@ -24,16 +38,20 @@ export function criticalPath(tree: Tree, spans: Spans): CriticalPath {
 
   for (let next = pending.pop(); next; next = pending.pop()) {
     const { node, begin, end } = next;
-    const finish = (child: NodeIndex) => Math.min(to[child], end);
     const children = tree.children(node).filter(lasts);
+    // An open scope may only have lost its end. So it counts while it was heard of, but for the one that a run waits in.
+    const [awaited] = children.filter((child) => to[child] === Infinity).sort((a, b) => heard[b] - heard[a]);
+    const finish = (child: NodeIndex) =>
+      Math.min(shape[child] === Shape.open && child !== awaited ? heard[child] : to[child], end);
     children.sort((a, b) => (finish(a) === finish(b) ? from[a] - from[b] : finish(b) - finish(a)));
     const own: number[] = [];
     let reached = end;
     for (const child of children) {
-      if (finish(child) > reached || from[child] >= reached || finish(child) <= begin) continue;
-      if (finish(child) < reached) own.push(reached, finish(child));
-      reached = Math.max(from[child], begin);
-      pending.push({ node: child, begin: reached, end: finish(child) });
+      const [since, until] = [Math.max(from[child], begin), Math.min(finish(child), reached)];
+      if (until <= since) continue;
+      if (until < reached) own.push(reached, until);
+      reached = since;
+      pending.push({ node: child, begin: since, end: until });
     }
     if (begin < reached) own.push(reached, begin);
     path.set(node, own.reverse());

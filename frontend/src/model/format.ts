@@ -86,9 +86,14 @@ export function formatDateTime(time: string | null | undefined): string {
   return `${date.toDateString().slice(4, 7)} ${date.getDate()}${year}, ${date.toTimeString().slice(0, 8)}`;
 }
 
-/** "12:00:03.120456789" in the reader's zone. */
-export const formatClock = (time: string | null | undefined): string =>
-  time ? `${dateOf(time).toTimeString().slice(0, 8)}${time.slice(19, 29)}` : UNKNOWN;
+const zones = new Intl.DateTimeFormat("en-US", { timeZoneName: "short" });
+
+/** "Dec 25, 2026, 12:00:03.120456789 GMT+1": all that is known of a time, in the reader's zone. */
+export function formatInstant(time: string): string {
+  const date = dateOf(time);
+  const zone = zones.formatToParts(date).at(-1)?.value;
+  return `${date.toLocaleDateString("en-US", { dateStyle: "medium" })}, ${date.toTimeString().slice(0, 8)}${time.slice(19, 29)} ${zone}`;
+}
 
 /** "just now", "5 min ago", and the date once it is a day old. */
 export function formatAgo(time: string | null | undefined, nowMs = Date.now()): string {

@@ -1,4 +1,5 @@
 /** How much of a JSON value to show at first. */
+import { isHolder } from "../api/json";
 import { holds } from "./text";
 
 export type Branch = unknown[] | Record<string, unknown>;
@@ -9,7 +10,7 @@ const PREVIEW_CHARACTERS = 120;
 
 /** A list or an object with something in it. */
 export function isBranch(value: unknown): value is Branch {
-  if (typeof value !== "object" || value === null) return false;
+  if (!isHolder(value)) return false;
   return Array.isArray(value) ? value.length > 0 : Object.keys(value).length > 0;
 }
 
@@ -43,7 +44,7 @@ function pathsToMatches(root: Branch, query: string): Map<Branch, number> {
     }
     const [name, value] = step.entries[step.at];
     const named = !Array.isArray(step.branch) && holds(name, query);
-    if (named || (typeof value !== "object" && holds(String(value), query))) {
+    if (named || (value !== null && !isHolder(value) && holds(String(value), query))) {
       matches++;
       for (const { branch, at } of path) if (!opened.has(branch)) opened.set(branch, at);
     }
@@ -68,6 +69,6 @@ export function preview(branch: Branch): string {
 
 function glimpse(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, PREVIEW_CHARACTERS));
-  if (typeof value !== "object" || value === null) return String(value);
+  if (!isHolder(value)) return String(value);
   return Array.isArray(value) ? "[…]" : "{…}";
 }

@@ -45,6 +45,8 @@ export interface RowOptions {
   also?: NodeIndex;
   /** The top of the one subtree to list. */
   focus?: NodeIndex;
+  /** Names that get no row even as context. What lies beneath them moves up a level. */
+  hide?: readonly string[];
 }
 
 function withAncestors(tree: Tree, passes: Uint8Array, also: NodeIndex): Uint8Array {
@@ -66,8 +68,9 @@ function maskOf(tree: Tree, keys: ReadonlySet<string>): Uint8Array {
   return mask;
 }
 
-export function buildRows(tree: Tree, folding: Folding, { passes, also = NONE, focus = NONE }: RowOptions = {}): Rows {
-  const { order, size, parent, depth } = tree;
+export function buildRows(tree: Tree, folding: Folding, options: RowOptions = {}): Rows {
+  const { passes, also = NONE, focus = NONE, hide = [] } = options;
+  const { order, size, parent } = tree;
   const { kind, name } = tree.codes;
   const kept = passes ? withAncestors(tree, passes, also) : null;
   const [flipped, shown] = [maskOf(tree, folding.flipped), maskOf(tree, folding.shown)];
@@ -77,13 +80,17 @@ export function buildRows(tree: Tree, folding: Folding, { passes, also = NONE, f
   const runs = new Map<number, NodeIndex[]>();
   const focused = focus !== NONE && (also === NONE || tree.contains(focus, also));
   const [first, last] = focused ? [tree.rank[focus], tree.rank[focus] + size[focus]] : [0, tree.count];
-  const topDepth = focused ? depth[focus] : 0;
+  const hidden = new Set(hide.map((text) => tree.codeOf(text)));
+  /** By node: the level of its children. */
+  const levelWithin = new Int32Array(tree.count);
+  const levelOf = (node: NodeIndex) => (parent[node] === NONE ? 0 : levelWithin[parent[node]]);
   const markCode = tree.codeOf("mark");
   let count = 0;
 
   function add(node: NodeIndex, state: number, deeper: number): void {
     nodes[count] = node;
-    levels[count] = depth[node] - topDepth + deeper;
+    levels[count] = levelOf(node) + deeper;
+    levelWithin[node] = levels[count] + 1;
     states[count] = state;
     rowOf[node] = count++;
   }
@@ -119,6 +126,11 @@ export function buildRows(tree: Tree, folding: Folding, { passes, also = NONE, f
     const node = order[rank];
     if (isLoneMark(node) && continues(node, skipDropped(rank + 1, last))) {
       rank = addMarks(rank);
+      continue;
+    }
+    if (hidden.size > 0 && hidden.has(name[node]) && node !== also) {
+      levelWithin[node] = levelOf(node);
+      rank++;
       continue;
     }
     const end = rank + size[node];

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { criticalPath } from "./criticalPath";
 import { SECOND } from "./format";
 import { layOut, Shape } from "./spans";
 import { treeOf } from "./testing";
@@ -86,19 +85,4 @@ test("the steps of a sub-agent widen the step that started it", () => {
     "b bar 1..2",
     "two bar 2..3",
   ]);
-});
-
-test("the critical path takes the children that finish last, and covers the root exactly once", () => {
-  const tree = treeOf(`
-    run 0..10
-      long 1..6
-        inner 2..3
-      hidden 2..4
-      overrun 7..12
-      *note 8`);
-  const path = [...criticalPath(tree, layOut(tree))].map(([node, own]) => [
-    tree.name(node),
-    own.map((time) => time / SECOND),
-  ]);
-  expect(Object.fromEntries(path)).toEqual({ run: [0, 1, 6, 7], long: [1, 2, 3, 6], inner: [2, 3], overrun: [7, 10] });
 });

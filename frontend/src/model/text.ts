@@ -1,4 +1,5 @@
 /** Finding text in any letter case. */
+import { isHolder } from "../api/json";
 
 const patternOf = (query: string, flags: string) => new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
 
@@ -21,7 +22,7 @@ export function valueHolds(value: unknown, query: string): boolean {
   while (pending.length) {
     const item = pending.pop();
     if (item == null) continue;
-    if (typeof item !== "object") {
+    if (!isHolder(item)) {
       if (pattern.test(String(item))) return true;
       continue;
     }

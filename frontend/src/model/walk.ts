@@ -1,10 +1,11 @@
 /** Finding the next node of interest, and what happened around one. */
 import { NONE, type NodeIndex, type Tree } from "./tree";
 
-/** A scope that failed, or a mark that reports an error. */
+/** A scope that failed, or a mark that reports an error. Replayed history failed in another run. */
 export function isError(tree: Tree, node: NodeIndex): boolean {
   const severity = tree.severity(node);
-  return tree.status(node) === "error" || severity === "error" || severity === "fatal";
+  const failed = tree.status(node) === "error" || severity === "error" || severity === "fatal";
+  return failed && !tree.flags(node).includes("copied");
 }
 
 /** The nearest wanted node after (1) or before (-1) `from` in `order`, going round the end. NONE if there is none. */
@@ -22,6 +23,37 @@ export function step(
   }
   return NONE;
 }
+
+/** When a node ended, or else began. One without a time takes that of the nearest above it. */
+function lastTime(tree: Tree, node: NodeIndex): number {
+  for (; node !== NONE; node = tree.parent[node]) {
+    const time = Number.isNaN(tree.end[node]) ? tree.start[node] : tree.end[node];
+    if (!Number.isNaN(time)) return time;
+  }
+  return 0;
+}
+
+/**
+ * The errors in the order in which they struck, so that a cause comes before the scopes that it brought down.
+ * `from` is among them whether it failed or not, in which case it stands where it began.
+ */
+export function errorOrder(tree: Tree, from: NodeIndex): Int32Array {
+  const placed = Array.from(
+    tree.order.filter((node) => isError(tree, node)),
+    (node) => ({ node, time: lastTime(tree, node), turn: turnOfEnd(tree, node) }),
+  );
+  if (from !== NONE && !isError(tree, from)) {
+    const time = Number.isNaN(tree.start[from]) ? lastTime(tree, from) : tree.start[from];
+    placed.push({ node: from, time, turn: tree.rank[from] });
+  }
+  return Int32Array.from(
+    placed.sort((a, b) => a.time - b.time || a.turn - b.turn),
+    ({ node }) => node,
+  );
+}
+
+/** Where a node's end stands among the ranks: after all beneath it, the inner before the outer. */
+const turnOfEnd = ({ rank, size, depth }: Tree, node: NodeIndex) => rank[node] + size[node] - 1 + 1 / (depth[node] + 2);
 
 /** A function that tells how many wanted nodes lie beneath a node, at no cost for each question. */
 export function countBeneath(tree: Tree, wanted: (node: NodeIndex) => unknown): (node: NodeIndex) => number {
@@ -74,9 +106,7 @@ export function eventsAround(tree: Tree, node: NodeIndex): { before?: TraceEvent
   for (let other = 0; other < tree.count; other++) {
     if (other === node) continue;
     consider(other, false, tree.start[other], tree.rank[other]);
-    // An end takes its turn after all beneath it, the inner before the outer.
-    const turn = tree.rank[other] + tree.size[other] - 1 + 1 / (tree.depth[other] + 2);
-    consider(other, true, tree.end[other], turn);
+    consider(other, true, tree.end[other], turnOfEnd(tree, other));
   }
   const describe = ({ node: other, ended, time: at }: typeof before): TraceEvent | undefined => {
     if (other === NONE) return undefined;

@@ -22,6 +22,8 @@ export interface SelectOptions {
   second?: boolean;
   /** Leave no entry in the browser's history. For stepping by key. */
   replace?: boolean;
+  /** The reader is taken to the node from elsewhere, so each view shows it even if it was selected already. */
+  jump?: boolean;
 }
 
 export interface Explorer {
@@ -43,6 +45,8 @@ export interface Explorer {
   /** NONE if nothing is selected, or the node has not arrived. */
   selected: NodeIndex;
   second: NodeIndex;
+  /** Counts the selections that were jumps. */
+  jumps: number;
   select(key: string | null, options?: SelectOptions): void;
   filters: Filters;
   setFilters(changes: Partial<Filters>): void;

@@ -32,8 +32,12 @@ function nodeOf({ nodes }: Embedded, key: string): NodeDetail {
 
 function search({ update, nodes }: Embedded, query: string): Hits {
   const found = (key: string) => {
-    const { name, data, input, output, error, metadata, category_profile } = pick(nodes, key);
-    return valueHolds([name, data, input, output, error, metadata, category_profile], query);
+    const { name, data, input, output, error, metadata, category_profile, data_schema, attributes, extra } = pick(
+      nodes,
+      key,
+    );
+    const described = [metadata, category_profile, data_schema, attributes, Object.values(extra)];
+    return valueHolds([name, data, input, output, error, ...described], query);
   };
   return { ids: update.nodes.id.filter((_, row) => found(update.nodes.key[row])) };
 }
@@ -49,7 +53,7 @@ export function embeddedSource(text: string): DataSource {
   const plain: Embedded = JSON.parse(text);
   let parsedExactly: Embedded | undefined;
   const exactly = () => {
-    parsedExactly ??= parseExact(text) as unknown as Embedded;
+    parsedExactly ??= parseExact(text) as Embedded;
     return parsedExactly;
   };
 

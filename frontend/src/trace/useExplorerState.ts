@@ -7,11 +7,15 @@ import { totalsOf } from "../model/totals";
 import { NONE, type Tree } from "../model/tree";
 import { earliest } from "../model/walk";
 import { setParams, useAddress, useParam } from "../ui/router";
+import { Store, useStore } from "../ui/store";
 import type { Explorer, Search, SelectOptions } from "./context";
 import type { Feed, FeedState } from "./feed";
 
-function select(key: string | null, { second, replace }: SelectOptions = {}): void {
+const jumpCount = new Store(0);
+
+function select(key: string | null, { second, replace, jump }: SelectOptions = {}): void {
   setParams(second ? { to: key } : { node: key, to: null }, { push: !replace });
+  if (jump) jumpCount.set(jumpCount.get() + 1);
 }
 
 const setFilters = (changes: Partial<Filters>): void => setParams(changes, { push: true });
@@ -44,6 +48,7 @@ export function useExplorerState({ source, replaceTrace }: Feed, feed: FeedState
   const { tree } = feed;
   const [selectedKey] = useParam("node");
   const [secondKey] = useParam("to");
+  const jumps = useStore(jumpCount);
   const filtersJson = useAddress((url) => JSON.stringify(readFilters(url.searchParams)));
   const filters: Filters = useMemo(() => JSON.parse(filtersJson), [filtersJson]);
   const passes = useFromTree(tree, () => applyFilters(tree, filters), [filters]);
@@ -58,6 +63,18 @@ export function useExplorerState({ source, replaceTrace }: Feed, feed: FeedState
     const selected = tree.indexOfKey(selectedKey);
     const second = selected === NONE ? NONE : tree.indexOfKey(secondKey);
     const loaded = { source, tree, version: tree.version, overview, totals, zero, cursor, epoch, complete, connection };
-    return { ...loaded, selectedKey, selected, second, select, filters, setFilters, passes, search, replaceTrace };
-  }, [source, feed, selectedKey, secondKey, filters, search]);
+    return {
+      ...loaded,
+      selectedKey,
+      selected,
+      second,
+      jumps,
+      select,
+      filters,
+      setFilters,
+      passes,
+      search,
+      replaceTrace,
+    };
+  }, [source, feed, selectedKey, secondKey, jumps, filters, search]);
 }

@@ -2,7 +2,7 @@
 
 import { NO_FILTERS } from "../model/filters";
 import { NONE, type NodeIndex, type Tree } from "../model/tree";
-import { isError, step } from "../model/walk";
+import { errorOrder, isError, step } from "../model/walk";
 import { copyText } from "../ui/clipboard";
 import { useCommands } from "../ui/commandRegistry";
 import { getParam, setParams, urlWith } from "../ui/router";
@@ -14,25 +14,26 @@ import { copyMarkdown } from "./exports";
 export const stepOrder = (tree: Tree): Int32Array => (getParam("tab") === "marks" ? tree.byTime : tree.order);
 
 /** A function that selects the next or previous wanted node among those that pass the filters, if there is one. */
-export function useStep(): (direction: 1 | -1, wanted: (node: NodeIndex) => unknown) => boolean {
+export function useStep(): (direction: 1 | -1, wanted: (node: NodeIndex) => unknown, order?: Int32Array) => boolean {
   const { tree, selected, select, passes } = useExplorer();
-  return (direction, wanted) => {
-    const node = step(stepOrder(tree), selected, direction, (other) => wanted(other) && (!passes || passes[other]));
-    if (node !== NONE) select(tree.keys[node], { replace: true });
+  return (direction, wanted, order = stepOrder(tree)) => {
+    const node = step(order, selected, direction, (other) => wanted(other) && (!passes || passes[other]));
+    if (node !== NONE) select(tree.keys[node], { jump: true });
     return node !== NONE;
   };
 }
 
 /** Functions that jump to the next or previous error or mark. Quiet names are passed over unless a filter asks for them. */
 export function useJumps(): Record<"error" | "mark", (direction: 1 | -1) => void> {
-  const { tree, overview, filters, passes } = useExplorer();
+  const { tree, selected, overview, filters, passes } = useExplorer();
   const stepTo = useStep();
   const isMark = (node: NodeIndex) => tree.kind(node) === "mark";
   const isQuiet = (node: NodeIndex) =>
     overview.quiet_names.includes(tree.name(node)) && !filters.name.includes(tree.name(node));
   const sayNone = (what: string) => toast(passes ? `No ${what} passes the filters.` : `There is no ${what} here.`);
   return {
-    error: (direction) => stepTo(direction, (node) => isError(tree, node)) || sayNone("error"),
+    error: (direction) =>
+      stepTo(direction, (node) => isError(tree, node), errorOrder(tree, selected)) || sayNone("error"),
     mark: (direction) =>
       stepTo(direction, (node) => isMark(node) && !isQuiet(node)) || stepTo(direction, isMark) || sayNone("mark"),
   };

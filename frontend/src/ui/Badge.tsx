@@ -1,6 +1,7 @@
 import { Check, CircleDashed, LoaderCircle, type LucideIcon, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Severity, Status, TraceStatus } from "../api/types";
+import { FLAG_MEANINGS } from "../model/flags";
 
 export type Tone = "plain" | "ok" | "warn" | "error" | "accent";
 
@@ -36,19 +37,13 @@ export function SeverityBadge({ severity }: { severity: Severity }) {
   return <Badge tone={tone}>{severity}</Badge>;
 }
 
-export const FLAG_MEANINGS: Record<string, string> = {
-  late: "Stamped after its parent ended",
-  early: "Stamped before its parent started",
-  orphan: "Its parent is null, or has not been seen",
-  missing_start: "Only its end has arrived",
-  inferred: "Known only because other nodes name it as their parent",
-  cycle: "Its chain of parents loops",
-  copied: "Replayed history, left out of the totals",
-};
-
 export function FlagBadges({ flags }: { flags: readonly string[] }) {
   return flags.map((flag) => (
-    <Badge key={flag} tone={flag === "copied" || flag === "inferred" ? "plain" : "warn"} title={FLAG_MEANINGS[flag]}>
+    <Badge
+      key={flag}
+      tone={["copied", "inferred", "restated"].includes(flag) ? "plain" : "warn"}
+      title={FLAG_MEANINGS[flag]}
+    >
       {flag.replace("_", " ")}
     </Badge>
   ));

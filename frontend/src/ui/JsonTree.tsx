@@ -1,7 +1,7 @@
 import "./JsonTree.css";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { memo, useMemo, useState } from "react";
-import { asText } from "../api/json";
+import { asText, WrittenNumber } from "../api/json";
 import { formatCount, plural } from "../model/format";
 import { type Branch, branchesToOpen, entriesOf, isBranch, preview } from "../model/outline";
 import { Button, CopyButton } from "./Button";
@@ -95,8 +95,9 @@ function Leaf({ value, query }: { value: unknown; query: string }) {
   if (typeof value === "string" && (value.length > LONGEST_INLINE || value.includes("\n"))) {
     return <LongText text={value} query={query} />;
   }
-  const type = typeof value === "string" ? "string" : /number|bigint/.test(typeof value) ? "number" : "keyword";
-  const text = typeof value === "string" ? `"${value}"` : typeof value === "bigint" ? String(value) : asText(value);
+  const isNumber = typeof value === "number" || value instanceof WrittenNumber;
+  const type = typeof value === "string" ? "string" : isNumber ? "number" : "keyword";
+  const text = typeof value === "string" ? `"${value}"` : asText(value);
   return (
     <span className={`json-${type}`}>
       <Highlight text={text} query={query} />

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { matches } from "./commandRegistry";
+import { commandFor } from "./commandRegistry";
 
 const press = (key: string, code: string, held: object = {}) => ({
   key,
@@ -11,9 +11,19 @@ const press = (key: string, code: string, held: object = {}) => ({
   ...held,
 });
 
-test("a place on the keyboard is the same key on every layout", () => {
-  expect(matches("KeyW", press("z", "KeyW"))).toBe(true);
-  expect(matches("KeyW", press("w", "KeyZ"))).toBe(false);
+const bound = (...bindings: string[]) => bindings.map((title) => ({ title, group: "", keys: [title], run() {} }));
+const matches = (binding: string, pressed: ReturnType<typeof press>) => !!commandFor(bound(binding), pressed);
+
+test.each([
+  ["AZERTY", press("z", "KeyW"), "KeyW"],
+  ["Dvorak", press("e", "KeyD"), "e"],
+  ["Dvorak", press("d", "KeyH"), "KeyD"],
+  ["Russian", press("у", "KeyE"), "e"],
+  ["Russian", press("У", "KeyE", { shiftKey: true }), "E"],
+  ["Russian", press("х", "BracketLeft"), "["],
+  ["Russian", press("л", "KeyK", { ctrlKey: true }), "Mod+k"],
+])("letters work on %s", (_layout, pressed, title) => {
+  expect(commandFor(bound("KeyW", "KeyD", "e", "E", "h", "[", "Mod+k"), pressed)?.title).toBe(title);
 });
 
 test("a character matches however it is typed, but not with the browser's own modifiers", () => {

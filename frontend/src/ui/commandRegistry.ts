@@ -7,8 +7,8 @@ export interface Command {
   /** The heading that it is listed under. */
   group: string;
   /**
-   * A character ("?", "e", "E"), a key's name ("Escape", "Shift+Enter"), or a place on the keyboard ("KeyW"), which is
-   * the same key on every layout. "Mod+" is Ctrl, or Command on a Mac.
+   * A character ("?", "e", "E"), a key's name ("Escape", "Shift+Enter"), or a letter with its place on the keyboard
+   * ("KeyW"), which serves too unless another command has the letter that is there. "Mod+" is Ctrl, or Command on a Mac.
    */
   keys?: readonly string[];
   /** A disabled command is still on the sheet, but not in the palette, and leaves its keys alone. */
@@ -32,13 +32,31 @@ export const allCommands = (): Command[] => providers.get().flatMap((provider) =
 
 type Press = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
 
-export function matches(binding: string, press: Press): boolean {
+const US_KEYS: Record<string, string> = { BracketLeft: "[{", BracketRight: "]}", Comma: ",<", Period: ".>" };
+const OTHER_SCRIPT = /^(?!\p{Script=Latin})[\p{L}\p{M}]$/u;
+
+/** What was typed. A letter of another script, such as Cyrillic, stands for what a US keyboard has in its place. */
+function characterOf({ key, code, shiftKey }: Press): string {
+  const letter = /^Key([A-Z])$/.exec(code)?.[1];
+  const there = letter ? letter.toLowerCase() + letter : US_KEYS[code];
+  return there && OTHER_SCRIPT.test(key) ? there[Number(shiftKey)] : key;
+}
+
+function matches(binding: string, press: Press): boolean {
   const key = binding.replace(/^(Mod\+)?(Shift\+)?/, "");
   // AltGr, which some layouts need for brackets, arrives as Ctrl with Alt.
   const altGraph = press.ctrlKey && press.altKey;
   if (!altGraph && (press.altKey || (press.ctrlKey || press.metaKey) !== binding.startsWith("Mod+"))) return false;
-  if (key.length === 1) return press.key === key && !(altGraph && binding.startsWith("Mod+"));
+  if (key.length === 1) return characterOf(press) === key && !(altGraph && binding.startsWith("Mod+"));
   return !altGraph && (press.key === key || press.code === key) && press.shiftKey === binding.includes("Shift+");
+}
+
+/** The command that a press runs. The letter that was typed comes before its place, which on Dvorak is another's. */
+export function commandFor(commands: readonly Command[], press: Press): Command | undefined {
+  const having = (spell: (binding: string) => string) =>
+    commands.filter(({ keys }) => keys?.some((binding) => matches(spell(binding), press)));
+  const byLetter = having((binding) => (/^Key[A-Z]$/.test(binding) ? binding[3].toLowerCase() : binding));
+  return (byLetter.length ? byLetter : having((binding) => binding)).find(({ disabled }) => !disabled);
 }
 
 /** Whether a key press belongs to the element that has the focus. */
@@ -53,7 +71,7 @@ function isTaken(event: KeyboardEvent): boolean {
 
 export function runKey(event: KeyboardEvent): void {
   if (isTaken(event)) return;
-  const command = allCommands().find(({ keys, disabled }) => !disabled && keys?.some((key) => matches(key, event)));
+  const command = commandFor(allCommands(), event);
   if (!command) return;
   event.preventDefault();
   command.run();

@@ -4,7 +4,7 @@ const SLACK_PX = 4;
 
 /** Follow a press until it is let go. `move` hears how far it has gone sideways, once that is more than a shaky click. */
 export function drag(press: ReactPointerEvent, move: (byPx: number) => void, end?: (dragged: boolean) => void): void {
-  if (press.button !== 0) return;
+  if (press.button !== 0 || !press.isPrimary) return;
   const over = new AbortController();
   const { signal } = over;
   let dragged = false;
@@ -18,5 +18,7 @@ export function drag(press: ReactPointerEvent, move: (byPx: number) => void, end
   };
   addEventListener("pointermove", onMove, { signal });
   addEventListener("pointerup", onEnd, { signal });
+  // A second finger makes it a pinch.
+  addEventListener("pointerdown", ({ isPrimary }) => isPrimary || over.abort(), { signal });
   addEventListener("pointercancel", onEnd, { signal });
 }

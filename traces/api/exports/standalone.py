@@ -28,7 +28,7 @@ def _update(subject: Subject) -> shapes.Update:
 
 
 def write(subject: Subject) -> Iterator[bytes]:
-    details = reading.with_payloads(subject, reading.in_tree_order(subject))
+    details = reading.with_payloads_as_written(subject, reading.in_tree_order(subject))
     records = reading.with_records(subject, reading.in_tree_order(subject))
     return html.write(
         title=subject.traces[0].name[:_LONGEST_TITLE],

@@ -35,7 +35,7 @@ def integer(value: Json) -> int | None:
             return int(value)
         except ValueError:
             return None
-    if type(value) is float and value.is_integer():
+    if isinstance(value, float) and value.is_integer():
         return int(value)
     return value if type(value) is int else None
 

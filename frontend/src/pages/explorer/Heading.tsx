@@ -14,8 +14,10 @@ import {
   plural,
   totalTokens,
 } from "../../model/format";
+import { isError } from "../../model/walk";
 import { canChange } from "../../parts/editing/Edits";
 import { useExplorer, useSession } from "../../trace/context";
+import { useFromTree } from "../../trace/useExplorerState";
 import { useJumps } from "../../trace/useNodeCommands";
 import { usePresent } from "../../trace/usePresent";
 import { StatusBadge } from "../../ui/Badge";
@@ -68,7 +70,11 @@ export function Heading() {
 }
 
 function Figures() {
-  const { tree, totals } = useExplorer();
+  const { tree, totals, complete } = useExplorer();
+  // The server counts failed scopes. Here the count is of all that a jump stops on.
+  const errors =
+    useFromTree(tree, () => complete && tree.order.filter((node) => isError(tree, node)).length, [complete]) ||
+    totals.errors;
   const jump = useJumps();
   const running = usePresent(200) - tree.offsetOf(totals.start);
   const duration = Number.isNaN(running) ? durationBetween(totals.start, totals.last) : running;
@@ -79,14 +85,16 @@ function Figures() {
       {totals.calls > 0 && <span title="Model calls">{plural(totals.calls, "call")}</span>}
       {tokens !== null && <span>{formatTokens(tokens)} tokens</span>}
       {totals.usage.cost_usd != null && <span>{formatCost(totals.usage.cost_usd)}</span>}
-      {totals.errors > 0 && (
+      {errors > 0 && (
         <button type="button" className="heading-errors" title="Go to the next error" onClick={() => jump.error(1)}>
-          {plural(totals.errors, "error")}
+          {plural(errors, "error")}
         </button>
       )}
-      <button type="button" title="Go to the next mark" onClick={() => jump.mark(1)}>
-        {plural(totals.marks, "mark")}
-      </button>
+      {totals.marks > 0 && (
+        <button type="button" title="Go to the next mark" onClick={() => jump.mark(1)}>
+          {plural(totals.marks, "mark")}
+        </button>
+      )}
     </div>
   );
 }

@@ -12,7 +12,7 @@ import { setParams } from "../../ui/router";
 const TYPING_PAUSE_MS = 200;
 
 export function SearchBox() {
-  const { tree, search, selected, passes } = useExplorer();
+  const { tree, search, selected, passes, complete } = useExplorer();
   const { query, hits, error } = search;
   const input = useRef<HTMLInputElement>(null);
   /** What has been typed and is not yet in the URL. */
@@ -42,8 +42,12 @@ export function SearchBox() {
   const next = () => stepTo(1, isHit);
   const previous = () => stepTo(-1, isHit);
 
+  const none = found.shown.length === 0;
+  // A match may be among the nodes that are still loading.
+  const searching = query !== "" && !error && (!hits || (none && !complete));
+
   useEffect(() => {
-    if (waiting === null || (query && !hits && !error)) return;
+    if (waiting === null || searching) return;
     setWaiting(null);
     stepTo(waiting, isHit);
   });
@@ -59,7 +63,6 @@ export function SearchBox() {
     }
   }
 
-  const none = found.shown.length === 0;
   useCommands([
     { group: "Find", title: "Search names and payloads", keys: ["/"], run: () => input.current?.select() },
     { group: "Find", title: "Next match", keys: ["n"], disabled: none, run: next },
@@ -68,13 +71,15 @@ export function SearchBox() {
 
   function summary(): string {
     if (!query) return "";
-    if (!hits) return error ? "Search failed" : "Searching…";
+    if (searching) return "Searching…";
+    if (!hits) return "Search failed";
     const at = selected === NONE ? -1 : found.shown.indexOf(selected);
     const count = found.shown.length;
     const text =
       at >= 0
         ? `${formatCount(at + 1)} of ${formatCount(count)}`
         : `${none ? "No" : formatCount(count)} ${count === 1 ? "match" : "matches"}`;
+    if (!complete) return `${text} so far`;
     return found.filteredOut ? `${text}, ${formatCount(found.filteredOut)} filtered` : text;
   }
 

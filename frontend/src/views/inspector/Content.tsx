@@ -26,15 +26,22 @@ const PANELS = [
 export function Content({ node, revision }: { node: NodeDetail; revision: string }) {
   const { query } = useExplorer().search;
   const [chosen, choose] = useParam("panel");
-  const panel = PANELS.find(({ id }) => id === chosen) ?? PANELS[0];
   const matching = useMemo(
     () => ({
       payload: query && valueHolds([node.data, node.input, node.output], query),
-      metadata: query && valueHolds([node.metadata, node.category_profile], query),
+      metadata:
+        query &&
+        valueHolds(
+          [node.metadata, node.category_profile, node.data_schema, node.attributes, Object.values(node.extra)],
+          query,
+        ),
       raw: false,
     }),
     [node, query],
   );
+  const usual =
+    matching.metadata && !matching.payload && !valueHolds([node.name, node.error], query) ? PANELS[1] : PANELS[0];
+  const panel = PANELS.find(({ id }) => id === chosen) ?? usual;
   const tabs = PANELS.map(({ id, title }) => ({
     id,
     title: matching[id] && id !== panel.id ? <mark>{title}</mark> : title,
@@ -53,7 +60,7 @@ export function Content({ node, revision }: { node: NodeDetail; revision: string
           ))}
         </div>
       )}
-      <Tabs name="Content" tabs={tabs} current={panel.id} onChange={(id) => choose(id === PANELS[0].id ? null : id)} />
+      <Tabs name="Content" tabs={tabs} current={panel.id} onChange={(id) => choose(id === usual.id ? null : id)} />
       <div className="inspector-block" role="tabpanel" aria-label={panel.title}>
         {panel.id === "payload" && <Payload node={node} />}
         {panel.id === "metadata" && <Metadata node={node} />}

@@ -1,6 +1,6 @@
 import "./Inspector.css";
 import { FileQuestion } from "lucide-react";
-import { type CSSProperties, useEffect } from "react";
+import { type CSSProperties, useEffect, useRef } from "react";
 import { standalone } from "../../api/boot";
 import { HttpError } from "../../api/http";
 import type { NodeDetail } from "../../api/types";
@@ -10,14 +10,19 @@ import { Button } from "../../ui/Button";
 import { navigate, urlWith } from "../../ui/router";
 import { Boundary, Empty, Failed, Loading } from "../../ui/States";
 import { Content } from "./Content";
+import { NodeFacts } from "./NodeFacts";
 import { NodeHead } from "./NodeHead";
 import { RunFacts } from "./RunFacts";
+import { useMatchInView } from "./useMatchInView";
 
 /** The selected node in full, or the whole trace in brief while none is selected. */
 export function Inspector({ widthPx }: { widthPx: number }) {
   const { selectedKey } = useExplorer();
+  const pane = useRef<HTMLElement>(null);
+  useMatchInView(pane);
   return (
     <section
+      ref={pane}
       className="inspector"
       aria-label="Inspector"
       tabIndex={0}
@@ -51,7 +56,7 @@ function Selection({ nodeKey }: { nodeKey: string }) {
   }
   return (
     <>
-      {selected !== NONE && <NodeHead node={selected} />}
+      {selected !== NONE && <NodeHead node={selected} summary={data?.summary} />}
       {data ? (
         <Content node={data} revision={revision} />
       ) : error ? (
@@ -61,6 +66,7 @@ function Selection({ nodeKey }: { nodeKey: string }) {
           <Loading />
         </div>
       )}
+      {selected !== NONE && (data || error) && <NodeFacts node={selected} />}
     </>
   );
 }

@@ -1,26 +1,25 @@
-/** What the tree itself knows of a node. It needs no request, so it is there at once. */
+/** What a node is, and where in the tree. Most of it needs no request, so it is there at once. */
 import { ChevronRight, Copy, Ellipsis, EyeOff, Focus, KeyRound, Link2, X } from "lucide-react";
 import { Fragment, useState } from "react";
-import { displayName, formatClock, formatCount, formatDuration, formatOffset } from "../../model/format";
-import { usageBeneath } from "../../model/totals";
+import { FLAG_MEANINGS } from "../../model/flags";
+import { displayName, formatCount, formatDuration } from "../../model/format";
 import { NONE, type NodeIndex } from "../../model/tree";
-import { eventsAround, type TraceEvent, timeOf } from "../../model/walk";
+import { timeOf } from "../../model/walk";
 import { useExplorer } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
 import { useNodeActions } from "../../trace/useNodeCommands";
-import { Badge, FLAG_MEANINGS, FlagBadges, SeverityBadge, StatusBadge } from "../../ui/Badge";
+import { Badge, FlagBadges, SeverityBadge, StatusBadge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";
-import { Fact } from "../../ui/Fact";
 import { Highlight } from "../../ui/Highlight";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { NodeIcon } from "../../ui/NodeIcon";
-import { UsageFacts } from "./UsageFacts";
+import { NodeLink } from "./NodeLink";
 
 const ANCESTORS_AT_FIRST = 8;
 const MORE_ANCESTORS = 200;
 
-export function NodeHead({ node }: { node: NodeIndex }) {
+export function NodeHead({ node, summary }: { node: NodeIndex; summary?: string | null }) {
   const { tree, second, search } = useExplorer();
   const [kind, category, status, severity] = [
     tree.kind(node),
@@ -28,8 +27,7 @@ export function NodeHead({ node }: { node: NodeIndex }) {
     tree.status(node),
     tree.severity(node),
   ];
-  const { before, after } = useFromTree(tree, () => eventsAround(tree, node), [node]);
-  const usage = useFromTree(tree, () => (tree.size[node] > 1 ? usageBeneath(tree, node) : tree.usage(node)), [node]);
+  const duration = tree.end[node] - tree.start[node];
   const flags = tree.flags(node);
   return (
     <div className="inspector-block">
@@ -40,6 +38,7 @@ export function NodeHead({ node }: { node: NodeIndex }) {
         </h2>
         <Actions node={node} />
       </div>
+      {summary && <p className="inspector-summary">{summary}</p>}
       <div className="inspector-badges">
         <Badge>{kind}</Badge>
         {category && <Badge>{category}</Badge>}
@@ -47,19 +46,11 @@ export function NodeHead({ node }: { node: NodeIndex }) {
         {kind === "scope" && status && status !== "unset" && <StatusBadge status={status} />}
         {severity && <SeverityBadge severity={severity} />}
         <FlagBadges flags={flags} />
+        {duration >= 0 && <span className="number">{formatDuration(duration)}</span>}
         <span className="muted">{flags.map((flag) => FLAG_MEANINGS[flag]).join(". ")}</span>
       </div>
+      {tree.parent[node] !== NONE && <Ancestry node={node} />}
       {second !== NONE && <Between node={node} second={second} />}
-      <dl className="facts">
-        <Times node={node} />
-        <Fact name="Model">{tree.model(node)}</Fact>
-        {usage && <UsageFacts usage={usage} />}
-        <Fact name="Ancestry">
-          {tree.parent[node] === NONE ? <span className="muted">At the top level</span> : <Ancestry node={node} />}
-        </Fact>
-        <Fact name="Just before">{before && <Event event={before} from={node} />}</Fact>
-        <Fact name="Just after">{after && <Event event={after} from={node} />}</Fact>
-      </dl>
     </div>
   );
 }
@@ -92,46 +83,6 @@ function Actions({ node }: { node: NodeIndex }) {
   );
 }
 
-function Times({ node }: { node: NodeIndex }) {
-  const { tree, zero } = useExplorer();
-  const [start, end] = [tree.start[node], tree.end[node]];
-  const at = (offset: number) => {
-    const time = tree.timeAt(offset);
-    return (
-      time && (
-        <span title={time}>
-          {formatClock(time)} <span className="muted">{formatOffset(offset - zero)}</span>
-        </span>
-      )
-    );
-  };
-  if (Number.isNaN(timeOf(tree, node)))
-    return (
-      <Fact name="Time">
-        <span className="muted">Not recorded</span>
-      </Fact>
-    );
-  if (tree.kind(node) !== "scope") return <Fact name="Time">{at(start)}</Fact>;
-  const unknown = <span className="muted">{tree.status(node) === "open" ? "Still open" : "Not recorded"}</span>;
-  return (
-    <>
-      <Fact name="Start">{at(start)}</Fact>
-      <Fact name="End">{at(end)}</Fact>
-      <Fact name="Duration">{Number.isNaN(end - start) ? unknown : formatDuration(end - start)}</Fact>
-    </>
-  );
-}
-
-function NodeLink({ node }: { node: NodeIndex }) {
-  const { tree, select } = useExplorer();
-  return (
-    <button type="button" className="node-link" onClick={() => select(tree.keys[node])}>
-      <NodeIcon kind={tree.kind(node)} category={tree.category(node)} />
-      <span className="truncate">{displayName(tree.name(node))}</span>
-    </button>
-  );
-}
-
 function Ancestry({ node }: { node: NodeIndex }) {
   const { tree } = useExplorer();
   const [most, setMost] = useState(ANCESTORS_AT_FIRST);
@@ -151,16 +102,6 @@ function Ancestry({ node }: { node: NodeIndex }) {
         </Fragment>
       ))}
     </nav>
-  );
-}
-
-function Event({ event, from }: { event: TraceEvent; from: NodeIndex }) {
-  const distance = event.time - timeOf(useExplorer().tree, from);
-  return (
-    <span className="inspector-line">
-      <NodeLink node={event.node} /> {event.edge}{" "}
-      {!Number.isNaN(distance) && <span className="muted">{distance ? formatOffset(distance) : "same instant"}</span>}
-    </span>
   );
 }
 

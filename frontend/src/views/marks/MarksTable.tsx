@@ -23,11 +23,11 @@ interface Props {
 }
 
 export function MarksTable({ marks, paths, toggle }: Props) {
-  const { tree, zero, selected, selectedKey, second, select, search, complete, filters } = useExplorer();
+  const { tree, zero, selected, selectedKey, jumps, second, select, search, complete, filters } = useExplorer();
   const scroller = useRef<HTMLDivElement>(null);
   const chosen = useMemo(() => marks.indexOf(selected), [marks, selected]);
   // The row moves while the first load fills the table, and when a filter changes.
-  const chosenKey = JSON.stringify([selectedKey, complete || marks.length, filters]);
+  const chosenKey = JSON.stringify([selectedKey, jumps, complete || marks.length, filters]);
   const view = useRowList(scroller, { count: marks.length, rowPx: ROW_PX, chosen, chosenKey }, (row) =>
     select(tree.keys[marks[row]], { replace: true }),
   );

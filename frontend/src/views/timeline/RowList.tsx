@@ -1,4 +1,4 @@
-import { type MouseEvent, type PointerEvent, type RefObject, useEffect, useRef } from "react";
+import { type MouseEvent, type PointerEvent, type RefObject, useRef } from "react";
 import { FOLDED, LEAF } from "../../model/rows";
 import { Shape } from "../../model/spans";
 import { NONE, type NodeIndex } from "../../model/tree";
@@ -9,6 +9,7 @@ import type { VirtualRows } from "../../ui/useVirtualRows";
 import { clustersOf, drawTrack } from "./drawTrack";
 import { ROW_PX, type Scene } from "./scene";
 import { rowId, TreeRow } from "./TreeRow";
+import { useGestures } from "./useGestures";
 import type { Controls } from "./useTimelineCommands";
 
 const INDENT_PX = 14;
@@ -41,22 +42,7 @@ export function RowList({ controls, scroller, view, namesPx }: Props) {
   const rowAt = ({ target }: MouseEvent) =>
     Number((target as Element).closest<HTMLElement>("[data-row]")?.dataset.row ?? -1);
 
-  // React listens to the wheel passively, and could not keep the browser from zooming the page.
-  const onWheel = useRef((_event: WheelEvent) => {});
-  onWheel.current = (event) => {
-    const unit = event.deltaMode ? ROW_PX : 1;
-    const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
-    if (event.ctrlKey || event.metaKey) {
-      viewport.zoom(Math.exp(Math.max(-40, Math.min(40, event.deltaY * unit)) / 100), trackPx(event));
-    } else if (sideways) viewport.pan((event.deltaX || event.deltaY) * unit);
-    else return;
-    event.preventDefault();
-  };
-  useEffect(() => {
-    const [timeline, listener] = [scroller.current?.parentElement, (event: WheelEvent) => onWheel.current(event)];
-    timeline?.addEventListener("wheel", listener, { passive: false, capture: true });
-    return () => timeline?.removeEventListener("wheel", listener, { capture: true });
-  }, [scroller]);
+  useGestures(scroller, viewport, trackPx);
 
   /** The first mark of the diamond at a place on a folded row. */
   function markAt(row: number, px: number): NodeIndex {

@@ -49,12 +49,13 @@ export function Timeline({ folds }: { folds: Store<Folding> }) {
   const widestNamesPx = Math.max(NARROWEST_NAMES_PX, Math.round(widthPx * 0.68));
   const namesPx = Math.min(useStore(namesWidth), widestNamesPx);
   const present = usePresent(TICK_MS) - spans.first;
-  const viewport = useViewport(scene.axis, Math.max(present || 0, spans.extent), Math.max(0, widthPx - namesPx));
+  const end = Math.max(present || 0, spans.extent);
+  const viewport = useViewport(scene, end, Math.max(0, widthPx - namesPx), () => follow.pause());
 
   const view = useVirtualRows(scroller, rows.count, ROW_PX, () => follow.pause());
   // In this order, so that scrolling to a new selection has the last word over keeping the list still.
-  const follow = useFollow(scene, view);
-  const cursor = useCursor(scene, folding, setFolding, view);
+  const follow = useFollow(scene, view, viewport);
+  const cursor = useCursor(scene, folding, setFolding, view, viewport);
   const controls: Controls = {
     scene,
     viewport,
@@ -131,13 +132,13 @@ function Tools({ controls: { scene, viewport, setFolding } }: { controls: Contro
         disabled={untimed}
         onClick={() => toggleGaps(scene)}
       />
-      <Button {...tool} icon={ZoomIn} label="Zoom in" onClick={() => viewport.zoom(0.5)} />
+      <Button {...tool} icon={ZoomIn} label="Zoom in" onClick={() => viewport.zoom(0.5, { push: true })} />
       <Button
         {...tool}
         icon={ZoomOut}
         label="Zoom out"
         disabled={!viewport.isZoomed}
-        onClick={() => viewport.zoom(2)}
+        onClick={() => viewport.zoom(2, { push: true })}
       />
       <Button
         {...tool}

@@ -74,7 +74,7 @@ export function useScene(folding: Folding): Scene {
   const path = useMemo(() => (showPath && spans.timed ? criticalPath(tree, spans) : null), [tree, spans, showPath]);
   const also = passes && selected !== NONE && !passes[selected] ? selected : NONE;
   const rows = useFromTree(tree, () => {
-    return buildRows(tree, folding, { passes, also, focus: tree.indexOfKey(filters.focus) });
+    return buildRows(tree, folding, { passes, also, focus: tree.indexOfKey(filters.focus), hide: filters.hide });
   }, [folding, passes, also]);
   const errorsBeneath = useFromTree(tree, () => lazy(() => countBeneath(tree, (node) => isError(tree, node))));
   const { hits } = search;

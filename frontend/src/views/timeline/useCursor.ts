@@ -5,6 +5,7 @@ import { NONE } from "../../model/tree";
 import { type SelectOptions, useExplorer } from "../../trace/context";
 import type { VirtualRows } from "../../ui/useVirtualRows";
 import type { Scene } from "./scene";
+import type { Viewport } from "./useViewport";
 
 export interface Cursor {
   /** -1 if nothing is selected. Where the selected node is folded away, the row that holds it. */
@@ -16,18 +17,19 @@ export interface Cursor {
 
 /** Whenever a node is selected, from anywhere, this unfolds the tree to it and scrolls it into view. */
 export function useCursor(
-  { tree, rows }: Scene,
+  { tree, rows, spans }: Scene,
   folding: Folding,
   setFolding: (folding: Folding) => void,
   { reveal, viewportPx, first, last }: VirtualRows,
+  viewport: Viewport,
 ): Cursor {
-  const { selected, selectedKey, select, filters } = useExplorer();
+  const { selected, selectedKey, jumps, select, filters } = useExplorer();
   const [runKey, setRunKey] = useState<string | null>(null);
   const onRun = selected !== NONE && runKey === selectedKey ? runRow(rows, selected) : -1;
   const row = onRun >= 0 ? onRun : nearestRow(tree, rows, selected);
   const exact = onRun >= 0 || (row >= 0 && rows.node[row] === selected && !rows.runs.has(row));
 
-  const wanted = `${selectedKey} ${onRun >= 0} ${JSON.stringify(filters)}`;
+  const wanted = `${selectedKey} ${jumps} ${onRun >= 0} ${JSON.stringify(filters)}`;
   const revealed = useRef("");
   useLayoutEffect(() => {
     if (revealed.current === wanted) return;
@@ -38,6 +40,14 @@ export function useCursor(
     if (unfolded !== folding && row >= 0) return setFolding(unfolded);
     revealed.current = wanted;
     if (row >= 0) reveal(row);
+  });
+
+  // Only a jump pans: a link, and Back, bring a zoom of their own.
+  const panned = useRef(jumps);
+  useLayoutEffect(() => {
+    if (panned.current === jumps || selected === NONE) return;
+    panned.current = jumps;
+    viewport.reveal([spans.from[selected], spans.to[selected]], 0.25);
   });
 
   // On a phone the inspector takes the lower part of the list, which may be where the row was just tapped.

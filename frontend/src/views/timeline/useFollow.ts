@@ -2,8 +2,10 @@
 import { useLayoutEffect, useRef, useState } from "react";
 import { nearestRow, runRow } from "../../model/rows";
 import { useExplorer } from "../../trace/context";
+import { getParam } from "../../ui/router";
 import type { VirtualRows } from "../../ui/useVirtualRows";
 import { ROW_PX, type Scene } from "./scene";
+import type { Viewport } from "./useViewport";
 
 export interface Follow {
   following: boolean;
@@ -21,10 +23,10 @@ interface Anchor {
   yPx: number;
 }
 
-export function useFollow(scene: Scene, view: VirtualRows): Follow {
-  const { tree, rows } = scene;
+export function useFollow(scene: Scene, view: VirtualRows, viewport: Viewport): Follow {
+  const { tree, rows, spans } = scene;
   const { selected, selectedKey, complete, totals, passes } = useExplorer();
-  const [following, setFollowing] = useState(selectedKey === null);
+  const [following, setFollowing] = useState(selectedKey === null && getParam("range") === null);
   const [held, setHeld] = useState(false);
   const pointerPx = useRef<number | null>(null);
   /** How many nodes there were when the reader last saw the newest. Null until the first load is over. */
@@ -45,6 +47,7 @@ export function useFollow(scene: Scene, view: VirtualRows): Follow {
       if (passes && !passes[node]) continue;
       const row = nearestRow(tree, rows, node);
       if (row < 0) continue;
+      viewport.reveal([spans.from[node], spans.from[node]], 0.5);
       if (row < view.first || (row + 1) * ROW_PX > view.topPx + view.viewportPx) {
         view.scrollTo((row + 2) * ROW_PX - view.viewportPx);
       }

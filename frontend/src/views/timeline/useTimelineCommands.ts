@@ -97,10 +97,8 @@ export function foldedToTop({ tree, rows }: Scene): Folding {
 function timeCommands({ scene, viewport, cursor, follow, fitRow, pointerPx }: Controls): Omit<Command, "group">[] {
   const zoom = (factor: number) => () => {
     const selectedPx = cursor.row < 0 ? -1 : viewport.pxOf(scene.spans.from[scene.rows.node[cursor.row]]);
-    viewport.zoom(
-      factor,
-      pointerPx.get() ?? (selectedPx >= 0 && selectedPx <= viewport.widthPx ? selectedPx : undefined),
-    );
+    const atPx = pointerPx.get() ?? (selectedPx >= 0 && selectedPx <= viewport.widthPx ? selectedPx : undefined);
+    viewport.zoom(factor, { atPx });
   };
   const disabled = !scene.spans.timed;
   return [

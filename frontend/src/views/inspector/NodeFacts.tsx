@@ -1,0 +1,67 @@
+/** How a node was recorded: its usage, its clock times and what happened around it. */
+import { formatDuration, formatInstant, formatOffset } from "../../model/format";
+import { usageBeneath } from "../../model/totals";
+import type { NodeIndex } from "../../model/tree";
+import { eventsAround, type TraceEvent, timeOf } from "../../model/walk";
+import { useExplorer } from "../../trace/context";
+import { useFromTree } from "../../trace/useExplorerState";
+import { Fact } from "../../ui/Fact";
+import { NodeLink } from "./NodeLink";
+import { UsageFacts } from "./UsageFacts";
+
+export function NodeFacts({ node }: { node: NodeIndex }) {
+  const { tree } = useExplorer();
+  const { before, after } = useFromTree(tree, () => eventsAround(tree, node), [node]);
+  const usage = useFromTree(tree, () => (tree.size[node] > 1 ? usageBeneath(tree, node) : tree.usage(node)), [node]);
+  return (
+    <div className="inspector-block inspector-foot">
+      <dl className="facts">
+        <Fact name="Model">{tree.model(node)}</Fact>
+        {usage && <UsageFacts usage={usage} />}
+        <Times node={node} />
+        <Fact name="Just before">{before && <Event event={before} from={node} />}</Fact>
+        <Fact name="Just after">{after && <Event event={after} from={node} />}</Fact>
+      </dl>
+    </div>
+  );
+}
+
+function Times({ node }: { node: NodeIndex }) {
+  const { tree, zero } = useExplorer();
+  const [start, end] = [tree.start[node], tree.end[node]];
+  const at = (offset: number) => {
+    const time = tree.timeAt(offset);
+    return (
+      time && (
+        <span title={time}>
+          {formatInstant(time)} <span className="muted">{formatOffset(offset - zero)}</span>
+        </span>
+      )
+    );
+  };
+  if (Number.isNaN(timeOf(tree, node)))
+    return (
+      <Fact name="Time">
+        <span className="muted">Not recorded</span>
+      </Fact>
+    );
+  if (tree.kind(node) !== "scope") return <Fact name="Time">{at(start)}</Fact>;
+  const unknown = <span className="muted">{tree.status(node) === "open" ? "Still open" : "Not recorded"}</span>;
+  return (
+    <>
+      <Fact name="Start">{at(start)}</Fact>
+      <Fact name="End">{at(end)}</Fact>
+      <Fact name="Duration">{Number.isNaN(end - start) ? unknown : formatDuration(end - start)}</Fact>
+    </>
+  );
+}
+
+function Event({ event, from }: { event: TraceEvent; from: NodeIndex }) {
+  const distance = event.time - timeOf(useExplorer().tree, from);
+  return (
+    <span className="inspector-line">
+      <NodeLink node={event.node} /> {event.edge}{" "}
+      {!Number.isNaN(distance) && <span className="muted">{distance ? formatOffset(distance) : "same instant"}</span>}
+    </span>
+  );
+}
