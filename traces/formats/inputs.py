@@ -146,6 +146,17 @@ def _gunzip(stream: io.BufferedReader) -> Iterator[bytes]:
     return iter(lambda: unpacked.read1(CHUNK), b"")
 
 
+DECOMPRESSORS = {"gzip": _gunzip, "zstd": _unzstd}
+"""By their names in HTTP. Their pieces end in one of DAMAGE if the data is damaged or cut off."""
+
+
+def joined(pieces: Iterator[bytes]) -> bytes:
+    """`bytes.join` would hold everything twice."""
+    whole = io.BytesIO()
+    whole.writelines(pieces)
+    return whole.getvalue()
+
+
 def buffered(pieces: Iterator[bytes]) -> io.BufferedReader:
     def with_full_head() -> Iterator[bytes]:
         head = bytearray()

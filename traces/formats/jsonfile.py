@@ -9,7 +9,8 @@ from itertools import chain
 
 from traces.formats.contract import AsLines, FileContext, Found, JsonObject
 from traces.formats.inputs import read_all
-from traces.formats.limits import Unreadable
+from traces.formats.jsontext import check_count
+from traces.formats.limits import PastLimit, Unreadable
 from traces.formats.lines import feed_lines, mend_line, recognise
 from traces.formats.records import Problem, Record
 from traces.formats.registry import FORMATS, NOT_A_TRACE, any_of
@@ -63,7 +64,11 @@ class JsonFileReader:
 
     def _text(self, data: bytes, line: int) -> Iterator[Found]:
         try:
+            check_count(data, self.limits, "document_values")
             scanner = Scanner(data.decode(), line)
+        except PastLimit as error:
+            yield as_problem(error, line)
+            return
         except UnicodeDecodeError as error:
             if error.end < len(data) or "end of data" not in error.reason:
                 column = error.start - data.rfind(b"\n", 0, error.start)

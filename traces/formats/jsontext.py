@@ -122,21 +122,17 @@ def check_depth(value: Json, limits: Limits) -> None:
     raise limits.past("json_depth", "The nesting of JSON")
 
 
-def _values_in(structure: bytes) -> int:
-    """Each value but the outermost follows a comma, or is the first in its object or array."""
-    return sum(map(structure.count, (b",", b"{", b"["))) - structure.count(b"{}") - structure.count(b"[]")
-
-
 def check_count(text: bytes, limits: Limits, limit: Literal["event_values", "document_values"]) -> None:
     """Call before parsing, which would take the memory that the limit is there to spare."""
     room = getattr(limits, limit)
-    if len(text) <= 2 * room:
+    if len(text) < room:
         return
     text = text.replace(b"\\\\", b"").replace(b'\\"', b"")  # each quote that is left opens or closes a string
     in_string = False
     for start in range(0, len(text), _COUNT_BYTES):
         pieces = text[start : start + _COUNT_BYTES].split(b'"')
-        room -= _values_in(b"0".join(pieces[in_string::2]))
+        # A value follows a comma, or is the first in its object or array.
+        room -= sum(map(b"".join(pieces[in_string::2]).count, (b",", b"{", b"[")))
         in_string ^= len(pieces) % 2 == 0
         if room <= 0:
             raise limits.past(limit, "The number of JSON values")

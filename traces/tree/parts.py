@@ -10,6 +10,8 @@ from traces.tree.nodes import Json
 
 PartType = Literal["text", "reasoning", "tool_call", "tool_result", "media", "data"]
 
+_MOST_VALUES = 2_000_000
+"""A string that may hold more stays text: parsed, it would take up to a hundred bytes for each."""
 _DEEPEST_IN_A_STRING: Final = 100
 """The limit on an event's nesting does not see into its strings."""
 _MEDIA: Final = frozenset(
@@ -61,6 +63,8 @@ def _nests_too_deep(value: Json) -> bool:
 def structured(value: Json) -> Json:
     """The object or array that a string holds as JSON. Anything else as it is."""
     if not isinstance(value, str) or value[:40].lstrip()[:1] not in ("{", "["):
+        return value
+    if len(value) > _MOST_VALUES and sum(map(value.count, ",{[")) > _MOST_VALUES:
         return value
     try:
         held = json.loads(value, parse_constant=str)

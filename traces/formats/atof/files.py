@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from traces.formats.atof.events import event_record, time_doubt
 from traces.formats.contract import ANY_CONTENT, FileContext, JsonObject, ObjectReader
-from traces.formats.jsontext import check_depth, parse
+from traces.formats.jsontext import check_count, check_depth, parse
 from traces.formats.records import Problem, Record
 from traces.tree.nodes import Json
 
@@ -51,6 +51,7 @@ class EventObjects(ObjectReader):
         if not looks_like_one or (found.wrapped and not found.listed):
             return None
         body = found.body
+        check_count(body, limits, "event_values")
         if body.count(b"{") + body.count(b"[") > limits.json_depth:
             check_depth(event, limits)
         record = event_record(event, body, ANY_CONTENT, limits)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import blake2b
 
-from traces.formats.jsontext import check_depth, dumps
+from traces.formats.jsontext import check_count, check_depth, dumps
 from traces.formats.limits import Limits, PastLimit, Unreadable
 from traces.formats.otlp import calls, items, relay, stored
 from traces.formats.otlp.decoding import Attributes, Item, attributes, decoded, hex_id, objects, time_at
@@ -16,6 +16,8 @@ from traces.tree.conventions import text_at
 from traces.tree.identity import Source, derived_key
 from traces.tree.nodes import Facts, Json
 
+_MOST_REJECTED = 10_000
+"""More than were taken. A few kilobytes of gzip can hold millions of empty spans."""
 _MOST_CONTEXT_BYTES = 16_384
 """Of a resource's or a scope's attributes, which are stored with each of its items."""
 
@@ -35,7 +37,16 @@ def _flavour(found: Attributes, context: Context) -> str:
 class RequestItems:
     """Collects the items of a request. One that cannot be read is a problem, and costs no other."""
 
-    def __init__(self, source: Source, limits: Limits, file: str | None = None, line: int | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        limits: Limits,
+        file: str | None = None,
+        line: int | None = None,
+        *,
+        is_posted: bool = False,
+    ) -> None:
+        self.is_posted = is_posted
         self.source, self.limits, self.file, self.line = source, limits, file, line
         self.rejected = 0
         self.problems: list[Problem] = []
@@ -50,6 +61,19 @@ class RequestItems:
     def reject(self, what: str, error: Unreadable) -> None:
         self.rejected += 1
         self.problem(f"{what} was left out. {error}", past_limit=isinstance(error, PastLimit))
+
+    def check_count(self, count: int) -> None:
+        """A file may hold a whole export in one request. An exporter posts a few thousand items at a time."""
+        if self.is_posted and count > self.limits.request_items:
+            raise self.limits.past("request_items", "The number of spans, span events or log records")
+
+    def check_progress(self) -> None:
+        """Raises Unreadable if the rest of the request is not to be read."""
+        self.check_count(len(self._records))
+        if self.rejected > _MOST_REJECTED + len(self._records):
+            raise Unreadable(
+                f"Over {_MOST_REJECTED:,} items of the request cannot be read. {self.problems[-1].message}"
+            )
 
     def context(self, resource: Json, scope: Json) -> Context:
         about = {name: text[:256] for name in ("name", "version") if (text := text_at(scope, name))}
@@ -78,6 +102,7 @@ class RequestItems:
             raise self.limits.past("json_depth", "The nesting of JSON") from None
         if len(body) > self.limits.event_bytes:
             raise self.limits.past("event_bytes", f"Its size of {len(body):,} bytes")
+        check_count(body, self.limits, "event_values")
         if len(body) > 2 * self.limits.json_depth and body.count(b"{") + body.count(b"[") > self.limits.json_depth:
             check_depth(item, self.limits)
         return body

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from traces.formats.jsontext import check_depth, loads
+from traces.formats.jsontext import check_count, check_depth, loads
 from traces.formats.limits import Limits
 from traces.tree.nodes import Json
 from traces.tree.times import Nanoseconds, in_range, parse_time
@@ -78,6 +78,8 @@ def parsed(value: Json) -> Json:
     if type(value) is not str:
         return value
     try:
+        if len(value) > _DEFAULT_LIMITS.event_values:
+            check_count(value.encode(errors="replace"), _DEFAULT_LIMITS, "event_values")
         content = loads(value)
         if len(value) > _DEFAULT_LIMITS.json_depth and value.count("{") + value.count("[") > _DEFAULT_LIMITS.json_depth:
             check_depth(content, _DEFAULT_LIMITS)

@@ -18,10 +18,15 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.otlp.decoding import PLAIN_VALUE, Item, decoded
+from traces.formats.otlp.wire import has_more
 from traces.tree.nodes import Json
 
 _WRAPPED_LEVELS = 24
+_VALUES_PER_MESSAGE = 4
+"""An attribute becomes this many JSON values."""
 _PARSED_LATER = {
+    ("ResourceSpans", "resource"),
+    ("ScopeSpans", "scope"),
     ("ScopeSpans", "spans"),
     ("AnyValue", "array_value"),
     ("AnyValue", "kvlist_value"),
@@ -49,8 +54,9 @@ def _classes(*names: str) -> list[Any]:
 
 
 # Requests of all signals number their fields alike down to the items, so one envelope reads them all.
-_Envelope, _Span, _LogRecord, _Array, _Pairs = _classes(
-    "trace.v1.TracesData", "trace.v1.Span", "logs.v1.LogRecord", "common.v1.ArrayValue", "common.v1.KeyValueList"
+_Envelope, _Span, _LogRecord = _classes("trace.v1.TracesData", "trace.v1.Span", "logs.v1.LogRecord")
+_Resource, _Scope, _Array, _Pairs = _classes(
+    "resource.v1.Resource", "common.v1.InstrumentationScope", "common.v1.ArrayValue", "common.v1.KeyValueList"
 )
 
 
@@ -64,10 +70,13 @@ def _digits(number: int) -> str:
 
 
 class Request:
-    """One export request. Raises Unreadable."""
+    """One export request. Raises Unreadable. `limit` names the field of Limits that bounds the number of its items."""
 
-    def __init__(self, body: bytes, limits: Limits) -> None:
+    def __init__(self, body: bytes, limits: Limits, limit: str) -> None:
         self._limits = limits
+        self._room = limits.document_values
+        if has_more(body, _Envelope.DESCRIPTOR, getattr(limits, limit)):
+            raise limits.past(limit, "The number of spans or log records")
         try:
             self._resources = _Envelope.FromString(body).resource_spans
         except DecodeError:
@@ -80,7 +89,7 @@ class Request:
         if first and not first.startswith(b"\x0a"):
             return "logs"
         try:
-            span = _Span.FromString(first)
+            span = self._parse(_Span, first)
         except DecodeError:
             return "metrics"
         is_span = span.start_time_unix_nano or span.kind or not (span.trace_id + span.span_id).isascii()
@@ -90,18 +99,31 @@ class Request:
         """Each resource and instrumentation scope, with its items still as bytes."""
         try:
             for holder in self._resources:
-                resource = self._attributed(holder.resource)
+                resource = self._attributed(self._parse(_Resource, holder.resource))
                 for group in holder.scope_spans:
-                    scope = _set(name=group.scope.name, version=group.scope.version) | self._attributed(group.scope)
-                    yield resource, scope, group.spans
+                    scope = self._parse(_Scope, group.scope)
+                    yield resource, _set(name=scope.name, version=scope.version) | self._attributed(scope), group.spans
         except DecodeError:
             raise Unreadable("The attributes of a resource or a scope are damaged.") from None
 
     def item(self, signal: str, raw: bytes) -> Item:
         try:
-            return self._span(_Span.FromString(raw)) if signal == "traces" else self._log(_LogRecord.FromString(raw))
+            if signal == "traces":
+                return self._span(self._parse(_Span, raw))
+            return self._log(self._parse(_LogRecord, raw))
         except DecodeError:
             raise Unreadable("Its protobuf is damaged, or is of another signal.") from None
+
+    def _parse(self, kind: Any, raw: bytes) -> Any:
+        if has_more(raw, kind.DESCRIPTOR, self._limits.event_values // _VALUES_PER_MESSAGE):
+            raise self._limits.past("event_values", "The number of its values")
+        return kind.FromString(raw)
+
+    def _spent(self, values: Any) -> Any:
+        self._room -= len(values)
+        if self._room < 0:
+            raise self._limits.past("document_values", "The number of values in the request")
+        return values
 
     def _span(self, span: Any) -> Item:
         return _set(
@@ -147,7 +169,7 @@ class Request:
         return _set(attributes=pairs, droppedAttributesCount=holder.dropped_attributes_count)
 
     def _pairs(self, pairs: Any, depth: int) -> list[Item]:
-        return [{"key": pair.key, "value": self._value(pair.value, depth)} for pair in pairs]
+        return [{"key": pair.key, "value": self._value(pair.value, depth)} for pair in self._spent(pairs)]
 
     def _value(self, value: Any, depth: int) -> Item:
         if text := value.string_value:
@@ -168,10 +190,12 @@ class Request:
             case "array_value" | "kvlist_value" if depth >= _WRAPPED_LEVELS:
                 return {PLAIN_VALUE: self._plain(value, depth)}
             case "array_value":
-                items = _Array.FromString(value.array_value).values
+                items = self._spent(self._parse(_Array, value.array_value).values)
                 return {"arrayValue": {"values": [self._value(item, depth + 1) for item in items]}}
             case "kvlist_value":
-                return {"kvlistValue": {"values": self._pairs(_Pairs.FromString(value.kvlist_value).values, depth + 1)}}
+                return {
+                    "kvlistValue": {"values": self._pairs(self._parse(_Pairs, value.kvlist_value).values, depth + 1)}
+                }
         return {}
 
     def _plain(self, value: Any, depth: int) -> Json:
@@ -183,10 +207,10 @@ class Request:
             raise self._limits.past("json_depth", "The nesting of a value")
         if kind == "array_value":
             items = []
-            for item in _Array.FromString(value.array_value).values:
+            for item in self._spent(self._parse(_Array, value.array_value).values):
                 items.append(self._plain(item, depth + 1))
             return items
         members = {}
-        for pair in _Pairs.FromString(value.kvlist_value).values:
+        for pair in self._parse(_Pairs, value.kvlist_value).values:
             members[pair.key] = self._plain(pair.value, depth + 1)
         return members

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Final, Literal, Protocol
 
-from traces.formats.jsontext import loads
+from traces.formats.jsontext import check_count, loads
 from traces.formats.limits import Limits, PastLimit, Unreadable
 from traces.formats.otlp.batch import RequestItems
 from traces.formats.otlp.decoding import Item, objects
@@ -25,7 +25,7 @@ _FIELDS: Final[dict[Signal, tuple[str, str, str]]] = {
 }
 _SNAKE_CASE: Final = ("resource_spans", "resource_logs", "resource_metrics")
 _ROOTS: Final = ("resourceSpans", "resourceLogs", "resourceMetrics", *_SNAKE_CASE)
-_METRICS: Final = (
+METRICS: Final = (
     "These are OTLP metrics, which are sums and hold no trace. Only OTLP traces and logs are read. "
     "Relay's ATOF has each measurement as a mark."
 )
@@ -50,11 +50,14 @@ class Body:
 def _add_items(
     batch: RequestItems,
     signal: Signal,
-    groups: Iterable[tuple[Json, Json, Iterable[Json]]],
+    groups: Iterable[tuple[Json, Json, Sequence[Json]]],
     as_item: Callable[[Json], Item],
 ) -> None:
     add, what = (batch.add_span, "Span") if signal == "traces" else (batch.add_log, "Log record")
     numbers = count(1)
+    if batch.is_posted:
+        groups = list(groups)
+        batch.check_count(sum(len(members) or 1 for _, _, members in groups))
     for resource, scope, members in groups:
         context = batch.context(resource, scope)
         for member, number in zip(members, numbers, strict=False):
@@ -62,6 +65,7 @@ def _add_items(
                 add(as_item(member), context)
             except Unreadable as error:
                 batch.reject(f"{what} {number}", error)
+            batch.check_progress()
 
 
 def _camel_case(request: Item) -> Item:
@@ -104,10 +108,10 @@ def _add_json(batch: RequestItems, request: Json, signals: Iterable[Signal]) -> 
 def _add_protobuf(batch: RequestItems, body: bytes, signal: Signal | None) -> None:
     from traces.formats.otlp.protobuf import Request
 
-    request = Request(body, batch.limits)
+    request = Request(body, batch.limits, "request_items" if batch.is_posted else "document_values")
     if signal is None:
         if (found := request.signal()) == "metrics":
-            raise Unreadable(_METRICS)
+            raise Unreadable(METRICS)
         signal = found
     _add_items(batch, signal, request.groups(), partial(request.item, signal))
 
@@ -131,7 +135,7 @@ def read_json(
     """The traces and logs of a parsed request."""
     batch = RequestItems(source, limits, file, line)
     if objects(value, "resourceMetrics") or objects(value, "resource_metrics"):
-        batch.problem(_METRICS)
+        batch.problem(METRICS)
     return _items(batch, partial(_add_json, batch, value, _FIELDS))
 
 
@@ -187,6 +191,7 @@ def read_protobuf_file(
 
 def _parse(body: bytes, limits: Limits) -> Json:
     try:
+        check_count(body, limits, "document_values")
         return loads(body.removeprefix(b"\xef\xbb\xbf"))
     except json.JSONDecodeError as error:
         raise Unreadable(f"Broken JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
@@ -200,7 +205,7 @@ def read_body(body: bytes, signal: Signal, encoding: Encoding, source: Source, l
     """A request that was sent to the route of `signal`. Raises Unreadable if it cannot be read as a whole."""
     if len(body) > limits.document_bytes:
         raise limits.past("document_bytes", "The size of an OTLP request")
-    batch = RequestItems(source, limits)
+    batch = RequestItems(source, limits, is_posted=True)
     if encoding == "protobuf":
         _add_protobuf(batch, body, signal)
     else:
