@@ -21,6 +21,7 @@ with atheris.instrument_imports(include=["traces"]):
     django.setup()
     from django.db import transaction
 
+    from tests.support.analyser import rebuild
     from tests.support.corpus import CAPTURES
     from traces.api.exports.files import FORMATS, Export
     from traces.formats.export.run import Refused
@@ -28,7 +29,7 @@ with atheris.instrument_imports(include=["traces"]):
     from traces.formats.limits import Limits
     from traces.management.base import migrate
     from traces.models import Project
-    from traces.store import editing, search, subjects
+    from traces.store import search, subjects
     from traces.store.importer import import_items
 
 LARGEST_SEED = 16_000
@@ -73,7 +74,7 @@ def read_store_and_export(data):
     with transaction.atomic():
         items = read_files([InputFile(name="input", open=lambda: io.BytesIO(data))], Limits())
         roots = import_items(project, items).roots
-        editing.rebuild(project.pk)
+        rebuild(project)
         for root in roots[:2]:
             subject = subjects.subtree_subject(project, root)
             search.search(subject, "é")

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from tests.support.analyser import rebuild
 from tests.support.corpus import capture
 from tests.support.events import end, mark, start
 from traces.api import present
 from traces.formats.atof.lines import read_lines
-from traces.store import editing, listing, reading
+from traces.store import listing, reading
 from traces.store.subjects import Subject
 from traces.store.writer import Batch, write
 
@@ -61,7 +62,7 @@ def outcome(project, batches, then_rebuild=False):
         for batch in batches:
             write(project.pk, [Batch(list(read_lines(batch, 1, settings.LIMITS)))], live=False)
         if then_rebuild:
-            editing.rebuild(project.pk)
+            rebuild(project)
         found = {}
         for summary in listing.page([project], listing.Filters(), "received", None, 1000)[0]:
             trace = present.trace(project, summary)

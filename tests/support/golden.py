@@ -24,6 +24,23 @@ def install_database(site):
         file.unlink()
 
 
+def load_rows(name):
+    """Put a released database's rows into the test's own store, as the migrations would leave them."""
+    from traces.store import sql
+
+    with closing(sqlite3.connect(":memory:")) as source:
+        source.deserialize(gzip.decompress((GOLDEN / name).read_bytes()))
+        sql.run("DELETE FROM traces_project")
+        for table in ("project", "record", "node", "trace"):
+            rows = source.execute(f"SELECT * FROM traces_{table}")
+            names = [{"labels": "run_facts"}.get(column[0], column[0]) for column in rows.description]
+            typed = (
+                [bool(value) if name == "pinned" else value for name, value in zip(names, row, strict=True)]
+                for row in rows
+            )
+            sql.with_rows(sql.insertion(f"traces_{table}", names), typed)
+
+
 def _copy_rows(file, url):
     import psycopg
 

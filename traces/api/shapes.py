@@ -51,8 +51,11 @@ class Trace(Struct, kw_only=True):
 
 
 class TracePage(Struct):
+    """`pending` counts the selected traces that the analyser has yet to bring up to date."""
+
     results: list[Trace]
     next: str | None
+    pending: int
 
 
 class Node(Struct, kw_only=True):

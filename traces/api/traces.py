@@ -13,6 +13,7 @@ from traces.api import present, shapes
 from traces.api.base import View
 from traces.formats.jsontext import dumps, loads
 from traces.store import editing, listing
+from traces.store.analyser import work
 from traces.store.subjects import locate
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
 from traces.tree.times import parse_time
@@ -78,12 +79,15 @@ class TraceList(View):
         name, order, limit, cursor = (query.pop(each, None) for each in ("project", "sort", "limit", "cursor"))
         projects = {project.pk: project for project in self.projects() if not name or project.name == name}
         after = _position(cursor, order) if cursor else None
-        found, position = listing.page(projects.values(), listing.Filters(**query), order, after, limit)
+        filters = listing.Filters(**query)
+        pending = work.pending(listing.matching(projects.values(), filters))  # first, so that 0 holds for the page
+        found, position = listing.page(projects.values(), filters, order, after, limit)
         following = None
         if position:
             cursor = base64.urlsafe_b64encode(dumps(position)).decode()
             following = replace_query_param(request.build_absolute_uri(), "cursor", cursor)
-        return Response(shapes.TracePage([present.trace(projects[each.project_id], each) for each in found], following))
+        results = [present.trace(projects[each.project_id], each) for each in found]
+        return Response(shapes.TracePage(results, following, pending))
 
 
 class TraceDetail(View):

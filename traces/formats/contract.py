@@ -157,6 +157,14 @@ class Format:
     objects: AsObjects | None = None
     streams: tuple[AsStream, ...] = ()
     gathering: Callable[[Sequence[InputFile], Allowance], Gathering] | None = None
+    reread: Callable[[Sequence[Record], Callable[[Record], bytes]], Iterable[Record]] | None = None
+    """Lets a better reader correct the contexts, and the records that it derives, of a trace that is being upgraded.
+
+    For a trace with a record in one of `forms`, it is given the records, in order of arrival and without bodies, and a
+    function that fetches one's body. Those of other formats' `unique` forms, which may be millions, are left out.
+    It gives records as today's reader makes them. Each takes the place of the one with its key, form, slot and source,
+    whose body it keeps if its own is empty, or else is added. None is ever removed, so every link holds.
+    """
     signature: bytes | None = None
     """A pattern. A file that begins with a match was meant as a trace, so it is a problem if it cannot be read."""
     file_names: str | None = None

@@ -17,7 +17,7 @@ from traces.api import updates
 from traces.formats.jsontext import dumps, loads
 from traces.live.wakeups import wakeups
 from traces.store import sql
-from traces.store.subjects import NotFound
+from traces.store.subjects import NotFound, as_stored
 from traces.store.threads import DatabaseThreads
 
 POLL_SECONDS = 1.0
@@ -67,7 +67,7 @@ class Viewer(AsyncWebsocketConsumer):
         self.questions.put_nowait(question)
 
     def _look(self, question: dict[str, Any], overdue: bool) -> str | None:
-        with sql.snapshot():
+        with sql.snapshot(), as_stored():
             answer = self.look(question, overdue)
         return None if answer is None else dumps(answer).decode()
 

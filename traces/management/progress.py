@@ -1,4 +1,4 @@
-"""A progress bar for reading files, shown only on a terminal."""
+"""Progress bars for reading files and for the analyser, shown only on a terminal."""
 
 import io
 import sys
@@ -7,8 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, Any
 
+from django.db.models import QuerySet
+
 from traces.formats.inputs import InputFile
 from traces.formats.records import Problem
+from traces.models import Trace
+from traces.store.analyser import work
 
 
 class _Counted(io.RawIOBase):
@@ -60,3 +64,16 @@ def with_progress(files: Sequence[InputFile | Problem]) -> Iterator[Sequence[Inp
 
         yield [counted(file) if isinstance(file, InputFile) else file for file in files]
         bar.update(total - bar.n)
+
+
+def catch_up_with_progress(traces: QuerySet[Trace]) -> int:
+    """Gives the number of traces on which the analyser failed."""
+    if not sys.stderr.isatty():
+        return work.catch_up(traces)
+    from tqdm import tqdm
+
+    total = work.pending(traces)
+    with tqdm(desc="Bringing traces up to date", total=total, unit="trace") as bar:
+        failed = work.catch_up(traces, lambda: bar.update(total - work.pending(traces) - bar.n))
+        bar.update(total - bar.n)
+    return failed

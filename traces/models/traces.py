@@ -135,6 +135,8 @@ class Trace(WithUsage):
     id = models.BigIntegerField(primary_key=True)
     version = models.BigIntegerField()
     epoch = models.BigIntegerField()
+    projection = models.IntegerField(db_default=0)
+    checkpoint = models.TextField(null=True)
     received = models.BigIntegerField()
     live_until = models.BigIntegerField()
     pinned = models.BooleanField()
@@ -174,6 +176,7 @@ class Trace(WithUsage):
     """A flat JSON object, which the JSON functions of both databases can read."""
     offers = models.TextField(null=True)
     run_facts = models.TextField(null=True)
+    ancestry_ids = models.TextField(null=True)
     folded = models.TextField()
     """What the list's search looks through, in one letter case."""
 
@@ -181,6 +184,8 @@ class Trace(WithUsage):
         indexes = [
             models.Index(name="trace_by_arrival", fields=["received", "id"]),
             models.Index(name="trace_by_session", fields=["session", "at"], condition=Q(session__isnull=False)),
+            models.Index(name="trace_by_projection", fields=["projection"]),
+            models.Index(name="trace_with_ancestry", fields=["project", "at"], condition=Q(ancestry_ids__isnull=False)),
         ]
 
 

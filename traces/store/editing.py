@@ -8,7 +8,6 @@ from django.dispatch import Signal
 from traces.store import rows, sql, tombstones
 from traces.store.commit import locked
 from traces.store.projection import copies
-from traces.store.projection.project import reproject_all
 from traces.store.subjects import NotFound
 from traces.tree.trace_summary import TraceSummary
 
@@ -72,9 +71,3 @@ def empty_log() -> None:
         return
     with sql.patience(200):
         sql.run("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def rebuild(project_id: int) -> None:
-    """Read a project's records again, in one transaction."""
-    with locked(project_id) as commit:
-        reproject_all(commit)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from traces.formats.records import Problem, ReadItem, Record
 from traces.models import Project
 from traces.store import failures, health, sql
+from traces.store.analyser import work
 from traces.store.commit import current_version
 from traces.store.report import Report
 from traces.store.writer import Batch, write
@@ -58,6 +59,7 @@ def store_batches(project_id: int, batches: Sequence[Batch], *, live: bool) -> l
     if not any(batch.records for batch in batches):
         return [Report() for _ in batches]
     try:
+        work.before_adding(project_id, (each for batch in batches if not batch.replaces for each in batch.records))
         reports = write(project_id, batches, live=live)
     except Exception as error:
         if failures.is_outage(error) or isinstance(error, Project.DoesNotExist):

@@ -78,7 +78,7 @@ def _outcomes(wanted: Iterable[str]) -> list[str]:
     return [each for each in OUTCOMES if each in names or (NOT_PASSED in names and each != "passed")]
 
 
-def _matching(projects: Iterable[models.Project], filters: Filters) -> QuerySet[models.Trace]:
+def matching(projects: Iterable[models.Project], filters: Filters) -> QuerySet[models.Trace]:
     lookups = {
         "began__gte": filters.since,
         "began__lt": filters.until,
@@ -131,7 +131,7 @@ def page(
 ) -> tuple[list[TraceSummary], Position | None]:
     """Up to `limit` traces, and where the next page begins. `order` is one of SORTS, with a minus for descending."""
     sign, sort = ("-", order[1:]) if order.startswith("-") else ("", order)
-    traces = _matching(projects, filters).annotate(rank=_rank(sort, bool(sign)))
+    traces = matching(projects, filters).annotate(rank=_rank(sort, bool(sign)))
     if after:
         rank, beyond = after[0], "lt" if sign else "gt"
         traces = traces.filter(**{f"rank__{beyond}e": rank})

@@ -29,7 +29,10 @@ RECORD_COLUMNS = sql.columns(_RECORD_FIELDS, "r")
 _NODE_JSON = {name: NODE_FIELDS.index(name) for name in ("run_facts", "properties")}
 _SUMMARY_JSON = {
     name: SUMMARY_FIELDS.index(name)
-    for name in ("gaps", "model_names", "run_facts", "amount_counts", "model_counts", "properties", "offers")
+    for name in (
+        *("gaps", "model_names", "run_facts", "amount_counts", "model_counts", "properties", "offers"),
+        *("checkpoint", "ancestry_ids"),
+    )
 }
 """The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
@@ -38,7 +41,9 @@ _INSERT_RECORDS = sql.insertion("traces_record", ("project_id", *_RECORD_FIELDS)
 _SAVE_NODES = sql.insertion("traces_node", ("project_id", *NODE_FIELDS), keeping=("id", "project_id", "key"))
 _SAVE_SUMMARIES = sql.insertion("traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id"))
 _SAVE_FIGURES = sql.insertion(
-    "traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id", "received", "session", "at")
+    "traces_trace",
+    (*SUMMARY_FIELDS, "folded"),
+    keeping=("id", "project_id", "received", "session", "at", "projection", "ancestry_ids"),
 )
 
 
@@ -100,6 +105,13 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
         return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
 
     sql.with_rows(_INSERT_RECORDS, map(row, records))
+
+
+def update_contexts(records: Iterable[Record]) -> None:
+    statement = (
+        "WITH w(id, context) AS (VALUES ??) UPDATE traces_record AS r SET context = w.context FROM w WHERE r.id = w.id"
+    )
+    sql.with_rows(statement, ((each.id, _as_json(each.context)) for each in records))
 
 
 def _free_text(node: Node) -> str:

@@ -94,16 +94,27 @@ def patience(milliseconds: int) -> Iterator[int]:
 
 
 @contextmanager
-def alone_among_machines() -> Iterator[None]:
+def alone_among_machines(lock: int = _ADVISORY_LOCK) -> Iterator[None]:
     """A lock for all that share a PostgreSQL database. SQLite has one machine."""
     if is_sqlite():
         yield
         return
-    run("SELECT pg_advisory_lock(?)", _ADVISORY_LOCK)
+    run("SELECT pg_advisory_lock(?)", lock)
     try:
         yield
     finally:
-        run("SELECT pg_advisory_unlock(?)", _ADVISORY_LOCK)
+        run("SELECT pg_advisory_unlock(?)", lock)
+
+
+def _begin_snapshot() -> None:
+    run("BEGIN DEFERRED" if is_sqlite() else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    connection.in_snapshot = True  # type: ignore[attr-defined]
+
+
+def _end_snapshot() -> None:
+    connection.in_snapshot = False  # type: ignore[attr-defined]
+    with connection.wrap_database_errors:
+        connection.connection.rollback()
 
 
 @contextmanager
@@ -112,11 +123,21 @@ def snapshot() -> Iterator[None]:
     if connection.in_atomic_block or getattr(connection, "in_snapshot", False):
         yield
         return
-    run("BEGIN DEFERRED" if is_sqlite() else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-    connection.in_snapshot = True  # type: ignore[attr-defined]
+    _begin_snapshot()
     try:
         yield
     finally:
-        connection.in_snapshot = False  # type: ignore[attr-defined]
-        with connection.wrap_database_errors:
-            connection.connection.rollback()
+        _end_snapshot()
+
+
+@contextmanager
+def outside_snapshot() -> Iterator[None]:
+    """For writing. A snapshot that was under way goes on afterwards, with the state that the store has then."""
+    if not getattr(connection, "in_snapshot", False):
+        yield
+        return
+    _end_snapshot()
+    try:
+        yield
+    finally:
+        _begin_snapshot()

@@ -1,10 +1,13 @@
 """What a page, an export or a query is about. All reading is bounded by a subject."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
+from django.dispatch import Signal
 from msgspec.structs import replace
 
 from traces.models import Project
@@ -14,6 +17,11 @@ from traces.tree.identity import address, split_address
 from traces.tree.nodes import Node
 from traces.tree.order import depth_first
 from traces.tree.trace_summary import TraceSummary
+
+asked_for = Signal()
+"""Sent with the `traces` of a subject before it is given. A receiver that has changed them answers True."""
+
+_may_be_behind = ContextVar("may_be_behind", default=False)
 
 
 class NotFound(Exception):
@@ -68,6 +76,27 @@ def _holding(project: Project, key: str) -> TraceSummary:
     raise NotFound("There is no such trace. It may have been deleted.")
 
 
+@contextmanager
+def as_stored() -> Iterator[None]:
+    """Within this, a subject does not wait for the analyser. For one who will hear of its commits anyway."""
+    token = _may_be_behind.set(True)
+    try:
+        yield
+    finally:
+        _may_be_behind.reset(token)
+
+
+def _up_to_date(find: Callable[[], Sequence[TraceSummary]]) -> tuple[TraceSummary, ...]:
+    traces = find()
+    if traces and not _may_be_behind.get() and any(changed for _, changed in asked_for.send(Subject, traces=traces)):
+        traces = find()
+    return tuple(traces)
+
+
+def _answering_for(project: Project, key: str) -> TraceSummary:
+    return _up_to_date(lambda: [_holding(project, key)])[0]
+
+
 def locate(projects: Iterable[Project], trace_id: str) -> tuple[Project, str]:
     """The project and the key that an address names."""
     tag, key = split_address(trace_id) or ("", "")
@@ -80,14 +109,15 @@ def locate(projects: Iterable[Project], trace_id: str) -> tuple[Project, str]:
 def trace_subject(projects: Iterable[Project], trace_id: str) -> Subject:
     """The trace that now holds the node with this address."""
     project, key = locate(projects, trace_id)
-    return Subject("trace", project, (_holding(project, key),))
+    return Subject("trace", project, (_answering_for(project, key),))
 
 
 def session_subject(projects: Iterable[Project], session: str) -> Subject:
     """The session in the first of `projects` that has it."""
     for project in projects if is_storable(session) else ():
-        if traces := rows.select_summaries("session = ? AND project_id = ? ORDER BY at, id", session, project.pk):
-            return Subject("session", project, tuple(traces))
+        where = "session = ? AND project_id = ? ORDER BY at, id"
+        if traces := _up_to_date(partial(rows.select_summaries, where, session, project.pk)):
+            return Subject("session", project, traces)
     raise NotFound("There is no such session.")
 
 
@@ -145,7 +175,7 @@ def _bounded(
 def subtree_subject(project: Project, key: str) -> Subject:
     """The node `key`, all beneath it and its orphan marks, and nothing else of a larger trace that it is part of."""
     with sql.snapshot():
-        trace = _holding(project, key)
+        trace = _answering_for(project, key)
         if trace.root == key:
             return Subject("trace", project, (trace,))
         return _bounded("trace", project, trace, key, frozenset(each.key for each in orphans_beside(project, key)))
@@ -154,7 +184,7 @@ def subtree_subject(project: Project, key: str) -> Subject:
 def shared_subject(project: Project, key: str, orphans: frozenset[str]) -> Subject:
     """What a public link shows: the node `key`, all beneath it, and no orphan marks but these."""
     with sql.snapshot():
-        trace = _holding(project, key)
+        trace = _answering_for(project, key)
         if trace.root == key and _is_all(trace.id, (trace.version, trace.received), key, orphans):
             return Subject("share", project, (trace,), orphans=orphans)
         return _bounded("share", project, trace, key, orphans)

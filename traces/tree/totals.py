@@ -56,7 +56,7 @@ class Totals(Struct, gc=False):
     amount_counts: list[int] | None = []
     """How many nodes have each of `AMOUNTS`: a sum is unknown again when its last one leaves.
 
-    None in a row that an earlier release wrote, which must be counted afresh before it can change.
+    None in a row that an earlier release wrote, until the analyser has counted it afresh.
     """
     model_counts: dict[str, int] = {}
     """The same for each of `model_names`."""

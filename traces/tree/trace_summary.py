@@ -1,6 +1,6 @@
 """A trace in one row: its totals, and what its root and its other nodes say of it."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from traces.tree.conventions import text_at
 from traces.tree.gaps import Gap, joined_gaps
@@ -13,6 +13,9 @@ from traces.tree.totals import Totals
 from traces.tree.usage import AMOUNTS, Usage, as_dollars, as_tokens
 
 TraceStatus = Literal["running", "incomplete", "error", "ok"]
+
+PROJECTION_VERSION: Final = 1
+"""Raise it in a release that makes anything else of stored records: the analyser then makes old traces again."""
 
 
 def joined_names(name: str | None, other: str | None) -> str | None:
@@ -30,6 +33,10 @@ class TraceSummary(Totals, gc=False):
     """The project's counter at the last change."""
     epoch: int = 0
     """The counter at the last change that a cursor cannot follow, such as a merge."""
+    projection: int = PROJECTION_VERSION
+    """The oldest version of the code that made any of its nodes. 0 for the first release, and during a rebuild."""
+    checkpoint: list[int] | None = None
+    """While a large trace is upgraded: the version that it is brought to, and the id of the last node that is done."""
     received: Nanoseconds = 0
     live_until: Nanoseconds = 0
     pinned: bool = False
@@ -57,6 +64,12 @@ class TraceSummary(Totals, gc=False):
     properties: Properties | None = None
     offers: Offers | None = None
     run_facts: dict[str, Json] | None = None
+    ancestry_ids: list[str] | None = None
+    """UUIDs that its ATIF names, and that are keys in another trace if the run's own events are stored too."""
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.projection < PROJECTION_VERSION
 
     @property
     def name(self) -> str:
@@ -105,6 +118,7 @@ class TraceSummary(Totals, gc=False):
         self.task, self.exception = text_at(run_facts, "task"), text_at(run_facts, "exception")
         self.job = text_at(run_facts, "job")
         self.outcome = next((each for each in OUTCOMES if each == text_at(run_facts, "outcome")), None)
+        self.ancestry_ids = run_facts.get("ancestry_ids") if run_facts else None
         reward = run_facts.get("reward") if run_facts else None
         self.reward = float(reward) if isinstance(reward, int | float) and abs(reward) < 1e300 else None
 
@@ -120,8 +134,14 @@ class TraceSummary(Totals, gc=False):
         if self.prompt is None or order <= self.prompt_order:
             self.prompt, self.prompt_order = prompt, order
 
+    def inherit_age(self, other: "TraceSummary") -> None:
+        """A trace that takes nodes from an outdated one must be upgraded, from its beginning."""
+        if other.is_outdated:
+            self.projection, self.checkpoint = min(self.projection, other.projection), None
+
     def inherit(self, other: "TraceSummary") -> None:
         """Keep what is not in the records, from a trace that this one succeeds."""
+        self.inherit_age(other)
         self.pinned |= other.pinned
         self.custom_name = joined_names(self.custom_name, other.custom_name)
         self.live_until = max(self.live_until, other.live_until)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import events
+from tests.support.analyser import rebuild
 from tests.support.corpus import capture
 from tests.support.trajectories import agent, as_json, delegates, system, trajectory, user
-from traces.store import editing
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_with_observed_events_steps_only_fill_gaps(api, project):
     document = json.loads(capture("openai_raw", "atif.plugin.*.json").read_bytes())
     next(step for step in document["steps"] if step["source"] == "agent")["metrics"] |= {"cost_usd": 0.5}
     assert api.load(as_json(document)) == alone
-    editing.rebuild(project.pk)
+    rebuild(project)
     assert api.outline(alone) == before
     assert api.trace(alone)["usage"]["cost_usd"] >= 0.5
 

@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from tests.support.analyser import rebuild
 from tests.support.trajectories import (
     PNG,
     agent,
@@ -19,7 +20,6 @@ from tests.support.trajectories import (
 from traces.formats.files import InputFile, read_files
 from traces.formats.folders import files_at
 from traces.formats.limits import Limits
-from traces.store import editing
 from traces.store.importer import import_items
 from traces.store.writer import Batch, write
 
@@ -57,7 +57,7 @@ def test_files_that_first_came_alone_are_joined_later(api, project):
         assert (api.trace(child)["id"], api.outline(trace), api.trace(trace)["notes"][1:]) == (trace, JOINED, [])
         assert api.trace(trace)["title"] == "Ask a helper"
         assert api.named(trace, "delegate")["notes"] == []
-        editing.rebuild(project.pk)
+        rebuild(project)
 
 
 def test_a_file_with_an_owner_is_not_taken_by_a_namesake(api):

@@ -3,6 +3,7 @@
 from traces.formats.atif import forms, harbor
 from traces.formats.atif.files import TrajectoryObjects
 from traces.formats.atif.gathering import TrajectoryGathering
+from traces.formats.atif.rereading import reread
 from traces.formats.contract import AsObjects, Format
 
 FORMAT = Format(
@@ -11,6 +12,7 @@ FORMAT = Format(
     forms=(forms.HEADER, forms.STEP, forms.CALL, forms.INFERRED, forms.LINK, forms.ATTACHMENT, harbor.TRIAL),
     objects=AsObjects(reader=TrajectoryObjects, in_wrapper=rb'"steps"'),
     gathering=TrajectoryGathering,
+    reread=reread,
     signature=rb'"schema_version"\s*:\s*"ATIF|"observed_events"\s*:',
     file_names=r"trajectory.*\.json|[^.].*\.atif\.jsonl?",
 )

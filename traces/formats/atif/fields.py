@@ -14,7 +14,11 @@ from traces.tree.usage import Usage, as_dollars, as_tokens
 Object = dict[str, Any]
 Outcome = Literal["ok", "error"] | None
 
-_SOURCES = {"user": "user", "human": "user", "agent": "agent", "assistant": "agent", "model": "agent"}
+_SOURCES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("agent", "assistant", "model"), "agent"),
+    "system": "system",
+}
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("completed", "success", "ok"), "ok"),
     **dict.fromkeys(("failed", "failure", "error", "errored", "cancelled", "timeout"), "error"),
@@ -47,9 +51,13 @@ def is_true(value: Json) -> bool:
     return value in (True, "true", "True")
 
 
+def known_source(step: Object) -> str | None:
+    return _SOURCES.get((text_at(step, "source") or text_at(step, "role") or "").strip().lower())
+
+
 def source_of_step(step: Object) -> str:
-    """One of user, agent and system."""
-    return _SOURCES.get((text_at(step, "source") or text_at(step, "role") or "").strip().lower(), "system")
+    """One of user, agent and system. A step of an unknown source is the agent's if it states what a model used."""
+    return known_source(step) or ("agent" if step_usage(step) else "system")
 
 
 def time_of(stamp: Json) -> Nanoseconds | None:
@@ -133,6 +141,10 @@ def usage_of(metrics: Object) -> Usage | None:
     extra = object_at(metrics, "extra")
     usage = usage_in({"total_tokens": extra.get("total_tokens"), **metrics, "extra_details": extra})
     return usage if usage.known else None
+
+
+def step_usage(step: Object) -> Usage | None:
+    return usage_of(object_at(step, "metrics") or object_at(step, "usage"))
 
 
 def stated_totals(metrics: Object) -> Object | None:

@@ -61,7 +61,7 @@ def _step_facts(record: Record) -> Facts:
     extra, kind = object_at(step, "extra"), fields.kind_of(step)
     if kind == "scope" and fields.ran_a_model(step) and not context.get("aside"):
         facts.model = fields.model_of(step)
-        facts.usage = fields.usage_of(object_at(step, "metrics") or object_at(step, "usage"))
+        facts.usage = fields.step_usage(step)
     if context.get("attached"):
         return facts
     owns = kind == "scope" and not context.get("within")

@@ -42,6 +42,16 @@ def make_record(key: str, form: Form, body: bytes, source: Source, slot: str = "
     return Record(key=key, form=form.name, slot=slot, body=body, source=source, context=kept)
 
 
+def trajectory_key(source: Source, name: str, *place: object) -> str:
+    """The key of a trajectory that has no observed events, or of something at a place in it."""
+    return derived_key(source, "atif", name, *place)
+
+
+def step_slot(name: str, index: int) -> str:
+    """The slot of a step that is stored on another's node."""
+    return f"{name}:{index}"
+
+
 class Layout:
     def __init__(
         self, header: Object, written: dict[int, Written], root: str, name: str, source: Source, observed: Observed
@@ -75,7 +85,7 @@ class Layout:
         """An id means something beyond the document only beside observed events."""
         if identifier and self.observed.nodes:
             return key_of(identifier, self.source)
-        return derived_key(self.source, "atif", self.name, *place)
+        return trajectory_key(self.source, self.name, *place)
 
     def _survey(self) -> None:
         """An id that one step or call alone carries is that node's. One that several share is a scope around them."""
@@ -202,7 +212,7 @@ class Layout:
         body, ancestry = self.written[index].body, ancestry_of(step.extra)
         if host := self._host(index, step):
             order = {} if host == self.root else {"at": at, "position": next(self._positions)}
-            slot = f"{self.name}:{index}"
+            slot = step_slot(self.name, index)
             event = self.observed.nodes.get(host) or Facts()
             aside = event.category != "llm"  # only a model call takes the step's model and usage
             record = make_record(host, forms.STEP, body, self.source, slot, attached=True, aside=aside, **order)

@@ -7,6 +7,9 @@ from traces.formats.atif.document import Document, stated_version
 from traces.formats.atif.fields import Object, object_at
 from traces.tree.conventions import text_at
 
+CUT_OFF = "The file is cut off. These are the steps that were whole."
+"""Stored headers hold this note, and nothing else that tells of the cut: never change it."""
+
 _KNOWN_VERSION = re.compile(r"ATIF-v1\.[0-8]")
 _ZONELESS = re.compile(r"[\d/-]{10}[Tt ][\d:.,]+")
 _NO_MARKS = (
@@ -31,7 +34,7 @@ def notes_on(document: Document, *, timed: bool) -> list[str]:
     version = stated_version(document.header)
     notes = []
     if document.cut_off:
-        notes.append("The file is cut off. These are the steps that were whole.")
+        notes.append(CUT_OFF)
     if not _KNOWN_VERSION.fullmatch(str(version)):
         stated = "no version" if version is None else f"the version {ascii(version)[:60]}"
         notes.append(f"The file states {stated}. It is read as ATIF v1.8.")

@@ -1,12 +1,12 @@
 """The records of one document, with the sub-agents that are embedded in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from traces.formats.atif import fields, forms
 from traces.formats.atif.document import Document
 from traces.formats.atif.fields import Object, id_at, object_at
-from traces.formats.atif.layout import Layout, Observed, Reference, make_record
+from traces.formats.atif.layout import Layout, Observed, Reference, make_record, trajectory_key
 from traces.formats.atif.notes import notes_on
 from traces.formats.atof.events import event_record, key_of, time_doubt
 from traces.formats.jsontext import check_depth, loads
@@ -18,6 +18,7 @@ from traces.tree.conventions import text_at
 from traces.tree.identity import Source, derived_key
 from traces.tree.nodes import Json
 from traces.tree.prompts import as_title, prompt_of
+from traces.tree.readable import counted
 from traces.tree.times import Nanoseconds
 
 
@@ -38,6 +39,11 @@ class Trajectory:
     is_observed: bool = False
 
 
+def embedded_name(name: str, index: int) -> str:
+    """Names stay short at any depth."""
+    return derived_key(name, index)
+
+
 def _prompt(layout: Layout) -> str | None:
     for index, step in layout.steps.items():
         if fields.source_of_step(step.value) == "user":
@@ -46,6 +52,15 @@ def _prompt(layout: Layout) -> str | None:
             if title := as_title(message) or prompt_of({"messages": message}):
                 return title
     return None
+
+
+def _unknown_sources(steps: Iterable[Written]) -> Iterator[Problem]:
+    if odd := [step for step in steps if fields.known_source(step.value) is None]:
+        source, read_as = ascii(odd[0].value.get("source"))[:60], fields.source_of_step(odd[0].value)
+        more = f" Unknown sources are in {counted(len(odd) - 1, 'more step')}." if odd[1:] else ""
+        yield Problem(
+            None, odd[0].line, f"A step's source {source} is not user, agent or system. It is read as {read_as}.{more}"
+        )
 
 
 class DocumentReader:
@@ -70,14 +85,14 @@ class DocumentReader:
                     steps[index] = step
                 except Unreadable as error:
                     yield as_problem(error, step.line)
+            yield from _unknown_sources(steps.values())
             root = self._root(document, name)
             layout = Layout(document.header, steps, root, name, self.source, self.observed)
             records = list(layout.records())
             yield self._header(document, layout, place)
             yield from records
             self.contents += layout.contents
-            # Names stay short at any depth.
-            names = (derived_key(name, index) for index in range(len(document.embedded)))
+            names = (embedded_name(name, index) for index in range(len(document.embedded)))
             pending += zip(document.embedded, names, self._embedded_places(document, layout), strict=True)
         yield from self._gather_events()
 
@@ -129,7 +144,7 @@ class DocumentReader:
             return scope
         if is_top and named and named not in nodes and any(facts.parent == named for facts in nodes.values()):
             return named
-        return derived_key(self.source, "atif", name)
+        return trajectory_key(self.source, name)
 
     def _header(self, document: Document, layout: Layout, place: Object | None) -> Record:
         header, attached = document.header, layout.root in self.observed.nodes

@@ -1,9 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.core.management import CommandError
+
 from traces.management.base import StoreCommand
-from traces.models import Project
-from traces.store import editing
+from traces.management.progress import catch_up_with_progress
+from traces.models import Project, Trace
+from traces.store.analyser.rebuilding import mark_for_rebuild
+from traces.tree.readable import counted
 
 
 class Command(StoreCommand):
@@ -13,6 +17,10 @@ class Command(StoreCommand):
         parser.add_argument("--project", metavar="NAME", help="only this project")
 
     def handle(self, *args: Any, project: str | None, **options: Any) -> None:
+        failed = 0
         for each in [self.project(project)] if project else Project.objects.all():
-            editing.rebuild(each.pk)
+            mark_for_rebuild(each.pk)
+            failed += catch_up_with_progress(Trace.objects.filter(project=each))
             self.stdout.write(f"Rebuilt the project {each.name}.")
+        if failed:
+            raise CommandError(f"{counted(failed, 'trace')} could not be made again, and stayed as before.")

@@ -6,6 +6,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.progress import catch_up_with_progress
+from traces.models import Trace
 from traces.store.backup import archive
 from traces.store.backup.restoring import NotEmpty, restore
 
@@ -24,4 +26,5 @@ class Command(StoreCommand):
             raise CommandError(f"{file} cannot be read: {error.strerror}.", returncode=WRONG_CALL) from error
         except (archive.BadBackup, NotEmpty) as error:
             raise CommandError(f"{error} Nothing was restored.") from error
+        catch_up_with_progress(Trace.objects.all())
         self.stdout.write(f"Restored {archive.describe(counts)}.")

@@ -15,10 +15,11 @@ from traces import models
 from traces.formats.records import Record
 from traces.models.following import FollowedDocument, FollowedPath, LogPrefix
 from traces.store import credentials, rows, shares, sql
+from traces.store.analyser.rereading import mark_for_rereading
 from traces.store.backup.archive import BackupEntry, BadBackup
 from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, TOMBSTONE_FIELDS, USER_FIELDS
 from traces.store.commit import locked
-from traces.store.projection.project import reproject_all
+from traces.store.projection.project import replay, unprojected_keys
 from traces.store.sources import PREFIX_FIELDS, SeenDocument
 from traces.tree.trace_summary import joined_names
 
@@ -80,7 +81,11 @@ class _Restorer:
             if not sql.is_sqlite():
                 # The planner takes the table for empty, and would read all of it for each batch of keys.
                 sql.run("ANALYZE traces_record")
-            reproject_all(commit)
+            for number, keys in enumerate(unprojected_keys(commit.project_id, commit.last), 1):
+                replay(commit, keys)
+                if number.bit_count() == 1 and not sql.is_sqlite():  # and so for the nodes, each time they double
+                    sql.run("ANALYZE traces_node")
+            mark_for_rereading(commit.project_id)
 
     def trace(self, entries: Iterator[BackupEntry]) -> None:
         """A later reader may draw traces otherwise, so each goes to the one that holds its root now."""

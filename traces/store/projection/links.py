@@ -13,7 +13,9 @@ _TIMING = Flag.LATE | Flag.EARLY
 def link_parents(draft: Draft) -> None:
     """Attach the changed nodes whose parents are known, and the stored ones that were waiting for a new scope."""
     seeking = [node for node in draft.changed() if node.anchor]
-    if new_scopes := [node.key for node in draft.new if node.kind == "scope"]:
+    new_scopes = [node.key for node in draft.new if node.kind == "scope"]
+    new_scopes += [key for key, old in draft.before.items() if old.kind != "scope" == draft.nodes[key].kind]
+    if new_scopes:
         waiting = draft.select("n.project_id = ? AND n.anchor IN ?*", draft.project_id, new_scopes)
         seeking += [node for node in waiting if node.key not in draft.before]
     closing_a_ring = []

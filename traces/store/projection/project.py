@@ -1,15 +1,16 @@
 """Makes nodes out of records, and places them."""
 
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain
 
-from traces.formats.forms import claims_of
 from traces.formats.records import Record
-from traces.store import rows, sql
+from traces.store import reading, rows, sql
 from traces.store.commit import Commit
 from traces.store.projection.copies import flag_copies
 from traces.store.projection.counting import count_once
 from traces.store.projection.draft import Draft
 from traces.store.projection.links import flag_timing, link_groups, link_parents
+from traces.store.projection.loading import FactBatch, NodeClaims, fact_batches, node_claims
 from traces.store.projection.orphans import place_orphans
 from traces.store.projection.saving import DraftSaver
 from traces.tree.fold import fold_facts, make_node
@@ -18,7 +19,8 @@ from traces.tree.offers import offers_in
 from traces.tree.properties import properties_of
 from traces.tree.trace_summary import TraceSummary
 
-_REPLAY_KEYS = 2000
+_REPLAY_RECORDS = 4000
+_TRACES_AT_ONCE = 2000
 
 
 def _is_displaced(old: Node, node: Node) -> bool:
@@ -39,25 +41,37 @@ def _keep_place(old: Node, node: Node) -> None:
         node.anchor = node.session = None
 
 
-def _fold(draft: Draft, records: Mapping[str, list[Record]]) -> set[int]:
+def _stays_in_trace(draft: Draft, old: Node, node: Node) -> bool:
+    """Whether a displaced node only needs attaching again, and all beneath it can go along."""
+    if old.parent_id is None or node.parent_key is None or old.group != node.group or old.kind == "scope" != node.kind:
+        return False
+    draft.load([node.parent_key])
+    parent = draft.nodes.get(node.parent_key)
+    return parent is not None and parent.kind == "scope" and parent.trace_id == old.trace_id
+
+
+def _fold(draft: Draft, records: Mapping[str, list[Record] | NodeClaims], *, may_move: bool) -> set[int]:
     """Put the nodes into the draft. Gives the traces that lose a node or a link, and so must be made again."""
     broken = set()
     for key, own in records.items():
         old = draft.nodes.get(key)
-        if not own:
+        claims, arrival = node_claims(own) if isinstance(own, list) else own
+        if not claims:
             broken.update([old.trace_id] if old else [])
             continue
-        claims = claims_of(own)
         facts = fold_facts(claims)
-        node = make_node(key, facts, own[0].id if old is None and len(own) == 1 else min(record.id for record in own))
+        node = make_node(key, facts, arrival)
         if old is None:
             node.id = node.trace_id = draft.commit.take()
             draft.new.append(node)
-        elif _is_displaced(old, node):
-            broken.add(old.trace_id)
-        else:
+        elif not _is_displaced(old, node):
             _keep_place(old, node)
             draft.before[key] = old
+        elif may_move and _stays_in_trace(draft, old, node):
+            node.id, node.trace_id, node.calls_beneath = old.id, old.trace_id, old.calls_beneath
+            draft.before[key] = old
+        else:
+            broken.add(old.trace_id)
         draft.nodes[key] = node
         if facts.prompt and not node.flags & Flag.COPIED:
             draft.prompts.append((facts.prompt, node))
@@ -81,18 +95,21 @@ def _describe_tops(draft: Draft) -> None:
 
 def project(
     commit: Commit,
-    records: Mapping[str, list[Record]],
+    records: Mapping[str, list[Record] | NodeClaims],
     stored: Iterable[Node],
     live_until: int = 0,
     sought: Set[str] = frozenset(),
+    *,
+    may_move: bool = False,
 ) -> dict[str, Node]:
     """Bring nodes up to date with `records`: all that each now has, already saved.
 
     `stored` are those that exist, among them and among the keys `sought`. Gives the nodes as they now are, by key.
+    `may_move` lets a node change its place within its trace, for a caller that then begins a new epoch.
     """
     draft = Draft(commit, stored)
     known = list(draft.nodes)
-    if broken := _fold(draft, records):
+    if broken := _fold(draft, records, may_move=may_move):
         reproject(commit, broken, also=records, live_until=live_until)
         return {node.key: node for node in rows.load_nodes(commit.project_id, {*known, *records})}
     if changed := draft.changed():
@@ -108,15 +125,17 @@ def project(
     return draft.nodes
 
 
-def _replay(commit: Commit, keys: list[str], live_until: int = 0) -> None:
-    records = rows.load_records(commit.project_id, keys)
-    in_order = {key: records[key] for key in keys if key in records}
-    project(commit, in_order, rows.load_nodes(commit.project_id, keys), live_until)
+def replay(commit: Commit, keys: Sequence[str], live_until: int = 0, read: FactBatch | None = None) -> None:
+    """Project these nodes from their stored records. `read` has the claims of some of them, as they still are."""
+    unread = [key for key in keys if key not in read] if read else keys
+    batches = fact_batches(zip(unread, reading.records_by_key(commit.project_id, unread), strict=True))
+    for batch in chain([read] if read else [], batches):
+        project(commit, batch, rows.load_nodes(commit.project_id, batch), live_until)
 
 
 def _hand_down(commit: Commit, earlier: Iterable[TraceSummary]) -> None:
     """Names, pins and times of arrival pass to the traces that hold the old roots."""
-    for chunk in sql.chunks(earlier, _REPLAY_KEYS):
+    for chunk in sql.chunks(earlier, _TRACES_AT_ONCE):
         holders = {node.key: node.trace_id for node in rows.load_nodes(commit.project_id, [old.root for old in chunk])}
         heirs = {trace.id: trace for trace in rows.load_summaries(set(holders.values()))}
         for old in chunk:
@@ -125,24 +144,27 @@ def _hand_down(commit: Commit, earlier: Iterable[TraceSummary]) -> None:
         rows.save_summaries(heirs.values())
 
 
-def reproject(commit: Commit, trace_ids: Collection[int], also: Iterable[str], live_until: int) -> None:
+def reproject(
+    commit: Commit,
+    trace_ids: Collection[int],
+    *,
+    also: Iterable[str] = (),
+    live_until: int = 0,
+    read: FactBatch | None = None,
+) -> None:
     """Make some traces again from their records, along with the nodes `also`."""
     earlier = rows.load_summaries(trace_ids)
     keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?* ORDER BY id", list(trace_ids))]
     rows.delete_nodes("trace_id IN ?*", list(trace_ids))
     sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(trace_ids))
-    for chunk in sql.chunks(dict.fromkeys([*keys, *also]), _REPLAY_KEYS):
-        _replay(commit, chunk, live_until)
+    replay(commit, list(dict.fromkeys([*keys, *also])), live_until, read)
     _hand_down(commit, earlier)
 
 
-def reproject_all(commit: Commit) -> None:
-    """Make all of a project's nodes and traces again, from nothing but its records."""
-    earlier = rows.select_summaries("project_id = ?", commit.project_id)
-    rows.delete_nodes("project_id = ?", commit.project_id)
-    sql.run("DELETE FROM traces_trace WHERE project_id = ?", commit.project_id)
-    following = "SELECT DISTINCT key FROM traces_record WHERE project_id = ? AND key > ? ORDER BY key LIMIT ?"
-    keys = [""]
-    while keys := [key for (key,) in sql.run(following, commit.project_id, keys[-1], _REPLAY_KEYS)]:
-        _replay(commit, keys)
-    _hand_down(commit, earlier)
+def unprojected_keys(project_id: int, last_id: int) -> Iterator[list[str]]:
+    """The keys of the records that have no node, in order of arrival. Each list is looked for when it is asked for."""
+    statement = """SELECT key FROM traces_record r WHERE id >= ? AND id < ?
+        AND NOT EXISTS (SELECT 1 FROM traces_node n WHERE n.key = r.key AND n.project_id = r.project_id) ORDER BY id"""
+    for first in range(Commit(project_id, 1).last, last_id + 1, _REPLAY_RECORDS):
+        if found := sql.run(statement, first, first + _REPLAY_RECORDS):
+            yield list(dict.fromkeys(key for (key,) in found))

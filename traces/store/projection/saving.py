@@ -24,6 +24,7 @@ class DraftSaver:
         self.absorbed: list[tuple[TraceSummary, TraceSummary]] = []
         """Each trace that ends here, with the one that takes its nodes."""
         self.inexact: set[int] = set()
+        self.has_moved = False
         self.offered: set[int] = set()
         """The draft's ids of the traces that have taken an offer."""
 
@@ -35,7 +36,7 @@ class DraftSaver:
         remaining = [trace for trace in self.traces.values() if trace.node_count]
         for trace in remaining:
             trace.version, trace.live_until = self.version, max(trace.live_until, live_until)
-            if trace.id in self.inexact:
+            if trace.id in self.inexact and not trace.is_outdated:  # the analyser counts those, without the lock
                 _recount(trace)
         born = sorted((trace for trace in remaining if self.draft.is_new(trace.id)), key=lambda trace: trace.at)
         for order, trace in enumerate(born):  # so that the list shows the later runs of one file first
@@ -45,7 +46,7 @@ class DraftSaver:
             self._trace_of(self.draft.nodes[trace.root]).inherit(trace)
         if gone := [trace.id for trace in emptied] + [trace.id for trace, _ in self.absorbed]:
             sql.run("DELETE FROM traces_trace WHERE id IN ?*", gone)
-        rows.save_summaries(remaining, figures_only=not rooted_anew and not gone)
+        rows.save_summaries(remaining, figures_only=not (rooted_anew or gone or self.has_moved))
         for node in self.draft.nodes.values():
             if trace_now := self.traces.get(self.draft.find(node.trace_id)):
                 node.trace_id = trace_now.id
@@ -67,8 +68,6 @@ class DraftSaver:
         stored = rows.load_summaries([trace_id for trace_id in ids if not draft.is_new(trace_id)])
         for trace in sorted(stored, key=lambda trace: -trace.node_count):
             survivor = self.traces.setdefault(draft.find(trace.id), trace)
-            if trace.amount_counts is None:
-                self.inexact.add(survivor.id)
             if survivor is not trace:
                 survivor.absorb(trace)
                 survivor.epoch = self.version
@@ -83,6 +82,8 @@ class DraftSaver:
                 self.inexact.add(was_in.id)
             if was_in is not is_in:
                 was_in.epoch = self.version
+                is_in.inherit_age(was_in)
+                self.has_moved = True
             is_in.add(node)
         for node in self.draft.new:
             self._trace_of(node).add(node)

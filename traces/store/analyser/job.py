@@ -1,0 +1,27 @@
+"""What a job of the analyser is. To add one, write a `Job` and list it in `work.JOBS`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from traces.tree.trace_summary import TraceSummary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A job keeps its own stamp on each trace, and saves it with its results, so that it resumes after a kill.
+
+    One that follows growing traces stamps a trace with its `version` and `epoch`. It then reads only the nodes whose
+    version is above the stamp, and begins anew if the epoch is another.
+    """
+
+    name: str
+    behind: Q
+    """The traces that need the job. This is asked twice a second, so give it an index."""
+    work: Callable[[Sequence[TraceSummary]], Iterator[None]]
+    """Brings some traces of one project up to date. It reads without the project's lock, takes the lock for moments to
+    save, checks there that nobody else has done the work, and yields between commits, which is when writers go first.
+    """
+    give_up: Callable[[TraceSummary], None]
+    """Stamps a trace on which `work` fails, so that it holds up no other and can still be opened."""

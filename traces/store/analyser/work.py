@@ -1,0 +1,119 @@
+"""Runs the jobs: in the background, for a command, or because somebody asks for a trace."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import groupby
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.dispatch import receiver
+
+from traces.formats.records import Record
+from traces.models import Node, Project, Trace
+from traces.store import failures, rows, sql, subjects
+from traces.store.analyser.job import Job
+from traces.store.analyser.rereading import REREAD_FORMS
+from traces.store.analyser.turns import QUEUE, claimed, give_way
+from traces.store.analyser.upgrade import UPGRADE
+from traces.tree.trace_summary import TraceSummary
+
+JOBS: tuple[Job, ...] = (UPGRADE,)
+"""In the order in which a trace goes through them."""
+
+_TRACES_AT_ONCE = 500
+_log = logging.getLogger(__name__)
+
+
+def _behind(traces: QuerySet[Trace]) -> QuerySet[Trace]:
+    return traces.filter(Q(*(job.behind for job in JOBS), _connector=Q.OR))
+
+
+def is_anything_behind() -> bool:
+    """Asked apart from any selection or order, which could lead the database away from a job's index."""
+    return any(Trace.objects.filter(job.behind).exists() for job in JOBS)
+
+
+def pending(traces: QuerySet[Trace]) -> int:
+    """How many of these traces are not up to date."""
+    return _behind(traces).count() if is_anything_behind() else 0
+
+
+class Pass:
+    """One go at the traces that are behind, newest first."""
+
+    def __init__(self, traces: QuerySet[Trace], *, most: int | None = None) -> None:
+        self.traces, self.most = traces, most
+        self.failed = 0
+
+    def steps(self, *, in_turn: bool = True) -> Iterator[None]:
+        """Does the work, and yields between commits. `in_turn` waits for any other pass, which may choose the same."""
+        for job in JOBS:
+            behind = self.traces.filter(job.behind).order_by("-received", "-id")[: self.most]
+            for ids in sql.chunks(list(behind.values_list("id", flat=True)), _TRACES_AT_ONCE):
+                with claimed(QUEUE) if in_turn else nullcontext():
+                    for traces in _still_behind(job, ids):
+                        for _ in self._attempt(job, traces):
+                            yield
+                            give_way()
+                if in_turn:
+                    give_way()  # and so to a pass that waits for its turn
+
+    def _attempt(self, job: Job, traces: Sequence[TraceSummary]) -> Iterator[None]:
+        """If the job fails on some trace, halve the work until that one stands alone."""
+        try:
+            yield from job.work(traces)
+            return
+        except Project.DoesNotExist:
+            return
+        except Exception as error:
+            if failures.is_outage(error):
+                raise
+            if len(traces) == 1:
+                _log.exception(
+                    "The %s of the trace with the root %s failed. It is left as it is.", job.name, traces[0].root
+                )
+                job.give_up(traces[0])
+                self.failed += 1
+                return
+        for ids in sql.chunks((trace.id for trace in traces), (len(traces) + 1) // 2):
+            for half in _still_behind(job, ids):
+                yield from self._attempt(job, half)
+
+
+def catch_up(traces: QuerySet[Trace], after_commit: Callable[[], object] = lambda: None) -> int:
+    """For a command that answers about these traces. Gives the number on which a job failed."""
+    whole = Pass(traces)
+    for _ in whole.steps() if is_anything_behind() else ():
+        after_commit()
+    return whole.failed
+
+
+def _catch_up_on_holders(project_id: int, keys: Collection[str]) -> None:
+    """It does not queue behind other traces. A trace's id changes with an upgrade, and so it is found by a node."""
+    holding = Node.objects.filter(project=project_id, key__in=keys).values("trace_id")
+    with sql.outside_snapshot():
+        deque(Pass(Trace.objects.filter(id__in=holding)).steps(in_turn=False), maxlen=0)
+
+
+def before_adding(project_id: int, records: Iterable[Record]) -> None:
+    """What an earlier reader stored would not be known for the same as these records, so it is read anew first."""
+    if (keys := {record.key for record in records if record.form in REREAD_FORMS}) and is_anything_behind():
+        _catch_up_on_holders(project_id, keys)
+
+
+def _still_behind(job: Job, ids: Sequence[int]) -> Iterator[list[TraceSummary]]:
+    """By project, newest first."""
+    found = Trace.objects.filter(job.behind, id__in=ids).order_by("project", "-received", "-id")
+    traces = [rows.to_summary(row) for row in found.values_list(*rows.SUMMARY_FIELDS)]
+    return (list(own) for _, own in groupby(traces, lambda trace: trace.project_id))
+
+
+@receiver(subjects.asked_for)
+def _before_answering(traces: Sequence[TraceSummary], **_: Any) -> bool:
+    """Whether the traces had to be brought up to date."""
+    is_behind = is_anything_behind() and _behind(Trace.objects.filter(id__in=[trace.id for trace in traces])).exists()
+    if is_behind:
+        _catch_up_on_holders(traces[0].project_id, [trace.root for trace in traces])
+    return is_behind
