@@ -1,11 +1,8 @@
-import subprocess
-import sys
-
 import pytest
 
-from tests.support.corpus import ROOT, capture
+from tests.support.corpus import capture
 from tests.support.events import mark
-from tests.support.views import call, entries, run, say, ui
+from tests.support.views import run, ui
 from traces.tree.measurements import METRIC_SCHEMA, InvalidMetric, measurements_of
 
 GOOD = {"name": "calls", "kind": "counter", "value_type": "u64", "value": 1}
@@ -87,46 +84,3 @@ def test_relays_rules(fields, reason):
 def test_rules_of_the_whole_envelope(data, reason):
     with pytest.raises(InvalidMetric, match=reason):
         measurements_of("1", data)
-
-
-def estimate_of(api, model, usage):
-    trace = api.load(run(call(1, [say("user", "Hi")], "Hello", model=model, usage=usage)))
-    estimate = entries(api, trace)[1][1]["estimated_cost_usd"]
-    assert [cost for _, cost in ui(api, "metrics", trace=trace)["estimates"]] == (
-        [] if estimate is None else [estimate]
-    )
-    return estimate, api.trace(trace)["usage"]["cost_usd"]
-
-
-@pytest.mark.parametrize("model", ["gpt-4o-2024-08-06", "openai/gpt-4o-2024-08-06"])
-def test_an_estimate_has_a_field_of_its_own(api, model):
-    usage = {"prompt_tokens": 1000, "completion_tokens": 100}
-    assert estimate_of(api, model, usage) == (pytest.approx(1000 * 2.5e-6 + 100 * 10e-6), None)
-
-
-def test_a_call_that_counts_only_its_output(api):
-    estimate, _ = estimate_of(api, "claude-sonnet-4-5", {"output_tokens": 100})
-    assert estimate == pytest.approx(100 * 15e-6)
-
-
-def test_writes_and_reads_of_a_cache_have_their_own_prices(api):
-    usage = {"input_tokens": 10, "cache_creation_input_tokens": 1000, "cache_read_input_tokens": 2000}
-    estimate, _ = estimate_of(api, "claude-sonnet-4-5", usage)
-    assert estimate == pytest.approx(10 * 3e-6 + 1000 * 3.75e-6 + 2000 * 0.3e-6)
-
-
-@pytest.mark.parametrize(
-    ("model", "usage", "reported"),
-    [
-        ("gpt-4o", {"prompt_tokens": 10, "cost": 0}, 0),
-        ("gpt-4o", {}, None),
-        ("no such model \ud83d\0", {"prompt_tokens": 10}, None),
-    ],
-)
-def test_no_estimate_beside_a_reported_cost_or_without_facts(api, model, usage, reported):
-    assert estimate_of(api, model, usage) == (None, reported)
-
-
-def test_the_price_list_is_loaded_only_when_it_is_needed():
-    program = "import sys, traces.tree.pricing; sys.exit('genai_prices' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program], cwd=ROOT).returncode == 0

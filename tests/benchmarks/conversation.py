@@ -72,7 +72,7 @@ def size_rows(browser, nodes):
             else:
                 page.get_by_text("Reading the measurements").wait_for(state="hidden")
                 yield Row(
-                    f"all estimates of cost, {nodes:,} nodes", f"{page.evaluate('performance.now()') / 1000:.1f} s"
+                    f"all of the metrics tab, {nodes:,} nodes", f"{page.evaluate('performance.now()') / 1000:.1f} s"
                 )
             page.close()
         for turn in ("first", "again"):

@@ -84,9 +84,9 @@ def test_tokens_cost_and_tools_follow_a_growing_run(server, page):
     failed[1]["metadata"] = {"otel.status_code": "ERROR"}
     inspector = open_tab(page, server, "metrics", run(answer(1))[:-1])
     cost = page.get_by_role("figure", name="Cost").get_by_role("listitem")
-    expect(cost).to_have_text("Estimated$0.0025")
+    expect(cost).to_have_text("Estimated ≈$0.0025")
     server.api.upload([*answer(2), *failed])
-    expect(cost).to_have_text("Estimated$0.005")
+    expect(cost).to_have_text("Estimated ≈$0.005")
     expect(page.get_by_role("figure", name="Tokens").get_by_role("listitem")).to_have_text("Input2,000")
     page.get_by_role("table", name="By tool").get_by_title("Select the first that failed").click()
     expect(inspector.get_by_role("heading", name="sky")).to_be_visible()

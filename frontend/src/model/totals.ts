@@ -1,9 +1,11 @@
 /** The figures at the head of a page: one trace's own, or a session's traces added up. */
 import type { Trace, TraceStatus, Usage } from "../api/types";
+import { type Spending, totalCost } from "./cost";
+import { totalTokens } from "./format";
 import type { NodeIndex, Tree } from "./tree";
-import { added } from "./usage";
+import { added, usageFrom } from "./usage";
 
-export interface Totals {
+export interface Totals extends Spending {
   status: TraceStatus;
   start: string | null;
   /** The end, or the latest time so far. */
@@ -12,20 +14,34 @@ export interface Totals {
   calls: number;
   errors: number;
   marks: number;
-  usage: Usage;
 }
 
 const MOST_TELLING_FIRST: TraceStatus[] = ["running", "incomplete", "error"];
 
-/** The model calls of a subtree added up, as a trace's totals are: copied context is left out. */
-export function usageBeneath(tree: Tree, top: NodeIndex): Usage {
-  const usages: Usage[] = [];
-  const llm = tree.codeOf("llm");
-  for (const node of tree.subtree(top)) {
-    const usage = tree.codes.category[node] === llm && tree.usage(node);
-    if (usage && !tree.flags(node).includes("copied")) usages.push(usage);
-  }
-  return added(usages);
+/** False for copied history, and for a node whose usage others report too. */
+export const isCounted = (tree: Tree, node: NodeIndex): boolean =>
+  !/copied|restated/.test(tree.text("flags", node) ?? "");
+
+/** A model call, or another scope that states usage. Embeddings are outside the totals. */
+export function isReport(tree: Tree, node: NodeIndex): boolean {
+  const category = tree.category(node);
+  return category === "llm" ? tree.kind(node) === "scope" : category !== "embedder" && tree.usage(node) !== null;
+}
+
+export function spendingOf(tree: Tree, calls: readonly NodeIndex[]): Spending {
+  const usages = calls.map((call) => tree.usage(call) ?? usageFrom(() => null));
+  return {
+    usage: added(usages),
+    unpriced_call_count: usages.filter((usage) => totalCost(usage) === null).length,
+    unmetered_call_count: usages.filter((usage) => totalTokens(usage) === null).length,
+  };
+}
+
+/** The calls of a subtree added up, as a trace's totals are. Null if it has none that count. */
+export function spendingBeneath(tree: Tree, top: NodeIndex): Spending | null {
+  const calls: NodeIndex[] = [];
+  for (const node of tree.subtree(top)) if (isReport(tree, node) && isCounted(tree, node)) calls.push(node);
+  return calls.length ? spendingOf(tree, calls) : null;
 }
 
 export function totalsOf(traces: readonly Trace[]): Totals {
@@ -45,12 +61,16 @@ export function totalsOf(traces: readonly Trace[]): Totals {
     errors: sum((trace) => trace.error_count),
     marks: sum((trace) => trace.mark_count),
     usage: added(traces.map((trace) => trace.usage)),
+    unpriced_call_count: sum((trace) => trace.unpriced_call_count),
+    unmetered_call_count: sum((trace) => trace.unmetered_call_count),
   };
 }
 
 /** What a file states for one figure, if that is not what its calls add up to. */
 export function statedApart(stated: Usage | null | undefined, summed: Usage, field: keyof Usage): number | null {
   const [claim, sum] = [stated?.[field], summed[field]];
+  // ATIF's `cached_tokens` are the reads alone, though some producers count the writes too.
+  if (field === "cached_tokens" && claim === summed.cache_read_tokens) return null;
   // Sums of costs differ in their last bits with the order of adding.
   return claim == null || (sum != null && Math.abs(claim - sum) < 1e-6) ? null : claim;
 }

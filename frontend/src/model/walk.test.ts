@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import type { Spending } from "./cost";
 import { named, treeOf } from "./testing";
-import { statedApart, usageBeneath } from "./totals";
+import { spendingBeneath, statedApart } from "./totals";
 import { NONE } from "./tree";
 import { countBeneath, eventsAround, isError, step } from "./walk";
 
@@ -41,7 +42,7 @@ test("a subtree's usage leaves out copied calls, and keeps unknown apart from ze
     { id: 3, parent: 1, category: "llm", tokens: 500, flags: "copied" },
     { id: 4, parent: 2, category: "llm", tokens: 5 },
   ]);
-  const usage = usageBeneath(calls, 0);
+  const { usage } = spendingBeneath(calls, 0) as Spending;
   expect(usage).toMatchObject({ input_tokens: 15, output_tokens: null, cached_tokens: null, cost_usd: null });
   expect(statedApart({ ...usage, output_tokens: 3 }, usage, "output_tokens")).toBe(3);
   expect(statedApart(usage, usage, "input_tokens")).toBeNull();

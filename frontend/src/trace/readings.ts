@@ -15,7 +15,6 @@ export class Readings {
   more = true;
   readonly ofMark = new Map<number, MetricReading[]>();
   readonly rejected = new Map<number, string>();
-  readonly estimates = new Map<number, number>();
   private readonly series = new Map<string, Series>();
 
   take(page: MetricPage): void {
@@ -30,7 +29,6 @@ export class Readings {
     }
     for (const [id, readings] of fresh) this.ofMark.set(id, readings);
     for (const [id, reason] of page.rejected) this.rejected.set(id, reason);
-    for (const [id, dollars] of page.estimates) this.estimates.set(id, dollars);
     this.cursor = page.cursor;
     this.more = page.more;
   }

@@ -15,7 +15,7 @@ from traces.api.base import View
 from traces.store import comparing, reading, sql
 from traces.tree.compare.content import changes_between, field_pattern
 from traces.tree.compare.trees import ComparedRun, Difference, Pair, align, first_divergence
-from traces.tree.nodes import Json, Kind, Node
+from traces.tree.nodes import Flag, Json, Kind, Node
 from traces.tree.readable import as_text, cut
 
 _MOST_CHANGES: Final = 200
@@ -27,6 +27,7 @@ class ComparedNode(Struct, array_like=True):
     duration: int | None
     tokens: int | None
     cost_usd: float | None
+    is_estimate: bool
     failed: bool
 
 
@@ -86,7 +87,11 @@ def _node(node: Node | None) -> ComparedNode | None:
         return None
     duration = None if node.start is None or node.end is None else node.end - node.start
     counts = [count for count in (node.input_tokens, node.output_tokens) if count is not None]
-    return ComparedNode(node.key, duration, sum(counts) if counts else None, node.cost_usd, node.status == "error")
+    tokens, is_estimate = sum(counts) if counts else None, node.estimated_cost_usd is not None
+    cost = node.estimated_cost_usd if is_estimate else node.cost_usd
+    if node.flags & Flag.RESTATED:  # the row of the node that counts shows the difference
+        tokens = cost = None
+    return ComparedNode(node.key, duration, tokens, cost, is_estimate, node.status == "error")
 
 
 def _pair(pair: Pair, a: ComparedRun) -> ComparedPair:

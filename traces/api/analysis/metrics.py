@@ -1,4 +1,4 @@
-"""Measurements and estimates, in the order in which their nodes last changed, so a live page asks only for the new."""
+"""Measurements, in the order in which their nodes last changed, so a live page asks only for the new."""
 
 from bisect import bisect_left
 from typing import Any, Final
@@ -44,13 +44,12 @@ class Series(Struct, kw_only=True):
 
 
 class MetricPage(Struct, kw_only=True):
-    """`rejected` has the marks that break Relay's rules, and `estimates` the estimated dollars of model calls."""
+    """`rejected` has the marks that break Relay's rules."""
 
     cursor: int
     more: bool
     series: list[Series]
     rejected: list[tuple[int, str]]
-    estimates: list[tuple[int, float]]
 
 
 class MetricsQuery(serializers.Serializer[Any]):
@@ -100,8 +99,7 @@ def metric_page(subject: Subject, after: int, limit: int | None) -> MetricPage:
             series.values.append(float(each.value))
             if series.boundaries is not None:
                 series.buckets.append(bisect_left(series.boundaries, each.value))
-    estimates = [(node.id, node.estimated_cost_usd) for node in nodes if node.estimated_cost_usd is not None]
-    return MetricPage(cursor=cursor, more=more, series=list(found.values()), rejected=rejected, estimates=estimates)
+    return MetricPage(cursor=cursor, more=more, series=list(found.values()), rejected=rejected)
 
 
 class MetricsView(SubjectView):

@@ -1,4 +1,6 @@
+import type { ReactNode } from "react";
 import type { Trace } from "../../api/types";
+import { approximately, totalCost } from "../../model/cost";
 import {
   displayName,
   formatCost,
@@ -11,12 +13,7 @@ import {
 } from "../../model/format";
 import { StatusBadge } from "../../ui/Badge";
 import { Link } from "../../ui/router";
-import { useEstimate } from "./useEstimate";
-
-interface Run {
-  trace: Trace;
-  estimate: number | null;
-}
+import { Cost, Tokens } from "../../ui/Spent";
 
 type Format = (value: number | null) => string;
 
@@ -26,44 +23,52 @@ export function Delta({
   b,
   format,
   share,
+  approximate,
 }: {
   a?: number | null;
   b?: number | null;
   format: Format;
   share?: boolean;
+  approximate?: boolean;
 }) {
   if (a == null || b == null || a === b) return null;
   const percent = share && a > 0 ? ` (${Math.round((100 * Math.abs(b - a)) / a)}%)` : "";
   return (
     <span className={b > a ? "delta up" : "delta down"}>
-      {b > a ? "+" : "−"}
+      {approximately(b > a ? "+" : "−", !!approximate)}
       {format(Math.abs(b - a))}
       {percent}
     </span>
   );
 }
 
-const FIGURES: [string, (run: Run) => number | null, Format][] = [
-  ["Time", ({ trace }) => traceDuration(trace), formatDuration],
-  ["Model calls", ({ trace }) => trace.call_count, formatCount],
-  ["Tokens", ({ trace }) => totalTokens(trace.usage), formatTokens],
-  ["Cost", ({ trace }) => trace.usage.cost_usd, formatCost],
-  ["Estimated cost", (run) => run.estimate, formatCost],
-  ["Errors", ({ trace }) => trace.error_count, formatCount],
-  ["Marks", ({ trace }) => trace.mark_count, formatCount],
+interface Figure {
+  title: string;
+  read(trace: Trace): number | null;
+  format: Format;
+  /** Where the number alone would not say all. */
+  Cell?: (props: { of: Trace }) => ReactNode;
+}
+
+const FIGURES: Figure[] = [
+  { title: "Time", read: traceDuration, format: formatDuration },
+  { title: "Model calls", read: (trace) => trace.call_count, format: formatCount },
+  { title: "Tokens", read: (trace) => totalTokens(trace.usage), format: formatTokens, Cell: Tokens },
+  { title: "Cost", read: (trace) => totalCost(trace.usage), format: formatCost, Cell: Cost },
+  { title: "Errors", read: (trace) => trace.error_count, format: formatCount },
+  { title: "Marks", read: (trace) => trace.mark_count, format: formatCount },
 ];
 
-export function ComparedTotals(traces: { a: Trace; b: Trace }) {
-  const a = { trace: traces.a, estimate: useEstimate(traces.a) };
-  const b = { trace: traces.b, estimate: useEstimate(traces.b) };
-  const figures = FIGURES.filter(([, read]) => read(a) !== null || read(b) !== null);
+export function ComparedTotals({ a, b }: { a: Trace; b: Trace }) {
+  const isEstimate = [a, b].some((trace) => trace.usage.estimated_cost_usd !== null);
+  const figures = FIGURES.filter(({ read }) => read(a) !== null || read(b) !== null);
   return (
     <div className="compare-totals">
       <table className="table" aria-label="Totals">
         <thead>
           <tr>
             <th>Run</th>
-            {figures.map(([title]) => (
+            {figures.map(({ title }) => (
               <th key={title} className="number">
                 {title}
               </th>
@@ -76,16 +81,16 @@ export function ComparedTotals(traces: { a: Trace; b: Trace }) {
               <th scope="row">
                 <div className="grid-cell">
                   <span className="side">{side}</span>
-                  <Link href={run.trace.url} className="truncate">
-                    {displayName(run.trace.name)}
+                  <Link href={run.url} className="truncate">
+                    {displayName(run.name)}
                   </Link>
-                  <StatusBadge status={run.trace.status} />
-                  <span className="muted number">{run.trace.start && formatDateTime(run.trace.start)}</span>
+                  <StatusBadge status={run.status} />
+                  <span className="muted number">{run.start && formatDateTime(run.start)}</span>
                 </div>
               </th>
-              {figures.map(([title, read, format]) => (
+              {figures.map(({ title, read, format, Cell }) => (
                 <td key={title} className="number">
-                  {format(read(run))}
+                  {Cell ? <Cell of={run} /> : format(read(run))}
                 </td>
               ))}
             </tr>
@@ -94,9 +99,9 @@ export function ComparedTotals(traces: { a: Trace; b: Trace }) {
             <th scope="row" className="muted">
               From A to B
             </th>
-            {figures.map(([title, read, format]) => (
+            {figures.map(({ title, read, format, Cell }) => (
               <td key={title} className="number">
-                <Delta a={read(a)} b={read(b)} format={format} share />
+                <Delta a={read(a)} b={read(b)} format={format} share approximate={Cell === Cost && isEstimate} />
               </td>
             ))}
           </tr>

@@ -105,7 +105,12 @@ export function PairList({ pairs, selected, firstDivergence, select }: Props) {
                     {time(b)}
                     {figures.map(([title, field, format]) => (
                       <span role="gridcell" key={title} className="number">
-                        <Delta a={a ? a[field] : 0} b={b ? b[field] : 0} format={format} />
+                        <Delta
+                          a={a ? a[field] : 0}
+                          b={b ? b[field] : 0}
+                          format={format}
+                          approximate={field === "cost" && (a?.isEstimate || b?.isEstimate)}
+                        />
                       </span>
                     ))}
                   </div>

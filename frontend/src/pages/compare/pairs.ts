@@ -6,6 +6,7 @@ export interface Side {
   duration: number | null;
   tokens: number | null;
   cost: number | null;
+  isEstimate: boolean;
   failed: boolean;
 }
 
@@ -27,8 +28,8 @@ export interface Pair {
 
 function sideOf(node: ComparedNode | null): Side | null {
   if (!node) return null;
-  const [key, duration, tokens, cost, failed] = node;
-  return { key, duration, tokens, cost, failed };
+  const [key, duration, tokens, cost, isEstimate, failed] = node;
+  return { key, duration, tokens, cost, isEstimate, failed };
 }
 
 export function pairsOf(sent: ComparedPair[]): Pair[] {

@@ -5,15 +5,8 @@ import { standalone } from "../../api/boot";
 import { withQuery } from "../../api/http";
 import type { Connection } from "../../api/socket";
 import type { Neighbour, Trace } from "../../api/types";
-import {
-  displayName,
-  durationBetween,
-  formatCost,
-  formatDuration,
-  formatTokens,
-  plural,
-  totalTokens,
-} from "../../model/format";
+import { totalCost } from "../../model/cost";
+import { displayName, durationBetween, formatDuration, plural, totalTokens } from "../../model/format";
 import { isError } from "../../model/walk";
 import { canChange } from "../../parts/editing/Edits";
 import { useExplorer, useSession } from "../../trace/context";
@@ -24,6 +17,7 @@ import { StatusBadge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { Link, navigate, useTitle } from "../../ui/router";
+import { Cost, Tokens } from "../../ui/Spent";
 import { ExportMenu } from "./ExportMenu";
 import { ShareDialog } from "./ShareDialog";
 import { TraceMenu } from "./TraceMenu";
@@ -83,8 +77,12 @@ function Figures() {
     <div className="heading-figures number">
       {duration !== null && <span>{formatDuration(duration)}</span>}
       {totals.calls > 0 && <span title="Model calls">{plural(totals.calls, "call")}</span>}
-      {tokens !== null && <span>{formatTokens(tokens)} tokens</span>}
-      {totals.usage.cost_usd != null && <span>{formatCost(totals.usage.cost_usd)}</span>}
+      {tokens !== null && (
+        <span>
+          <Tokens of={totals} /> tokens
+        </span>
+      )}
+      {totalCost(totals.usage) !== null && <Cost of={totals} />}
       {errors > 0 && (
         <button type="button" className="heading-errors" title="Go to the next error" onClick={() => jump.error(1)}>
           {plural(errors, "error")}

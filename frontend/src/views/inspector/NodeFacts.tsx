@@ -1,23 +1,23 @@
 /** How a node was recorded: its usage, its clock times and what happened around it. */
 import { formatDuration, formatInstant, formatOffset } from "../../model/format";
-import { usageBeneath } from "../../model/totals";
+import { spendingBeneath } from "../../model/totals";
 import type { NodeIndex } from "../../model/tree";
 import { eventsAround, type TraceEvent, timeOf } from "../../model/walk";
 import { useExplorer } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
 import { Fact } from "../../ui/Fact";
 import { NodeLink } from "./NodeLink";
-import { UsageFacts } from "./UsageFacts";
+import { NodeUsageFacts } from "./UsageFacts";
 
 export function NodeFacts({ node }: { node: NodeIndex }) {
   const { tree } = useExplorer();
   const { before, after } = useFromTree(tree, () => eventsAround(tree, node), [node]);
-  const usage = useFromTree(tree, () => (tree.size[node] > 1 ? usageBeneath(tree, node) : tree.usage(node)), [node]);
+  const beneath = useFromTree(tree, () => (tree.size[node] > 1 ? spendingBeneath(tree, node) : null), [node]);
   return (
     <div className="inspector-block inspector-foot">
       <dl className="facts">
         <Fact name="Model">{tree.model(node)}</Fact>
-        {usage && <UsageFacts usage={usage} />}
+        <NodeUsageFacts own={tree.usage(node)} beneath={beneath} restates={tree.flags(node).includes("restated")} />
         <Times node={node} />
         <Fact name="Just before">{before && <Event event={before} from={node} />}</Fact>
         <Fact name="Just after">{after && <Event event={after} from={node} />}</Fact>

@@ -36,7 +36,12 @@ export function RunFacts() {
         <Fact name="Task">{trace?.task}</Fact>
         <Fact name="Reward">{trace?.reward}</Fact>
         <Fact name="Model calls">{formatCount(totals.calls)}</Fact>
-        <UsageFacts usage={totals.usage} stated={trace?.stated_usage} />
+        <UsageFacts spending={totals} stated={trace?.stated_usage} />
+        {Object.entries(trace?.properties ?? {}).map(([name, value]) => (
+          <Fact key={name} name={name}>
+            {String(value)}
+          </Fact>
+        ))}
         <Fact name="Id">
           <span className="inspector-id">
             <code className="truncate">{id}</code>

@@ -2,6 +2,7 @@ import "./MetricsView.css";
 import { ChartLine, ZoomOut } from "lucide-react";
 import { useState } from "react";
 import { messageOf } from "../../api/http";
+import { costNote } from "../../model/cost";
 import { displayName, formatCost, plural } from "../../model/format";
 import { NONE } from "../../model/tree";
 import { useExplorer } from "../../trace/context";
@@ -40,20 +41,13 @@ function Rejected({ readings }: { readings: Readings }) {
 }
 
 function Usage({ charts }: { charts: ChartLines }) {
-  const { tokens, cost, context, models } = charts;
-  const estimated = cost.some((line) => line.label === "Estimated");
-  const unpriced =
-    models.reduce((sum, tally) => sum + tally.count, 0) - cost.reduce((sum, line) => sum + line.nodes.length, 0);
-  const costNote = [
-    estimated ? "estimated from list prices" : "as reported",
-    unpriced > 0 && `${plural(unpriced, "call")} not priced`,
-  ];
+  const { tokens, cost, context, spending } = charts;
   return (
     <>
       <h2>Tokens and cost</h2>
       <div className="cards">
         {tokens.length > 0 && (
-          <Card title="Tokens" note="running total; input includes cached">
+          <Card title="Tokens" note="running total; input includes the cache">
             <Chart name="tokens" lines={tokens} charts={charts} format={formatValue} stepped />
           </Card>
         )}
@@ -63,7 +57,7 @@ function Usage({ charts }: { charts: ChartLines }) {
           </Card>
         )}
         {cost.length > 0 && (
-          <Card title="Cost" note={costNote.filter(Boolean).join("; ")}>
+          <Card title="Cost" note={costNote(spending) || "as reported"}>
             <Chart name="cost" lines={cost} charts={charts} format={(value) => formatCost(value)} stepped />
           </Card>
         )}

@@ -1,17 +1,22 @@
 import { useState } from "react";
-import {
-  displayName,
-  formatCost,
-  formatCount,
-  formatDuration,
-  formatTokens,
-  plural,
-  UNKNOWN,
-} from "../../model/format";
+import type { Usage } from "../../api/types";
+import { type Spending, totalCost } from "../../model/cost";
+import { displayName, formatCount, formatDuration, formatTokens, plural } from "../../model/format";
+import { spendingOf } from "../../model/totals";
 import { useExplorer } from "../../trace/context";
+import { Cost } from "../../ui/Spent";
 import { type Tally, totalTime } from "./lines";
 
 const ROWS_AT_ONCE = 25;
+
+const USAGE_COLUMNS: [string, (usage: Usage) => number | null][] = [
+  ["Tokens in", (usage) => usage.input_tokens],
+  ["Cache reads", (usage) => usage.cache_read_tokens],
+  ["Cache writes", (usage) => usage.cache_write_tokens],
+  ["Tokens out", (usage) => usage.output_tokens],
+  ["Reasoning", (usage) => usage.reasoning_tokens],
+  ["Cost", totalCost],
+];
 
 const median = ({ durations }: Tally) =>
   (durations[(durations.length - 1) >> 1] + durations[durations.length >> 1]) / 2;
@@ -23,19 +28,16 @@ export function Tallies({ what, tallies }: { what: "Tool" | "Model"; tallies: Ta
   if (tallies.length === 0) return null;
   const longest = totalTime(tallies[0]);
   const timed = tallies.some((tally) => tally.durations.length > 0);
-  const optional: [string, (tally: Tally) => number | null, (value: number | null) => string][] = [
-    ["Tokens in", (tally) => tally.tokensIn, formatTokens],
-    ["Tokens out", (tally) => tally.tokensOut, formatTokens],
-    ["Cost", (tally) => tally.cost, formatCost],
-    ["Estimated cost", (tally) => tally.estimate, (value) => (value === null ? UNKNOWN : `≈ ${formatCost(value)}`)],
-  ];
-  const columns = optional.filter(([, read]) => tallies.some((tally) => read(tally) !== null));
+  const spendings = new Map(tallies.map((tally) => [tally, spendingOf(tree, what === "Model" ? tally.nodes : [])]));
+  const columns = USAGE_COLUMNS.filter(([, read]) => [...spendings.values()].some(({ usage }) => read(usage)));
   const titles = [
     "Calls",
     "Errors",
     ...(timed ? ["Time", "Median", "Slowest"] : []),
     ...columns.map(([title]) => title),
   ];
+  const cell = (read: (usage: Usage) => number | null, spending: Spending) =>
+    read === totalCost ? <Cost of={spending} /> : formatTokens(read(spending.usage));
   const link = (node: number, title: string, text: string) => (
     <button type="button" className="link" title={title} onClick={() => select(tree.keys[node])}>
       {text}
@@ -83,9 +85,9 @@ export function Tallies({ what, tallies }: { what: "Tool" | "Model"; tallies: Ta
                   </td>
                 </>
               )}
-              {columns.map(([title, read, format]) => (
+              {columns.map(([title, read]) => (
                 <td key={title} className="number">
-                  {format(read(tally))}
+                  {cell(read, spendings.get(tally) as Spending)}
                 </td>
               ))}
             </tr>

@@ -7,7 +7,7 @@ import { chartLinesOf } from "./lines";
 
 function page(accumulates: boolean, marks: number[], values: number[]): MetricPage {
   const series = { key: "k", instrument: "i", label: "", accumulates, marks, values, buckets: [] };
-  return { cursor: 1, more: false, series: [series as unknown as Series], rejected: [], estimates: [] };
+  return { cursor: 1, more: false, series: [series as unknown as Series], rejected: [] };
 }
 
 test.each([
@@ -31,7 +31,7 @@ test("tokens add up, context does not, and copied calls count nowhere", () => {
   ]);
   const { tokens, context, cost, models } = chartLinesOf(tree, 0, null, new Readings());
   expect([tokens[0].values, context[0].values, cost]).toEqual([[10, 40], [10, 30], []]);
-  expect(models).toMatchObject([{ count: 2, errors: 1, durations: [SECOND, 3 * SECOND], slowest: 2, cost: null }]);
+  expect(models).toMatchObject([{ count: 2, errors: 1, durations: [SECOND, 3 * SECOND], slowest: 2 }]);
 });
 
 test("a run without times is plotted by number", () => {

@@ -1,6 +1,8 @@
 /** The lines and tables of the metrics view, from the tree and the readings. */
 
 import type { Series } from "../../api/types";
+import type { Spending } from "../../model/cost";
+import { isCounted, isReport, spendingOf } from "../../model/totals";
 import { NONE, type NodeIndex, type Tree } from "../../model/tree";
 import type { Readings } from "../../trace/readings";
 
@@ -24,10 +26,7 @@ export interface Tally {
   errors: number;
   /** Of the calls that have one. */
   durations: number[];
-  tokensIn: number | null;
-  tokensOut: number | null;
-  cost: number | null;
-  estimate: number | null;
+  nodes: NodeIndex[];
   slowest: NodeIndex;
   firstError: NodeIndex;
 }
@@ -37,6 +36,8 @@ export interface ChartLines {
   timed: boolean;
   x: Float64Array;
   lastX: number;
+  /** Of the calls that the lines are made of. */
+  spending: Spending;
   tokens: Line[];
   cost: Line[];
   context: Line[];
@@ -53,14 +54,12 @@ function plot(to: Line, node: NodeIndex, value: number | null | undefined, accum
   to.values.push(value + ((accumulates && to.values.at(-1)) || 0));
 }
 
-export const plus = (sum: number | null, value: number | null | undefined): number | null =>
-  value == null ? sum : (sum ?? 0) + value;
-
 function count(tallies: Map<string, Tally>, name: string, tree: Tree, node: NodeIndex): Tally {
-  const unknown = { tokensIn: null, tokensOut: null, cost: null, estimate: null, slowest: node, firstError: NONE };
+  const unknown = { nodes: [], slowest: node, firstError: NONE };
   const tally = tallies.get(name) ?? { name, count: 0, errors: 0, durations: [], ...unknown };
   tallies.set(name, tally);
   tally.count++;
+  tally.nodes.push(node);
   if (tree.status(node) === "error" && tally.errors++ === 0) tally.firstError = node;
   const duration = tree.end[node] - tree.start[node];
   if (duration >= 0) {
@@ -79,8 +78,8 @@ function ranked(tallies: Map<string, Tally>): Tally[] {
 }
 
 export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null, readings: Readings): ChartLines {
-  const isCall = (node: NodeIndex) => tree.category(node) === "llm" && tree.kind(node) === "scope";
-  const counted = (node: NodeIndex) => (!passes || passes[node] === 1) && !tree.text("flags", node)?.includes("copied");
+  const isCall = (node: NodeIndex) => isReport(tree, node) || tree.usage(node) !== null;
+  const counted = (node: NodeIndex) => (!passes || passes[node] === 1) && isCounted(tree, node);
   const plotted = tree.order.filter((node) => counted(node) && (isCall(node) || readings.ofMark.has(tree.ids[node])));
   const timeOf = (node: NodeIndex) => (Number.isNaN(tree.end[node]) ? tree.start[node] : tree.end[node]) - zero;
   const timed = plotted.every((node) => !Number.isNaN(timeOf(node))) && plotted.some((node) => timeOf(node) > 0);
@@ -90,9 +89,9 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
   });
   plotted.sort((a, b) => x[a] - x[b] || tree.compare(a, b));
 
-  const tokens = [line("Input", 0), line("Cached", 1), line("Output", 2)];
-  const context = [line("Input", 0), line("Cached", 1)];
-  const cost = [line("Reported", 0), line("Estimated", 3)];
+  const tokens = [line("Input", 0), line("Cache reads", 1), line("Cache writes", 3), line("Output", 2)];
+  const context = [line("Input", 0), line("Cache reads", 1)];
+  const cost = [line("Reported", 0), line("Estimated ≈", 3)];
   const models = new Map<string, Tally>();
   const instruments = new Map<string, Map<Series, MetricLine>>();
   for (const node of plotted) {
@@ -104,31 +103,33 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
       if (bucket !== undefined) its.buckets.push(bucket);
     }
     if (!isCall(node)) continue;
-    const usage = tree.usage(node);
-    const estimate = usage?.cost_usd == null ? readings.estimates.get(tree.ids[node]) : null;
-    [usage?.input_tokens, usage?.cached_tokens, usage?.output_tokens].forEach((value, at) => {
-      plot(tokens[at], node, value, true);
-      if (context[at]) plot(context[at], node, value, false);
-    });
-    plot(cost[0], node, usage?.cost_usd, true);
-    plot(cost[1], node, estimate, true);
-    const tally = count(models, tree.model(node) ?? tree.name(node), tree, node);
-    tally.tokensIn = plus(tally.tokensIn, usage?.input_tokens);
-    tally.tokensOut = plus(tally.tokensOut, usage?.output_tokens);
-    tally.cost = plus(tally.cost, usage?.cost_usd);
-    tally.estimate = plus(tally.estimate, estimate);
+    count(models, tree.model(node) ?? tree.name(node), tree, node);
+    const usage = isReport(tree, node) ? tree.usage(node) : null;
+    if (!usage) continue;
+    [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens].forEach(
+      (value, at) => {
+        plot(tokens[at], node, value, true);
+        if (context[at] && tree.category(node) === "llm") plot(context[at], node, value, false);
+      },
+    );
+    plot(cost[0], node, usage.cost_usd, true);
+    plot(cost[1], node, usage.estimated_cost_usd, true);
   }
 
   const tools = new Map<string, Tally>();
   for (const node of tree.order) {
     if (tree.category(node) === "tool" && tree.kind(node) === "scope" && counted(node))
-      count(tools, tree.name(node), tree, node);
+      count(tools, tree.tool(node) ?? tree.name(node), tree, node);
   }
   const drawn = (lines: Line[]) => lines.filter((each, at) => each.values.some((value) => value !== 0 || at === 0));
   return {
     timed,
     x,
     lastX: plotted.length ? x[plotted[plotted.length - 1]] : 1,
+    spending: spendingOf(
+      tree,
+      [...plotted].filter((node) => isReport(tree, node)),
+    ),
     tokens: drawn(tokens),
     context: drawn(context),
     cost: drawn(cost),

@@ -1,6 +1,7 @@
 /** The bars and diamonds of the rows in view. */
 import { type Cluster, clustersIn } from "../../model/clusters";
-import { formatCost, formatCount, formatTokens, totalTokens } from "../../model/format";
+import { costText, totalCost } from "../../model/cost";
+import { formatCount, formatTokens, totalTokens } from "../../model/format";
 import { FOLDED } from "../../model/rows";
 import { Shape } from "../../model/spans";
 import { NONE, type NodeIndex } from "../../model/tree";
@@ -114,12 +115,9 @@ function drawNode(context: Context, { scene, viewport }: TrackFrame, node: NodeI
 /** A model call's tokens and cost, on whichever side of its bar has room. */
 function drawUsage(context: Context, scene: Scene, node: NodeIndex, barPx: number[], widthPx: number, y: number): void {
   const usage = scene.tree.usage(node);
-  if (!usage) return;
+  if (!usage || scene.tree.flags(node).includes("restated")) return;
   const tokens = totalTokens(usage);
-  const text = [
-    tokens !== null && `${formatTokens(tokens)} tokens`,
-    usage.cost_usd != null && formatCost(usage.cost_usd),
-  ]
+  const text = [tokens !== null && `${formatTokens(tokens)} tokens`, totalCost(usage) !== null && costText({ usage })]
     .filter(Boolean)
     .join("  ");
   const textPx = context.measureText(text).width;
