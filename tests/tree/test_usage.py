@@ -4,6 +4,7 @@ import pytest
 from genai_prices.data import providers
 
 from tests.support.corpus import capture
+from tests.support.events import end, start
 from traces.tree.replies import call_usage
 from traces.tree.usage import Usage
 
@@ -97,3 +98,17 @@ def test_counts_are_those_of_the_price_librarys_extractors():
             checked += 1
     assert checked > 80
     assert not unlike, "\n".join(map(str, unlike.items()))
+
+
+def test_the_list_sorts_by_reported_and_estimated_cost_together(api):
+    def spend(run, *replies):
+        calls = (end(f"{run}{n}", 1, run, category="llm", data=reply) for n, reply in enumerate(replies))
+        return api.load([start(run, 0), *calls])
+
+    reported, estimated = {"usage": {"cost": 2}}, {"model": "gpt-4o", "usage": {"prompt_tokens": 1_000_000}}
+    unknown = {"model": "own", "usage": {"prompt_tokens": 5}}
+    spend("reported", reported), spend("unknown", unknown), spend("estimated", estimated)
+    mixed = api.trace(spend("mixed", reported, estimated, unknown))
+    assert [trace["name"] for trace in api.traces("sort=-cost")] == ["mixed", "estimated", "reported", "unknown"]
+    assert [mixed["usage"]["cost_usd"], mixed["usage"]["estimated_cost_usd"]] == [2, 2.5]
+    assert [mixed["call_count"], mixed["unpriced_call_count"], mixed["unmetered_call_count"]] == [3, 1, 1]

@@ -38,7 +38,7 @@ _NUMBER_SORTS = {
     "marks": _number("mark_count"),
     "errors": _number("error_count"),
     "tokens": _number(Coalesce(F("input_tokens") + F("output_tokens"), "input_tokens", "output_tokens")),
-    "cost": F("cost_usd"),
+    "cost": Coalesce(F("cost_usd") + F("estimated_cost_usd"), "cost_usd", "estimated_cost_usd"),
     "reward": F("reward"),
 }
 SORTS = ("received", *_TEXT_SORTS, *_NUMBER_SORTS)
