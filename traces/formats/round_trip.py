@@ -7,7 +7,13 @@ from traces.tree.identity import is_time_ordered
 from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node
 from traces.tree.times import format_time, parse_time
 
-_FLAGS: Final = {"inferred": Flag.INFERRED, "copied": Flag.COPIED, "coarse": Flag.COARSE, "single": Flag.SINGLE}
+_FLAGS: Final = {
+    "inferred": Flag.INFERRED,
+    "copied": Flag.COPIED,
+    "minor": Flag.MINOR,
+    "coarse": Flag.COARSE,
+    "single": Flag.SINGLE,
+}
 
 
 def round_trip_fields(node: Node, number: int) -> dict[str, Json]:

@@ -7,4 +7,5 @@ export const FLAG_MEANINGS: Record<string, string> = {
   cycle: "Its chain of parents loops",
   copied: "Replayed history, left out of the totals",
   restated: "Other nodes report the same usage, and they count: left out of the totals",
+  minor: "A line of a log that tells little, or is of no known type",
 };

@@ -10,7 +10,8 @@ from traces.formats.claude_code.agents import Agents
 from traces.formats.claude_code.content import blocks_of, holding, is_result, message_content
 from traces.tree.conventions import text_at
 from traces.tree.nodes import Json
-from traces.tree.replies import call_usage
+from traces.tree.parts import first_of
+from traces.tree.usage import as_tokens
 
 _INTERRUPTED: Final = "[Request interrupted by user"
 _REJECTED: Final = re.compile(
@@ -20,6 +21,7 @@ _SYNTHETIC: Final = "<synthetic>"
 """The model of text that Claude Code wrote itself."""
 _NO_REPLY: Final = "No response requested."
 _CUE: Final = re.compile(r"<(?:command-name|command-args|bash-input|summary)>([^<]*)")
+_INPUT_COUNTS: Final = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _SHORTEST_REAL_ID: Final = 20
 """Of a reply. Fakes and gateways use short ones again and again."""
 
@@ -36,8 +38,8 @@ def read_assistant(activity: Activity, line: Line, agents: Agents) -> None:
         call_id = label_at(message, "id") or activity.recording.slot
         activity.note_setting("model", model)
         activity.reply(call_id, origin=call_id if len(call_id) >= _SHORTEST_REAL_ID else None)
-        if usage := call_usage(message):
-            activity.measure_context(usage.input_tokens)
+        usage = first_of(message, "usage")
+        activity.measure_context(sum(as_tokens(first_of(usage, name)) or 0 for name in _INPUT_COUNTS))
         for block in blocks:
             if text_at(block, "type") in ("tool_use", "server_tool_use"):
                 agents.call_tool(activity, block, holding(block))

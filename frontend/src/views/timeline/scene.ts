@@ -10,6 +10,7 @@ import { countBeneath, isError } from "../../model/walk";
 import { useExplorer } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
 import { useParam } from "../../ui/router";
+import { useListed } from "./MinorLines";
 
 export const ROW_PX = 24;
 
@@ -65,7 +66,8 @@ function useSqueezed(spans: Spans): boolean {
 }
 
 export function useScene(folding: Folding): Scene {
-  const { tree, passes, selected, filters, search, overview, zero: began } = useExplorer();
+  const { tree, selected, filters, search, overview, zero: began } = useExplorer();
+  const passes = useListed();
   const showPath = useParam("path")[0] === "critical";
   const spans = useSpans();
   const zero = began - spans.first || 0;
