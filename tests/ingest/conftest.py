@@ -1,6 +1,27 @@
 import pytest
 
 from tests.support.servers import Site
+from traces.ingest.follow import Follower
+
+
+@pytest.fixture
+def follow(project):
+    """Makes a follower, and lets it look once. Its `reports` and `problems` are those that it told of."""
+    followers = []
+
+    def make(*paths):
+        def tell(report):
+            follower.reports.append(report)
+            follower.problems += report.problems
+
+        followers.append(follower := Follower(project, paths, tell))
+        follower.reports, follower.problems = [], []
+        follower.look()
+        return follower
+
+    yield make
+    for follower in followers:
+        follower.close()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,8 @@
+import builtins
+import io
 import json
 import os
+import shutil
 import subprocess
 import time
 
@@ -7,51 +10,11 @@ import pytest
 
 from tests.support.corpus import capture
 from tests.support.events import end, jsonl, mark, start
+from tests.support.following import append, followed_paths, grow_old, messages, outlines, plain_run, trajectory
 from tests.support.producers import fresh, only_trace
 from tests.support.servers import wait_for
-from traces.ingest.follow import Follower
-
-
-@pytest.fixture
-def follow(project):
-    """Makes a follower. Its `problems` are those that it told of."""
-
-    def make(*paths):
-        follower = Follower(project, paths, lambda report: follower.problems.extend(report.problems))
-        follower.problems = []
-        follower.look()
-        return follower
-
-    return make
-
-
-def append(path, content):
-    with path.open("ab") as file:
-        file.write(content if isinstance(content, bytes) else jsonl(content))
-
-
-def outlines(api):
-    return sorted(api.outline(trace["id"]) for trace in api.traces())
-
-
-def plain_run(name, at):
-    """Every run has the same ids."""
-    ids = {"uuid": "run-1", "parent_uuid": None}
-    return [{**start(name, at), **ids}, {**mark(f"{name} mark", at + 1), "uuid": "m-1", "parent_uuid": "run-1"}]
-
-
-def trajectory(*messages, **header):
-    steps = [{"step_id": n, "source": "user", "message": text} for n, text in enumerate(messages, 1)]
-    return json.dumps({"schema_version": "ATIF-v1.7", "agent": {"name": "a"}, "steps": steps, **header}, indent=1)
-
-
-def messages(api):
-    [trace] = api.traces()
-    return [api.node(trace["id"], node["key"])["data"] for node in api.nodes(trace["id"], "message")]
-
-
-def grow_old(path):
-    os.utime(path, (1, 1))
+from tests.support.trajectories import harbor_job, write_folder
+from traces.models import Tombstone
 
 
 def test_a_log_is_read_however_its_writes_are_cut(api, follow, tmp_path):
@@ -194,7 +157,7 @@ def test_other_formats_are_read_other_files_passed_over_and_deleted_traces_stay_
 def test_serve_follows_a_folder_that_holds_its_own_data(site):
     append(site.folder / "before.jsonl", [start("a", 1)])
     server = site.serve(site.folder, "--follow")
-    assert len(server.api.traces()) == 1
+    only_trace(server, node_count=1)
     append(site.folder / "before.jsonl", [mark("appended", 2, "a")])
     only_trace(server, mark_count=1)
     (site.folder / "new").mkdir()
@@ -203,14 +166,133 @@ def test_serve_follows_a_folder_that_holds_its_own_data(site):
     assert server.stop() == 0
 
 
-def test_import_follows_a_file_into_a_running_server(server, tmp_path):
-    path, (first, second) = tmp_path / "run.jsonl", fresh([start("a", 1), end("a", 2)])
-    append(path, [first])
-    with subprocess.Popen(server.site.command("import", path, "--follow"), env=server.site.env) as following:
+def test_import_follows_a_file_into_a_running_server_and_prints_its_link_once(server, tmp_path):
+    path, (first, second, third) = tmp_path / "later/run.jsonl", fresh([start("a", 1), mark("m", 2, "a"), end("a", 3)])
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(server.site.command("import", path, "--follow"), env=server.site.env, **pipes) as following:
         try:
+            assert following.stderr.readline() == f"Waiting for {path}, which does not exist yet.\n"
+            assert following.stderr.readline().startswith("Following.")
+            assert [each["state"] for each in followed_paths(server.api)] == ["waiting"]
+            path.parent.mkdir()
+            append(path, [first])
             only_trace(server, status="running")
             append(path, [second])
+            only_trace(server, mark_count=1)
+            append(path, [third])
             wait_for(lambda: server.api.traces()[0]["status"] == "ok")
         finally:
             following.terminate()
-    assert following.returncode == 0
+        assert following.stdout.read() == f"{server.url}/t/{server.api.traces()[0]['id']}\n"
+    assert (following.returncode, [each["state"] for each in followed_paths(server.api)]) == (0, ["stopped"])
+
+
+@pytest.mark.parametrize(("followed", "moved_to"), [("in/run.jsonl", "in/old"), ("in", "out/run.jsonl"), ("in", None)])
+def test_a_log_is_read_to_its_end_wherever_it_is_moved(api, follow, tmp_path, followed, moved_to):
+    write_folder(tmp_path, {"in/run.jsonl": jsonl([start("a", 1)]), "out/other": b""})
+    path, follower = tmp_path / "in/run.jsonl", follow(tmp_path / followed)
+    with path.open("ab", buffering=0) as writer:
+        path.rename(tmp_path / moved_to) if moved_to else path.unlink()
+        for event in (mark("one", 2, "a"), mark("two", 3, "a")):
+            follower.look()
+            writer.write(jsonl([event]))
+            append(path, plain_run("next", 9))
+    follower.look()
+    assert outlines(api) == [["a", "  one", "  two"], ["next", "  next mark"]]
+
+
+def test_a_log_that_was_renamed_is_found_again_after_a_restart(api, follow, tmp_path):
+    append(path := tmp_path / "run.jsonl", [start("a", 1)])
+    follow(path)
+    path.rename(moved := tmp_path / "old")
+    for name in ("one", "two"):
+        append(moved, [mark(name, len(api.nodes(api.traces()[0]["id"])) + 1, "a")])
+        follow(path)
+    assert outlines(api) == [["a", "  one", "  two"]]
+
+
+def test_copy_truncation_loses_neither_the_last_lines_nor_the_next(api, follow, tmp_path, settings):
+    settings.LIMITS = type(settings.LIMITS)(event_bytes=1000)
+    path = tmp_path / "run.jsonl"
+    with path.open("wb", buffering=0) as writer:  # it does not append, so it leaves a hole
+        writer.write(jsonl([start("a", 1)]) + b"\n" * 2000)
+        follower = follow(path)
+        writer.write(jsonl([mark("only in the copy", 2, "a")]))
+        shutil.copy(path, tmp_path / "run.jsonl.1")
+        os.truncate(path, 0)
+        writer.write(jsonl([mark("after the hole", 3, "a")]))
+    follower.look()
+    assert (outlines(api), follower.problems) == ([["a", "  only in the copy", "  after the hole"]], [])
+    assert api.upload(path)["duplicates"] == 1
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize("kept", [1, 30, 95, -2, -1])
+def test_a_line_cut_by_a_crash_costs_no_other(api, follow, tmp_path, kept, is_first):
+    opening, cut = jsonl([start("a", 1)]), jsonl([mark("cut", 2, "a", data={"x": {"y": '"}'}})])[:kept]
+    after = jsonl([mark("next", 3, "a", data={"text": '\\"}{\\'})])
+    append(path := tmp_path / "run.jsonl", cut + after + opening if is_first else opening + cut + after)
+    report = api.upload(path)
+    imported = outlines(api)
+    assert imported == [["a", *["  cut"] * (kept == -1), "  next"]]
+    api.http.delete(f"/api/v1/traces/{report['traces'][0]['id']}")
+    Tombstone.objects.all().delete()
+    assert [problem.line for problem in follow(path).problems] == [1 if is_first else 2]
+    assert outlines(api) == imported
+
+
+@pytest.mark.parametrize("name", ["gpt5.temp-0.7.jsonl", "run.part-1.jsonl", "tmp_results.jsonl", "a.tmp.jsonl"])
+def test_a_name_that_only_looks_temporary_is_read(api, follow, tmp_path, name):
+    append(tmp_path / name, [start("a", 1)])
+    (document := tmp_path / name.removesuffix("l")).write_text(trajectory("one"))
+    grow_old(document)
+    follow(tmp_path)
+    assert len(api.traces()) == 2
+
+
+def test_a_restart_opens_no_unchanged_file_and_reads_a_log_on_from_its_offset(api, follow, tmp_path, monkeypatch):
+    write_folder(tmp_path, {**harbor_job(), "notes.txt": b"no trace", "a.json": trajectory("one").encode()})
+    append(log := tmp_path / "run.jsonl", jsonl([start("a", 1), end("a", 5)]) + b"oops\n")
+    follow(tmp_path)
+    before, opened, real_open = api.traces(), [], io.open
+
+    def spy(file, *args, **options):
+        opened.append(file)
+        return real_open(file, *args, **options)
+
+    for module in (io, builtins):
+        monkeypatch.setattr(module, "open", spy)
+    follow(tmp_path)
+    assert (opened, api.traces()) == ([], before)
+
+    append(log, jsonl([mark("later", 2, "a")]) + b"oops\n")
+    [report] = follow(tmp_path).reports
+    assert (report.added, report.duplicates, [problem.line for problem in report.problems]) == (1, 0, [5])
+    assert set(map(str, opened)) == {str(log)}
+
+
+def test_the_connect_page_has_each_path_with_its_problems_until_they_are_mended(api, follow, tmp_path):
+    write_folder(tmp_path, {"here/trajectory.json": b'{"steps": [', "here/run.jsonl": jsonl([start("a", 1)])})
+    grow_old(broken := tmp_path / "here/trajectory.json")
+    follow(tmp_path / "here", tmp_path / "later")
+    follower = follow(tmp_path / "here", tmp_path / "later")
+    here, later = followed_paths(api)
+    assert (here["path"], here["state"], here["files"]) == (str(tmp_path / "here"), "following", 2)
+    assert ([each["file"] for each in here["problems"]], later["state"]) == ([str(broken)], "waiting")
+
+    write_folder(tmp_path, {broken: trajectory("mended").encode(), "later/run.jsonl": jsonl([start("b", 1)])})
+    follower.survey()
+    follower.memory.save()
+    assert [(each["state"], each["unread_files"]) for each in followed_paths(api)][1] == ("reading", 1)
+    follower.look()
+    assert [(each["state"], each["problem_count"]) for each in followed_paths(api)] == [("following", 0)] * 2
+    assert len(api.traces()) == 3
+
+
+def test_followed_paths_are_shown_only_to_those_who_may_read_the_project(team, tmp_path):
+    command = team.site.command("import", tmp_path, "--follow", "--project", "alpha")
+    with subprocess.Popen(command, env=team.site.env, stderr=subprocess.PIPE) as following:
+        following.stderr.readline()
+        following.terminate()
+    assert [each["project"] for each in followed_paths(team.api("read"))] == ["alpha"]
+    assert followed_paths(team.api("foreign")) == []

@@ -3,7 +3,7 @@
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from traces.access.rules import Rule
-from traces.api import attachments, explorer, imports, nodes, producers, shares, traces
+from traces.api import attachments, explorer, followed, imports, nodes, producers, shares, traces
 from traces.api import schema as schema  # importing it registers its extension
 from traces.api.analysis import compare, conversation, marks, metrics
 from traces.api.exports import views as exports
@@ -36,6 +36,7 @@ _PRIVATE = [
     route("api/ui/compare", compare.CompareView),
     route("api/ui/compare/pair", compare.PairView),
     route("api/ui/producers", producers.ProducerList),
+    route("api/ui/followed", followed.FollowedPathList),
     route("api/ui/snippets", producers.SnippetList),
     route("api/ui/sample", producers.Sample),
 ]

@@ -41,6 +41,10 @@ def _outline(line: bytes) -> dict[str, Json] | None:
         return None
 
 
+def is_whole_object(line: bytes) -> bool:
+    return line.rstrip().endswith(b"}") and _outline(line) is not None
+
+
 def format_of_line(line: bytes) -> Format | None:
     outline = _outline(line) if line.startswith(b"{") else None
     return next((each for each in FORMATS if outline and each.lines and each.lines.recognises(outline)), None)

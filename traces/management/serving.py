@@ -9,7 +9,7 @@ import tempfile
 import threading
 from argparse import ArgumentParser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from django.core.management import CommandError
 from django.db import Error, connections
@@ -17,6 +17,7 @@ from django.urls import get_resolver
 
 from traces.access.exposure import Exposed, prepare_to_serve
 from traces.management.base import WRONG_CALL
+from traces.management.server_url import noted
 from traces.store import gaps, health
 
 SWITCH_SECONDS = 0.001
@@ -84,15 +85,22 @@ class Listener:
         connections.close_all()
         gc.freeze()  # all that was imported lasts, and need not be looked through at each collection
         sys.setswitchinterval(SWITCH_SECONDS)
+        notes = ExitStack()
+
+        def announce(port: int) -> None:
+            notes.enter_context(noted(self._url(port)))
+            started(self._url(port))
+
         server = Server(
             application,
             self._address,
-            started=lambda port: started(self._url(port)),
             stopping=Runs.note_stopping,
+            started=announce,
             stopped=producer_counts.flush,
             signal_handlers=threading.current_thread() is threading.main_thread(),
         )
         try:
-            server.run()
+            with notes:
+                server.run()
         except CannotListenError as error:
             raise self._unavailable(error.socketError) from None

@@ -67,8 +67,8 @@ class KnownSources(Sources):
 
     def of_document(self, file: InputFile, number: int, digest: str, opening: str) -> DocumentSource:
         content = source_of("content", digest)
-        seen = self.documents("content", content)
-        return seen[0].stored_as if seen else DocumentSource(self.as_imported(content))
+        seen, own = self.documents("content", content), self.as_imported(content)
+        return seen[0].stored_as if seen and not self.is_in_use(own) else DocumentSource(own)
 
     def remember(self, documents: Sequence[SeenDocument]) -> None:
         """Each takes the place of what its file held before, and of other content under its source."""
@@ -92,8 +92,9 @@ class KnownSources(Sources):
         ):
             return Source(found[0][1])
         for chunk in sql.chunks(reversed(prefixes), _DIGESTS_AT_ONCE):
-            if ends := dict(sql.run(f"{select} AND is_last AND digest IN ?*", self.project_id, chunk)):
-                return Source(next(ends[digest] for digest in chunk if digest in ends))
+            ends: dict[int, Source] = dict(sql.run(f"{select} AND is_last AND digest IN ?*", self.project_id, chunk))
+            if ends:
+                return next(ends[digest] for digest in chunk if digest in ends)
         return None
 
     def _end_of(self, source: Source) -> int:
@@ -120,12 +121,12 @@ class KnownSources(Sources):
                 sql.with_rows(sql.insertion("traces_logprefix", ("project_id", *PREFIX_FIELDS)), rows)
 
     def _candidates(self, digests: LogDigests, by_path: Sequence[Source]) -> Iterator[Source]:
+        yield from filter(self.is_in_use, by_path)
         if self.is_in_use(digests.content):
             yield digests.content
         # Two imports of which one is longer are two runs: only a followed log is known to grow.
         if (known := self._log_like(digests.prefixes, followed_only=not by_path)) is not None:
             yield known
-        yield from filter(self.is_in_use, by_path)
         yield from spares(by_path[0] if by_path else digests.content)
 
     def choose_for_log(self, digests: LogDigests, by_path: Sequence[Source] = ()) -> Source:

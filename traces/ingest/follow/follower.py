@@ -1,138 +1,167 @@
-"""Finds what has changed among the followed files, and stores it."""
+"""Finds what has changed among the followed files, and stores it, a bounded piece at a time."""
 
-import heapq
-import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from django.conf import settings
-
-from traces.formats.files import InputFile
-from traces.formats.folders import files_at
 from traces.formats.records import Problem
-from traces.ingest.follow.logs import Log
-from traces.ingest.follow.rewritten import Rereading, Version
+from traces.ingest.follow.groups import Group, groups, is_trial
+from traces.ingest.follow.memory import FileState, Memory
+from traces.ingest.follow.rewritten import Rereading
+from traces.ingest.follow.tailing import Tailer
+from traces.ingest.follow.versions import Version, cannot_open, may_be_renamed_soon
 from traces.models import Project
-from traces.store import editing
-from traces.store.importer import import_items
+from traces.store import failures
 from traces.store.report import Report
 
-_MOST_NEIGHBOURS = 20
 _MOST_TOLD = 10_000
-_DRAFT_NAME = re.compile(r"^\.|^tmp\w{8}\b|\.(tmp|temp|part|swp)\b|~$")
-"""A document that is about to be renamed into place would otherwise be a trace of its own."""
+_STEP_SECONDS = 0.05
+_FAULT = "The file could not be read. The server's log says why."
+_log = logging.getLogger(__name__)
 
 
 class Follower:
-    """Its state moves on only after a commit, so a look that raises the database's error may be repeated."""
+    """A method that raises the database's error has lost nothing, and may be called again."""
 
     def __init__(self, project: Project, paths: Sequence[Path], tell: Callable[[Report], None]) -> None:
-        self.paths = paths
+        """`tell` hears of additions and problems."""
+        self.memory = Memory(project.pk, paths)
         self._project, self._tell = project, tell
-        self._seen: dict[Path, Version] = {}
-        self._logs: dict[tuple[int, int], Log] = {}
-        """By inode, which a renamed file keeps."""
-        self._roots: dict[Path, list[str]] = {}
+        self._tailer = Tailer(project, self.memory, self._report)
         self._told: set[Problem] = set()
+        self._changed: deque[FileState] = deque()
+        """Not yet looked into, or logs with more to read."""
+        self._documents: dict[str, Version] = {}
+        """Changed files that proved to be no logs."""
+        self._groups: deque[Group] = deque()
 
-    def is_own(self, path: Path) -> bool:
-        """Closing the SQLite file anywhere in this process would give up the process's locks on it."""
-        return path.resolve().is_relative_to(settings.DATA_DIR.resolve())
+    @property
+    def has_changed_files(self) -> bool:
+        return bool(self._changed)
+
+    @property
+    def has_documents(self) -> bool:
+        return bool(self._documents or self._groups)
+
+    @property
+    def is_amid_documents(self) -> bool:
+        return bool(self._groups)
 
     def _report(self, report: Report) -> None:
         """A file that is read again has the same problems again."""
         fresh = [problem for problem in report.problems if problem not in self._told]
-        self._told = {*(self._told if len(self._told) < _MOST_TOLD else ()), *fresh}
+        if fresh:
+            self._told = {*(self._told if len(self._told) < _MOST_TOLD else ()), *fresh}
         if report.added or fresh:
-            repeated = len(report.problems) - len(fresh)
-            self._tell(replace(report, problems=fresh, problem_count=report.problem_count - repeated))
+            count = report.problem_count - len(report.problems) + len(fresh)
+            self._tell(replace(report, problems=list(map(self.memory.as_named, fresh)), problem_count=count))
 
-    def _read_log(self, version: Version) -> bool:
-        """False if it is no log."""
+    def _report_problems(self, problems: Sequence[Problem]) -> None:
+        self._report(Report(problems=list(problems), problem_count=len(problems)))
+
+    @contextmanager
+    def _reading(self, states: Sequence[FileState]) -> Iterator[None]:
+        """A file that cannot be read holds up no other. One that could not be opened is tried at each survey."""
         try:
-            with version.path.open("rb") as stream:
-                known = self._logs.get(version.inode)
-                if known and known.is_continued_by(stream):
-                    log: Log | None = replace(known, path=version.path)
+            yield
+        except Exception as error:
+            if failures.is_outage(error) or isinstance(error, Project.DoesNotExist):
+                raise
+            if not isinstance(error, OSError):
+                _log.exception("A followed file could not be read.")
+            for state in () if isinstance(error, FileNotFoundError) else states:
+                fault = (
+                    cannot_open(state.name, error) if isinstance(error, OSError) else Problem(state.name, None, _FAULT)
+                )
+                state.is_read = not isinstance(error, OSError)
+                state.note([fault], 1, afresh=True)
+                self._report_problems([fault])
+        for state in states:
+            self.memory.keep(state)
+
+    def survey(self) -> None:
+        """Walk the paths, and note what is to be read."""
+        memory = self.memory
+        if memory.load():
+            self._tailer.hold_running()
+        found = memory.survey()
+        for state in [state for state in memory.files.values() if not state.has_left]:
+            if (version := found.files.get(state.name)) != state.version:
+                if state.log and (version is None or version.inode != state.version.inode):
+                    self._tailer.leave(state)
+                if version is None:
+                    memory.drop(state)
                 else:
-                    log = Log.of(version.path, stream, settings.LIMITS)
-                if log is None:
-                    self._logs.pop(version.inode, None)
-                    return False
-                report = import_items(self._project, log.read_on(stream, settings.LIMITS), live=True)
-        except OSError:  # the reader of whole files will say why
-            return False
-        if report.added and version.age_seconds > settings.SILENCE_SECONDS:
-            editing.release(self._project.pk, report.roots)
-        self._logs[version.inode], self._seen[version.path] = log, version
-        self._report(report)
-        return True
+                    state.version, state.is_read = version, False
+        left = {state.version.inode: state for state in memory.files.values() if state.has_left}
+        for name, version in found.files.items():
+            if version.inode in left:
+                memory.keep(self._tailer.arrive(left.pop(version.inode), name))
+            elif name not in memory.files:
+                memory.keep(FileState(name, version))
+        self._report_problems(found.problems)
+        waiting = {state.name for group in self._groups for state in group}
+        waiting.update(name for name, version in self._documents.items() if found.files.get(name) == version)
+        unread = (each for each in memory.files.values() if each.has_left or not (each.is_read or each.name in waiting))
+        # The list shows what arrived last at its top.
+        self._changed = deque(sorted(unread, key=lambda state: (state.version.modified, state.name)))
 
-    def _finish_rotated(self, present: Collection[Version]) -> None:
-        """A log that was renamed to a name that is not followed may have last lines that were not read."""
-        for inode in self._logs.keys() - {version.inode for version in present}:
-            for sibling in map(Version.of, self._logs[inode].path.parent.glob("*")):
-                if sibling and sibling.inode == inode and not self.is_own(sibling.path):
-                    self._read_log(sibling)
-            self._logs.pop(inode, None)
+    def _look_into(self, state: FileState) -> bool:
+        """Whether it has more lines to read."""
+        if state.has_left:
+            self._tailer.read_left(state)
+            return not state.is_read and state.key in self.memory.files
+        with self._reading([state]):
+            if self._tailer.read(state):
+                return not state.is_read
+            if self.memory.is_named(state.name) or not may_be_renamed_soon(state.name, state.version):
+                state.makes_trial = is_trial(Path(state.name)) or state.makes_trial
+                self._documents[state.name] = state.version
+        return False
 
-    def _with_neighbours(self, changed: list[Version], others: list[Version]) -> set[Version]:
-        """A trajectory is read with its sub-agents, images and trial's result, which lie in the folders nearby."""
-        within: defaultdict[Path, list[Version]] = defaultdict(list)
-        beneath: defaultdict[Path, list[Version]] = defaultdict(list)
-        for version in others:
-            within[version.path.parent].append(version)
-            beneath[version.path.parent.parent].append(version)
-        wanted = set(changed)
-        for folder in {version.path.parent for version in changed}:
-            near = [*within[folder], *within[folder.parent], *beneath[folder]]
-            wanted.update(version for version in near if version.path not in self._roots)
-            # Among many traces, reading all again for each new one would be quadratic.
-            traced = (version for version in near if version.path in self._roots)
-            wanted.update(heapq.nlargest(_MOST_NEIGHBOURS, traced, key=lambda version: version.modified))
-        # Files that were joined would come apart if one were read without the others.
-        roots = {root for version in wanted for root in self._roots.get(version.path, ())}
-        return wanted | {version for version in others if not roots.isdisjoint(self._roots.get(version.path, ()))}
-
-    def _present(self) -> dict[Version, InputFile]:
-        present, report = {}, Report()
-        for path in self.paths:
-            try:
-                found = list(files_at([path]))
-            except FileNotFoundError:  # between a rotation and the next write
-                continue
-            for file in found:
-                if isinstance(file, Problem):
-                    report.note(file)
-                elif not file.named and _DRAFT_NAME.search(Path(file.name).name):
-                    continue
-                elif (version := Version.of(Path(file.name))) and not self.is_own(version.path):
-                    present[version] = file
-        self._report(report)
-        return present
-
-    def look_at_logs(self, changed: Collection[Path]) -> bool:
+    def read_logs(self, names: Iterable[str]) -> bool:
         """Read on in logs that are known, without a walk through the folders. False if anything else has changed."""
-        known = {log.path.resolve(): (inode, log.path) for inode, log in self._logs.items()}
         is_all = True
-        for path in changed:
-            inode, name = known.get(path.resolve(), (None, path))
-            version = Version.of(name)
-            is_all &= version is not None and version.inode == inode and self._read_log(version)
+        for name in names:
+            state = self.memory.files.get(name)
+            if state is None or state.log is None or Version.at(name) is None:
+                is_all = False
+            elif self._look_into(state):
+                self._changed.append(state)
         return is_all
 
+    def read_changed(self) -> None:
+        """Look into changed files for a moment. Logs are read on, and the rest are left for `read_documents`."""
+        until = time.monotonic() + _STEP_SECONDS
+        while self._changed and time.monotonic() < until:
+            if not self._look_into(self._changed[0]):
+                self._changed.popleft()
+
+    def read_documents(self) -> None:
+        """Read one group of files whole."""
+        files = self.memory.files
+        if not self._groups:
+            self._groups += groups([state for state in files.values() if not state.log], self._documents.keys())
+            self._documents.clear()
+        if self._groups:
+            if group := [state for state in self._groups[0] if files.get(state.name) is state and not state.log]:
+                with self._reading(group):
+                    self._report(Rereading(self._project, group, self.memory.is_named).run())
+            self._groups.popleft()
+
     def look(self) -> None:
-        present = self._present()
-        self._finish_rotated(present)
-        changed = [each for each in present if self._seen.get(each.path) != each and not self._read_log(each)]
-        unsettled: set[Version] = set()
-        if changed:
-            wanted = self._with_neighbours(changed, [each for each in present if each.inode not in self._logs])
-            reading = Rereading(self._project, {each: file for each, file in present.items() if each in wanted})
-            self._report(reading.run())
-            self._roots |= reading.roots()
-            unsettled = reading.unsettled
-        self._seen = {version.path: version for version in present if version not in unsettled}
-        self._roots = {each.path: self._roots[each.path] for each in present if each.path in self._roots}
+        """Read all that has changed."""
+        self.survey()
+        while self.has_changed_files:
+            self.read_changed()
+        while self.has_documents:
+            self.read_documents()
+        self.memory.save()
+
+    def close(self) -> None:
+        self._tailer.close()
+        self.memory.save(is_followed=False)

@@ -1,90 +1,144 @@
-"""A file of ATOF lines that is being appended to."""
+"""A file in a format of lines, which is read on from where the last reading stopped."""
 
 import codecs
-import hashlib
+import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
-from typing import IO
 
-from traces.formats.atof.lines import read_lines
-from traces.formats.jsontext import parse
-from traces.formats.limits import Limits, Unreadable
-from traces.formats.records import Problem, ReadItem
+from django.conf import settings
+from msgspec import Struct
+from msgspec.structs import replace
+
+from traces.formats.contract import FileContext, LineReader
+from traces.formats.inputs import CHUNK, skip_hole
+from traces.formats.jsontext import dumps, loads
+from traces.formats.lines import feed_lines, is_whole_object, recognise
+from traces.formats.records import Problem, Record
+from traces.formats.registry import BY_NAME
+from traces.formats.sources import digest_log, prefixes_after
+from traces.store.importer import BATCH_RECORDS
+from traces.store.sources import KnownSources
 from traces.tree.identity import Source, source_of
-from traces.tree.nodes import Json
 
-_FIRST_LINES = 20
+_BYTES_AT_ONCE = 4 * 2**20
 _SAMPLE_BYTES = 512
 _ROTATION_SUFFIX = re.compile(r"(?<=\.jsonl)[.-].*|\.\d+$")
 
 
-def _value(line: bytes, limits: Limits) -> Json:
-    """None unless it is whole JSON."""
-    try:
-        return parse(line.removeprefix(codecs.BOM_UTF8), limits)
-    except Unreadable:
-        return None
+class Log(Struct, frozen=True, omit_defaults=True):
+    """How far a file has been read."""
 
-
-def _first_event(stream: IO[bytes], limits: Limits) -> bytes | None:
-    """None for a file of any other kind, such as a document that has an event on a line of its own."""
-    for _ in range(_FIRST_LINES):
-        line = stream.readline(limits.event_bytes).removeprefix(codecs.BOM_UTF8).strip()
-        if line.endswith((b"[", b"{", b"},")) and line.startswith((b"[", b"{")):
-            return None
-        event = _value(line, limits) if line.startswith(b"{") else None
-        if isinstance(event, dict) and event.get("kind") in ("scope", "mark") and "uuid" in event:
-            return line
-    return None
-
-
-@dataclass
-class Log:
-    path: Path
-    source: Source
+    format: str
     offset: int = 0
     """Of the first line that has not been read."""
     line: int = 1
-    sample: bytes = b""
+    sample: str = ""
+    """A digest of the first and the last bytes before the offset."""
+    state: str = "null"
+    """Its reader's, as JSON."""
+    source: Source | None = None
+    """Chosen when a key first depends on it."""
+    prefix: int = 0
+    """See `prefixes_after`."""
 
-    @classmethod
-    def of(cls, path: Path, stream: IO[bytes], limits: Limits) -> "Log | None":
-        """None if the file is not ATOF lines, or has no whole event yet."""
-        stream.seek(0)
-        if (first := _first_event(stream, limits)) is None:
-            return None
-        # The next run at this path may use ids like `llm-003` again, and `a.jsonl.1` holds the run that `a.jsonl` did.
-        resolved = path.resolve()
-        name = resolved.parent / _ROTATION_SUFFIX.sub("", resolved.name)
-        return cls(path, source_of("path", f"{name} {hashlib.sha256(first).hexdigest()}"))
-
-    def _sample(self, stream: IO[bytes]) -> bytes:
-        size = min(self.offset, _SAMPLE_BYTES)
-        stream.seek(0)
-        head = stream.read(size)
-        stream.seek(self.offset - size)
-        return head + stream.read(size)
-
-    def is_continued_by(self, stream: IO[bytes]) -> bool:
+    def is_continued_by(self, stream: io.BufferedReader) -> bool:
         """Its size would not tell: a truncated file may have grown past its old length by now."""
-        return self._sample(stream) == self.sample
+        return self.offset > 0 and _sample(stream, self.offset) == self.sample
 
-    def read_on(self, stream: IO[bytes], limits: Limits) -> Iterator[ReadItem]:
-        """What has been appended. A half-written line is left for next time."""
-        most, name = limits.event_bytes + len(b"\r\n"), self.path.as_posix()
-        stream.seek(self.offset)
-        while line := stream.readline(most):
-            if len(line) == most and not line.endswith(b"\n"):
-                while line and not line.endswith(b"\n"):
-                    line = stream.readline(most)
-                if not line:
-                    break
-                yield Problem(name, self.line, str(limits.past("event_bytes", "The size of an event")), past_limit=True)
-            elif line.endswith(b"\n") or isinstance(_value(line, limits), dict):
-                yield from read_lines([line.removeprefix(codecs.BOM_UTF8)], self.source, limits, name, self.line)
-            else:
+
+def _sample(stream: io.BufferedReader, offset: int) -> str:
+    size = min(offset, _SAMPLE_BYTES)
+    stream.seek(0)
+    head = stream.read(size)
+    stream.seek(offset - size)
+    return sha256(head + stream.read(size)).hexdigest()[:16]
+
+
+def source_by_path(name: str, first_event: bytes) -> Source:
+    """The next run at a path may use ids like `llm-003` again, and `a.jsonl.1` holds the run that `a.jsonl` did."""
+    resolved = Path(name).resolve()
+    unrotated = resolved.parent / _ROTATION_SUFFIX.sub("", resolved.name)
+    return source_of("path", f"{unrotated} {sha256(first_event).hexdigest()}")
+
+
+def _lines(stream: io.BufferedReader, offset: int) -> Iterator[bytes | None]:
+    """None for one that is past the limit. A half-written line is left for next time."""
+    most = settings.LIMITS.event_bytes + len(b"\r\n")
+    stream.seek(offset)
+    skip_hole(stream)
+    while line := stream.readline(most):
+        if line.endswith(b"\n"):
+            yield line.removeprefix(codecs.BOM_UTF8)
+        elif len(line) < most:
+            if is_whole_object(line := line.removeprefix(codecs.BOM_UTF8)):
+                yield line
+            return
+        else:
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(CHUNK)
+            if line:
+                yield None
+
+
+def new_log(stream: io.BufferedReader) -> Log | None:
+    """None if the file is in no format of lines, or has no whole line yet that says so."""
+    found, _ = recognise(line or b"" for line in _lines(stream, 0))
+    return Log(found.name) if found else None
+
+
+class Tail:
+    """One reading of what has been appended, of as much as one commit takes."""
+
+    def __init__(self, name: str, stream: io.BufferedReader, log: Log, sources: KnownSources) -> None:
+        self.log = log
+        """After `read`, how far that got."""
+        self.has_more = False
+        self._name, self._stream, self._sources = name, stream, sources
+
+    def _reader(self, context: FileContext, state: str) -> LineReader:
+        as_lines = BY_NAME[self.log.format].lines
+        assert as_lines
+        return as_lines.reader(context, loads(state.encode()))
+
+    def _source(self) -> Source:
+        if (source := self.log.source) is None:
+            reader = self._reader(FileContext(path=self._name, limits=settings.LIMITS), "null")
+            digests = digest_log(feed_lines(reader, (line or b"" for line in _lines(self._stream, 0))))
+            source = self._sources.choose_for_log(digests, [source_by_path(self._name, digests.first_event)])
+            self.log = replace(self.log, source=source)
+        return source
+
+    def _take_lines(self) -> tuple[list[bytes], list[Problem]]:
+        lines: list[bytes] = []
+        overlong, start, offset, number = [], self.log.offset, self.log.offset, self.log.line
+        for line in _lines(self._stream, start):
+            if line is None:
+                error = settings.LIMITS.past("event_bytes", "The size of an event")
+                overlong.append(Problem(self._name, number, str(error), past_limit=True))
+            lines.append(line or b"")
+            offset, number = self._stream.tell(), number + (line is None or line.endswith(b"\n"))
+            if offset - start >= _BYTES_AT_ONCE or len(lines) >= BATCH_RECORDS:
+                self.has_more = True
                 break
-            self.offset, self.line = stream.tell(), self.line + line.endswith(b"\n")
-        self.sample = self._sample(stream)
+        self.log = replace(self.log, offset=offset, line=number, sample=_sample(self._stream, offset))
+        return lines, overlong
+
+    def read(self) -> list[Record | Problem]:
+        first_line = self.log.line
+        lines, overlong = self._take_lines()
+        if not lines:
+            return []
+        context = FileContext(path=self._name, limits=settings.LIMITS, source=self._source)
+        reader = self._reader(context, self.log.state)
+        items = [*feed_lines(reader, lines, first_line, self._name), *overlong]
+        self.log = replace(self.log, state=dumps(reader.state()).decode())
+        if (source := self.log.source) is not None:
+            records = (item for item in items if isinstance(item, Record))
+            prefixes = [self.log.prefix, *prefixes_after(self.log.prefix, records, source)]
+            if len(prefixes) > 1 and not self._sources.extend_log(source, prefixes, is_followed=True):
+                self.log, self.has_more = Log(self.log.format), True  # to be read again, as a run of its own
+                return []
+            self.log = replace(self.log, prefix=prefixes[-1])
+        return items

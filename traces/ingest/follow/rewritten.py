@@ -1,134 +1,141 @@
 """Followed files that are read whole at each change: trajectories, OTLP files, archives."""
 
-import time
+import codecs
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from django.conf import settings
 
+from traces.formats.contract import ANY_CONTENT
 from traces.formats.files import InputFile, read_files
 from traces.formats.forms import FORMS
 from traces.formats.jsontext import is_json
 from traces.formats.records import Problem, ReadItem, Record
+from traces.ingest.follow.memory import FileState
+from traces.ingest.follow.sources import FollowedSources, path_source
+from traces.ingest.follow.versions import Version
 from traces.models import Project
-from traces.store.importer import import_items, roots_holding, store_batches
+from traces.store import editing
+from traces.store.importer import BATCH_BYTES, BATCH_RECORDS, import_items, roots_holding, store_batches
+from traces.store.producers import open_roots
 from traces.store.report import Report
 from traces.store.writer import Batch
-from traces.tree.identity import Source, source_of
+from traces.tree.identity import Source
 
 SETTLE_SECONDS = 2.0
 """A broken file that has not changed for this long is no longer taken for one that is being written."""
-_MOST_HELD = 20_000
 
 
-@dataclass(frozen=True)
-class Version:
-    """A file as a look at its folder found it."""
-
-    path: Path
-    inode: tuple[int, int]
-    size: int
-    modified: int
-
-    @classmethod
-    def of(cls, path: Path) -> "Version | None":
-        try:
-            status = path.stat()
-        except OSError:
-            return None
-        return cls(path, (status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns)
-
-    @cached_property
-    def source(self) -> Source:
-        return source_of("path", str(self.path.resolve()))
-
-    @property
-    def age_seconds(self) -> float:
-        return abs(time.time() - self.modified / 1e9)
+def _input_file(state: FileState, *, named: bool) -> InputFile:
+    name, size = state.name, state.version.size
+    return InputFile(name=name, open=lambda: Path(name).open("rb"), named=named, size=size, source=path_source(name))
 
 
-def _is_whole(version: Version) -> bool:
+def _is_whole(state: FileState) -> bool:
     try:
-        text = version.path.read_bytes() if version.size <= settings.LIMITS.document_bytes else b""
+        text = Path(state.name).read_bytes() if state.version.size <= settings.LIMITS.document_bytes else b""
     except OSError:
         return False
-    lines = [line for line in text.removeprefix(b"\xef\xbb\xbf").split(b"\n") if line.strip()]
+    lines = [line for line in text.removeprefix(codecs.BOM_UTF8).split(b"\n") if line.strip()]
     return bool(lines) and (is_json(b"\n".join(lines)) or all(map(is_json, lines)))
 
 
 class Rereading:
     """One reading of files that may refer to each other. Each document takes the place of its earlier version."""
 
-    def __init__(self, project: Project, files: Mapping[Version, InputFile]) -> None:
-        self.unsettled: set[Version] = set()
+    def __init__(self, project: Project, files: Sequence[FileState], is_named: Callable[[str], bool]) -> None:
+        self._project, self._is_named = project, is_named
+        self._files = {state.name: state for state in files}
+        self._sources = FollowedSources(project.pk)
+        self._report = Report()
+        self._file_of_source: dict[Source, str] = {}
+        self._first_keys: dict[str, str] = {}
+        self._problems: defaultdict[str, Report] = defaultdict(Report)
+        self._held: defaultdict[str | None, list[Record]] = defaultdict(list)
+        self._written: set[str | None] = set()
+        self._unsettled: set[str] = set()
         """Caught in the middle of a write, and to be read again."""
-        self._first_keys: dict[Path, str] = {}
-        self._project, self._files = project, files
-        self._by_source = {version.source: version for version in files}
-        self._by_name = {file.name: version for version, file in files.items()}
-        self._problems: defaultdict[Version, list[Problem]] = defaultdict(list)
-        self._held: defaultdict[Source, list[Record]] = defaultdict(list)
-        self._written: set[Source] = set()
-        self._added = 0
 
-    def _is_sound(self, version: Version) -> bool:
+    def _file_holding(self, name: str | None) -> str | None:
+        """That is the archive, for one of its members."""
+        while name and name not in self._files:
+            name = None if name == (above := os.path.dirname(name)) else above
+        return name
+
+    def _is_sound(self, name: str) -> bool:
         """Whether what was read is the whole of one version."""
-        has_changed = Version.of(version.path) != version
-        is_sound = not has_changed and (version not in self._problems or _is_whole(version))
-        if has_changed or (not is_sound and version.age_seconds < SETTLE_SECONDS):
-            self.unsettled.add(version)
+        state = self._files[name]
+        has_changed = Version.at(name) != state.version
+        is_broken = name in self._problems and any(each.file == name for each in self._problems[name].problems)
+        is_sound = not has_changed and (not is_broken or _is_whole(state))
+        if has_changed or (not is_sound and state.version.age_seconds < SETTLE_SECONDS):
+            self._unsettled.add(name)
         return is_sound
 
     def _write_held(self) -> None:
         whole: list[Record] = []
         further: list[Record] = []
-        for source, records in self._held.items():
-            version = self._by_source.get(source)
-            if source not in self._written and (version is None or self._is_sound(version)):
+        for name, records in self._held.items():
+            if name is not None and name not in self._written and self._is_sound(name):
                 whole += records
-            elif version in self.unsettled:
+            elif name in self._unsettled:
                 continue
-            elif source in self._written or not roots_holding(self._project.pk, {record.key for record in records}):
+            elif name is None or name in self._written or not roots_holding(self._project.pk, [r.key for r in records]):
                 further += records  # the part of a broken file is better than nothing, but not than an earlier whole
             else:
                 continue
-            self._written.add(source)
+            self._written.add(name)
         self._held.clear()
-        if batches := [batch for batch in (Batch(whole, replaces=True), Batch(further)) if batch.records]:
-            self._added += sum(report.added for report in store_batches(self._project.pk, batches, live=True))
+        batches = [batch for batch in (Batch(whole, replaces=True), Batch(further)) if batch.records]
+        for report in store_batches(self._project.pk, batches, live=True):
+            self._report.add(report)
 
     def _lasting(self) -> Iterator[ReadItem]:
         """Yields the events that are the same in every version. The other records are held until their file ends."""
-        files = [replace(file, source=version.source) for version, file in self._files.items()]
-        count = 0
-        for item in read_files(files, settings.LIMITS):
-            if isinstance(item, Problem) and item.file in self._by_name:
-                self._problems[self._by_name[item.file]].append(item)
+        files = [_input_file(state, named=self._is_named(name)) for name, state in self._files.items()]
+        count = size = 0
+        last_file = None
+        for item in read_files(files, settings.LIMITS, self._sources):
+            if not isinstance(item, Record):
+                if isinstance(item, Problem) and (name := self._file_holding(item.file)):
+                    self._problems[name].note(item)
+                else:
+                    yield item
                 continue
-            if isinstance(item, Record) and item.source in self._by_source:
-                self._first_keys.setdefault(self._by_source[item.source].path, item.key)
-            if not isinstance(item, Record) or FORMS[item.form].unique:
+            if name := self._file_holding(item.file) or self._file_of_source.get(item.source):
+                self._file_of_source[item.source] = name
+                self._first_keys.setdefault(name, item.key)
+            if FORMS[item.form].unique or item.source == ANY_CONTENT:
                 yield item
                 continue
-            if count > _MOST_HELD and item.source not in self._held:
+            if (count >= BATCH_RECORDS or size >= BATCH_BYTES) and item.file != last_file:
                 self._write_held()
-                count = 0
-            self._held[item.source].append(item)
-            count += 1
-
-    def roots(self) -> dict[Path, list[str]]:
-        """After `run`: each file that held any record, with its trace's root unless that trace was deleted."""
-        return {path: roots_holding(self._project.pk, [key]) for path, key in self._first_keys.items()}
+                count = size = 0
+            self._held[name].append(item)
+            last_file = item.file
+            count, size = count + 1, size + len(item.body)
 
     def run(self) -> Report:
-        report = import_items(self._project, self._lasting(), live=True)
+        """Also brings the files' states up to date."""
+        report = self._report
+        report.add(import_items(self._project, self._lasting(), live=True))
         self._write_held()
-        report.added += self._added
-        for version, problems in self._problems.items():
-            self._is_sound(version)
-            for problem in problems if version not in self.unsettled else ():
-                report.note(problem)
+        chosen = self._sources.chosen.values()
+        self._sources.remember([seen for seen in chosen if self._file_holding(seen.path) in self._written])
+        report.roots = roots_holding(self._project.pk, report.landmarks)
+        is_old = all(state.version.age_seconds > settings.SILENCE_SECONDS for state in self._files.values())
+        if is_old and (running := open_roots(self._project.pk, report.roots)):
+            editing.release(self._project.pk, running)
+        for name in list(self._problems):
+            self._is_sound(name)
+        for name, state in self._files.items():
+            if name in self._first_keys:
+                state.roots = roots_holding(self._project.pk, [self._first_keys[name]])
+            state.is_read = name not in self._unsettled
+            if state.is_read:
+                found = self._problems.get(name, Report())
+                state.note(found.problems, found.problem_count, afresh=True)
+                report.add(found)
         return report

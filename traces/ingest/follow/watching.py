@@ -1,78 +1,57 @@
-"""Tells a follower when to look."""
+"""Tells a follower what to do next, and when."""
 
 import logging
 import queue
 import threading
 import time
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from django.db import Error, connection
 
 from traces.ingest.follow.follower import Follower
+from traces.ingest.follow.notices import Notices
 
 POLL_SECONDS = 1.0
 """Network and container mounts give no notice of a change, so the folders are also walked."""
+_POLL_FACTOR = 10
 _REST_FACTOR = 4
-"""A walk, with the reading of whole files, gets a fifth of the time at most."""
+"""Walks get a fifth of the time at most, and so does reading again a file that is rewritten all the time."""
+_LONGEST_REST_SECONDS = 5.0
+_SAVE_SECONDS = 0.5
 _log = logging.getLogger(__name__)
 
 
 class Watch:
     """Follows in threads of its own, for as long as it is entered."""
 
-    def __init__(self, follower: Follower) -> None:
-        self._follower = follower
+    def __init__(self, follower: Follower, caught_up: Callable[[], None] = lambda: None) -> None:
+        """`caught_up` is called once, when all that was there at the start has been read."""
+        self.has_caught_up = threading.Event()
+        self._follower, self._caught_up = follower, caught_up
         self._stop = threading.Event()
-        self._changes: queue.SimpleQueue[set[Path]] = queue.SimpleQueue()
-        folders = [path for path in follower.paths if path.is_dir()]
-        # A file is watched through its folder, since rotation puts another file in its place.
-        self._files = {path.resolve() for path in follower.paths if not path.is_dir()}
-        watched = {True: folders, False: [path.parent for path in self._files]}
-        self._threads = [
-            threading.Thread(target=self._notice, args=(paths, recursive), name="watch")
-            for recursive, paths in watched.items()
-            if paths
-        ]
-        self._threads.append(threading.Thread(target=self._keep_looking, name="follow", daemon=True))
+        self._changes: queue.SimpleQueue[set[str]] = queue.SimpleQueue()
+        self._notices = Notices([each.path for each in follower.memory.paths], self._changes.put)
+        self._thread = threading.Thread(target=self._keep_looking, name="follow", daemon=True)
+        self._survey_due = self._survey_rested = self._documents_rested = self._save_due = 0.0
+        self._documents_seconds = 0.0
 
     def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop.set()
         self._changes.put(set())
-        for thread in self._threads:
-            thread.join(10)  # a long read may be dropped: the file is still there next time
+        self._thread.join(10)  # a long read may be dropped: the file is still there next time
+        self._notices.stop()
 
     def wait(self) -> None:
         while not self._stop.wait(POLL_SECONDS):
             pass
 
-    def _notice(self, folders: Sequence[Path], recursive: bool) -> None:
-        import watchfiles
-
-        def is_wanted(_: object, path: str) -> bool:
-            return not self._follower.is_own(Path(path)) if recursive else Path(path) in self._files
-
-        try:
-            for changes in watchfiles.watch(
-                *folders,
-                watch_filter=is_wanted,
-                debounce=50,
-                step=10,
-                stop_event=self._stop,
-                recursive=recursive,
-                ignore_permission_denied=True,
-            ):
-                self._changes.put({Path(path) for _, path in changes})
-        except (OSError, RuntimeError) as error:
-            _log.warning("Changes to files are not announced, so they are looked for each second: %s", error)
-
-    def _next_changes(self, until: float) -> set[Path]:
+    def _next_changes(self, until: float) -> set[str]:
         try:
             changed = self._changes.get(timeout=max(0, until - time.monotonic()))
         except queue.Empty:
@@ -81,21 +60,53 @@ class Watch:
             changed |= self._changes.get()
         return changed
 
+    def _survey(self) -> None:
+        self._notices.renew()
+        began = time.monotonic()
+        self._follower.survey()
+        now = time.monotonic()
+        self._survey_rested = now + _REST_FACTOR * (now - began)
+        self._survey_due = now + POLL_SECONDS + _POLL_FACTOR * (now - began)
+
+    def _read_documents(self) -> None:
+        began = time.monotonic()
+        self._follower.read_documents()
+        self._documents_seconds += time.monotonic() - began
+        if not self._follower.is_amid_documents:
+            rest = min(_REST_FACTOR * self._documents_seconds, _LONGEST_REST_SECONDS)
+            self._documents_rested, self._documents_seconds = time.monotonic() + rest, 0.0
+
+    def _step(self) -> None:
+        follower = self._follower
+        until = min(self._survey_due, self._save_due)
+        until = min(until, self._documents_rested) if follower.has_documents else until
+        if not follower.read_logs(self._next_changes(0 if follower.has_changed_files else until)):
+            self._survey_due = min(self._survey_due, self._survey_rested)
+        if time.monotonic() >= self._survey_due:
+            self._survey()
+        follower.read_changed()
+        if not follower.has_changed_files and follower.has_documents and time.monotonic() >= self._documents_rested:
+            self._read_documents()
+        is_first_rest = not (self.has_caught_up.is_set() or follower.has_changed_files or follower.is_amid_documents)
+        if (began := time.monotonic()) >= self._save_due or is_first_rest:
+            follower.memory.save()
+            self._save_due = time.monotonic() + _SAVE_SECONDS + _POLL_FACTOR * (time.monotonic() - began)
+        if is_first_rest:
+            self._caught_up()
+            self.has_caught_up.set()
+
     def _keep_looking(self) -> None:
-        rested = due = time.monotonic()
         failure = ""
         while not self._stop.is_set():
-            changed = self._next_changes(due)
             try:
-                if not self._follower.look_at_logs(changed):
-                    due = rested
-                if (began := time.monotonic()) >= due:
-                    self._follower.look()
-                    rested = time.monotonic() + _REST_FACTOR * (time.monotonic() - began)
-                    due, failure = rested + POLL_SECONDS, ""
+                self._step()
+                failure = ""
             except Exception as error:
                 if str(error) != failure:
                     _log.error("Followed files wait: %s", error, exc_info=not isinstance(error, Error))
-                failure, due = str(error), time.monotonic() + POLL_SECONDS
+                failure, self._survey_due = str(error), 0.0
                 connection.close()
+                self._stop.wait(POLL_SECONDS)
+        with suppress(Error):
+            self._follower.close()
         connection.close()

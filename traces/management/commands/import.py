@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from django.core.management import CommandError
 
 from traces.api import present
-from traces.management import importing
-from traces.management.base import StoreCommand
+from traces.management import following, importing
+from traces.management.base import WRONG_CALL, StoreCommand
 from traces.management.projects import project_made_if_new
+from traces.management.server_url import server_url
 from traces.store.report import Report
-
-_USUAL_ORIGIN = "http://127.0.0.1:8417"
 
 
 class Command(StoreCommand):
@@ -27,7 +27,9 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, paths: list[Path], follow: bool, **options: Any) -> None:
         paths = list(map(Path, paths))
-        importing.require(path for path in paths if follow or path != importing.STANDARD_INPUT)
+        if follow and importing.STANDARD_INPUT in paths:
+            raise CommandError("Standard input cannot be followed.", returncode=WRONG_CALL)
+        importing.require(() if follow else (path for path in paths if path != importing.STANDARD_INPUT))
         project = project_made_if_new(options["project"], self.stderr)
 
         def tell(report: Report) -> None:
@@ -35,12 +37,15 @@ class Command(StoreCommand):
                 self.stdout.write(json.dumps(msgspec.to_builtins(present.import_report(project, report))))
                 self.stdout.flush()
             else:
-                importing.print_report(self, project, report, _USUAL_ORIGIN)
+                importing.print_report(self, project, report, server_url())
 
         if follow:
-            from traces.ingest.follow import follow as follow_paths
-
-            follow_paths(project, paths, tell)
+            news = following.News(self, project)
+            following.until_stopped(
+                following.watch(self, project, paths, tell)
+                if options["json"]
+                else following.watch(self, project, paths, news.tell, news.sum_up)
+            )
             return
         tell(report := importing.import_paths(project, paths))
         if report.problem_count:

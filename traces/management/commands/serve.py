@@ -9,11 +9,13 @@ from typing import Any
 from django.core.management import CommandError
 
 from traces.api import present
-from traces.ingest.follow import Follower, Watch
-from traces.management import importing
+from traces.management import following, importing
 from traces.management.base import WRONG_CALL, StoreCommand
 from traces.management.projects import project_made_if_new
 from traces.management.serving import Listener, add_exposure_flag
+
+_HEAD_START_SECONDS = 0.3
+"""A few followed files are there by the first request. Many are read while the server answers."""
 
 
 class Command(StoreCommand):
@@ -31,7 +33,7 @@ class Command(StoreCommand):
     def handle(self, *args: Any, paths: list[Path], follow: bool, host: str, port: int, **options: Any) -> None:
         if follow and not paths:
             raise CommandError("--follow needs a file or a folder to follow.", returncode=WRONG_CALL)
-        importing.require(paths)
+        importing.require(() if follow else paths)
         listener = Listener(
             host, port, allow_unauthenticated=options["allow_unauthenticated"], way_out="Choose another with --port."
         )
@@ -51,7 +53,6 @@ class Command(StoreCommand):
 
         with ExitStack() as stack:
             if follow:
-                follower = Follower(project, paths, partial(importing.print_problems, self))
-                follower.look()
-                stack.enter_context(Watch(follower))
+                watch = following.watch(self, project, paths, partial(importing.print_problems, self))
+                stack.enter_context(watch).has_caught_up.wait(_HEAD_START_SECONDS)
             listener.serve(started)

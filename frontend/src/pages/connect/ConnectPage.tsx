@@ -2,6 +2,7 @@ import "./ConnectPage.css";
 import { PlaySample } from "../../parts/connecting/PlaySample";
 import { Snippets } from "../../parts/connecting/Snippets";
 import { useTitle } from "../../ui/router";
+import { FollowedPaths } from "./FollowedPaths";
 import { Producers } from "./Producers";
 
 export function ConnectPage() {
@@ -18,14 +19,17 @@ export function ConnectPage() {
       <section aria-label="Configuration">
         <Snippets />
       </section>
-      <section aria-label="Producers" className="connect-producers">
-        <h2>Producers</h2>
-        <Producers />
-        <p className="muted">
-          Relay does not say when it drops an event. To fill a gap, import the file sink's copy: nothing is doubled. To
-          name a producer, add <code>?source=NAME</code> to its URL.
-        </p>
-      </section>
+      <div className="connect-senders">
+        <section aria-label="Producers" className="connect-producers">
+          <h2>Producers</h2>
+          <Producers />
+          <p className="muted">
+            Relay does not say when it drops an event. To fill a gap, import the file sink's copy: nothing is doubled.
+            To name a producer, add <code>?source=NAME</code> to its URL.
+          </p>
+        </section>
+        <FollowedPaths />
+      </div>
     </div>
   );
 }

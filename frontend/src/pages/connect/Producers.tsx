@@ -1,5 +1,4 @@
 import { RadioTower } from "lucide-react";
-import { useEffect, useState } from "react";
 import { boot } from "../../api/boot";
 import { getJson } from "../../api/http";
 import type { Schemas } from "../../api/types";
@@ -7,20 +6,9 @@ import { useLoad } from "../../api/useLoad";
 import { formatAgo, formatCount, formatDateTime } from "../../model/format";
 import { Badge } from "../../ui/Badge";
 import { Empty, Failed, Loading, Notice } from "../../ui/States";
+import { useNow } from "../../ui/useNow";
 
 type Producer = Schemas["Producer"];
-
-const REFRESH_MS = 1000;
-
-/** The time, renewed each second while the page can be seen. */
-function useNow(): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setNow(Date.now()), REFRESH_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return now;
-}
 
 function ProducerRows({ producer, now }: { producer: Producer; now: number }) {
   const { name, address, project, refusals, last_seen } = producer;

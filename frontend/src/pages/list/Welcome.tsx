@@ -1,10 +1,11 @@
 import { FileUp } from "lucide-react";
 import type { ReactNode } from "react";
+import { FollowCommand } from "../../parts/connecting/Following";
 import { PlaySample } from "../../parts/connecting/PlaySample";
 import { QuickSnippet } from "../../parts/connecting/QuickSnippet";
 import { Link } from "../../ui/router";
 
-/** The empty list: three ways to a first trace. `choosers` are the buttons that pick files. */
+/** The empty list: the ways to a first trace. `choosers` are the buttons that pick files. */
 export function Welcome({ choosers }: { choosers: ReactNode }) {
   return (
     <div className="welcome">
@@ -20,6 +21,11 @@ export function Welcome({ choosers }: { choosers: ReactNode }) {
         <h2>Drop files or a folder anywhere on this page</h2>
         <p className="muted">ATOF, ATIF, OTLP or a whole Harbor job. Zip, gzip and zstd work too.</p>
         <div className="list-choosers">{choosers}</div>
+      </section>
+      <section className="welcome-connect" aria-label="Follow a coding agent">
+        <h2>Or see your Claude Code and Codex sessions</h2>
+        <p className="muted">Start the server on the logs that they keep. Nothing needs setting up.</p>
+        <FollowCommand />
       </section>
       <section className="welcome-connect" aria-label="Stream a run">
         <h2>Or watch a run live</h2>

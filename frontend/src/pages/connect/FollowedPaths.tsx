@@ -1,0 +1,87 @@
+import { boot } from "../../api/boot";
+import { formatAgo, formatCount, formatDateTime, plural } from "../../model/format";
+import { FollowCommand, type FollowedPath, useFollowedPaths } from "../../parts/connecting/Following";
+import { Badge, type Tone } from "../../ui/Badge";
+import { useNow } from "../../ui/useNow";
+
+const STATES: Record<FollowedPath["state"], [Tone, string]> = {
+  waiting: ["warn", "not there yet"],
+  reading: ["accent", "reading"],
+  following: ["ok", "following"],
+  stopped: ["plain", "stopped"],
+};
+const MOST_PROBLEMS = 10;
+
+function PathRows({ followed, now }: { followed: FollowedPath; now: number }) {
+  const { path, project, state, files, unread_files, last_change, problem_count } = followed;
+  const [tone, label] = STATES[state];
+  const problems = followed.problems.slice(0, MOST_PROBLEMS);
+  const placeOf = (file: string | null, line: number | null) =>
+    [file === path ? "" : file?.replace(`${path}/`, ""), line && `line ${line}`].filter(Boolean).join(", ");
+  return (
+    <tbody className={problems.length ? "with-refusals" : undefined}>
+      <tr>
+        <th scope="row">
+          {path} <span className="muted">{boot.team && project}</span>
+        </th>
+        <td>
+          <Badge tone={tone}>{label}</Badge>
+        </td>
+        <td className="number">
+          {unread_files > 0 && `${formatCount(files - unread_files)} of `}
+          {formatCount(files)}
+        </td>
+        <td className="number">{problem_count ? <Badge tone="error">{formatCount(problem_count)}</Badge> : 0}</td>
+        <td className="number" title={formatDateTime(last_change)}>
+          {formatAgo(last_change, now)}
+        </td>
+      </tr>
+      {problems.map(({ file, line, message }) => (
+        <tr key={`${file} ${line} ${message}`} className="refusal">
+          <td colSpan={5}>
+            <span className="muted">{placeOf(file, line)}</span> {message}
+          </td>
+        </tr>
+      ))}
+      {problem_count > problems.length && (
+        <tr className="refusal">
+          <td colSpan={5}>
+            <span className="muted">and {plural(problem_count - problems.length, "more problem")}</span>
+          </td>
+        </tr>
+      )}
+    </tbody>
+  );
+}
+
+/** The files and folders that were named with `--follow`, and how to name some. */
+export function FollowedPaths() {
+  const now = useNow();
+  const paths = useFollowedPaths(now).data?.results ?? [];
+  return (
+    <section aria-label="Followed paths" className="connect-producers">
+      <h2>Followed paths</h2>
+      {paths.length > 0 && (
+        <table className="table producers">
+          <thead>
+            <tr>
+              <th>Path</th>
+              <th>State</th>
+              <th className="number">Files read</th>
+              <th className="number">Problems</th>
+              <th className="number">Last change</th>
+            </tr>
+          </thead>
+          {paths.map((followed) => (
+            <PathRows key={`${followed.project} ${followed.path}`} followed={followed} now={now} />
+          ))}
+        </table>
+      )}
+      <p className="muted">
+        The server can read files as they are written: Relay's logs, a folder of Harbor jobs, or the logs that Claude
+        Code and Codex keep by themselves. It reads only the paths that you name.
+      </p>
+      <FollowCommand />
+    </section>
+  );
+}

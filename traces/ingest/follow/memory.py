@@ -1,0 +1,148 @@
+"""What a follower knows of each file. It is kept in the database, so that a restart reads no unchanged file."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+from django.conf import settings
+
+from traces.formats.jsontext import dumps, loads
+from traces.formats.records import Problem
+from traces.formats.registry import BY_NAME
+from traces.ingest.follow.logs import Log
+from traces.ingest.follow.versions import Survey, Version, survey
+from traces.store import followed
+from traces.store.followed import PathRows, Progress
+
+_MOST_PROBLEMS_OF_A_FILE = 5
+_MOST_PROBLEMS_OF_A_PATH = 50
+
+
+class FileState(msgspec.Struct, omit_defaults=True):
+    name: str
+    """Its absolute path."""
+    version: Version
+    """As it was last seen."""
+    is_read: bool = False
+    log: Log | None = None
+    has_left: bool = False
+    """It is a log that was moved away from `name`, and may still be written to."""
+    is_running: bool = False
+    """It is a log, and what was last read from it left a run open."""
+    roots: list[str] | None = None
+    """If it is read whole and held any record: its trace's root, unless that was deleted."""
+    makes_trial: bool = False
+    problems: list[Problem] = []
+    problem_count: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}//{self.version.inode}" if self.has_left else self.name
+
+    def note(self, problems: Sequence[Problem], count: int, *, afresh: bool) -> None:
+        self.problems = [*(() if afresh else self.problems), *problems][-_MOST_PROBLEMS_OF_A_FILE:]
+        self.problem_count = count + (0 if afresh else self.problem_count)
+
+
+class NamedPath:
+    """One that the user named, with the files that belong to it."""
+
+    def __init__(self, project_id: int, path: Path) -> None:
+        self.as_named, self.path = path, path.absolute()
+        self.name, self._beneath = str(self.path), os.path.join(self.path, "")
+        self.rows = PathRows(project_id, self.name, f"{sorted(BY_NAME)} {settings.LIMITS}")
+        self.last_survey = Survey()
+        self.states: dict[str, FileState] = {}
+        self.unsaved: set[str] = set()
+        self.saved: Progress | None = None
+
+    def holds(self, name: str) -> bool:
+        return name == self.name or name.startswith(self._beneath)
+
+    def progress(self) -> Progress:
+        present = [state for state in self.states.values() if not state.has_left]
+        troubled = sorted((each for each in present if each.problem_count), key=lambda each: -each.version.modified)
+        problems = [*self.last_survey.problems, *(problem for state in troubled for problem in state.problems)]
+        return Progress(
+            is_missing=self.last_survey.is_missing,
+            files=len(present),
+            unread=sum(not state.is_read and not state.problem_count for state in present),
+            last_change=max((state.version.modified for state in present), default=None),
+            problem_count=len(self.last_survey.problems) + sum(state.problem_count for state in troubled),
+            problems=problems[:_MOST_PROBLEMS_OF_A_PATH],
+        )
+
+
+class Memory:
+    def __init__(self, project_id: int, paths: Iterable[Path]) -> None:
+        self.files: dict[str, FileState] = {}
+        """By key. Call `keep` after changing one."""
+        self.paths = list({each.name: each for each in (NamedPath(project_id, path) for path in paths)}.values())
+        self._project_id = project_id
+        self._is_loaded = False
+        self._renewed = 0.0
+
+    def _path_of(self, name: str) -> NamedPath:
+        return next(path for path in self.paths if path.holds(name))
+
+    def is_named(self, name: str) -> bool:
+        return any(path.name == name for path in self.paths)
+
+    def as_named(self, problem: Problem) -> Problem:
+        """With its file's name as the user would write it."""
+        if path := next((path for path in self.paths if path.holds(problem.file or "")), None):
+            within = (problem.file or "").removeprefix(path.name).lstrip(os.sep)
+            return msgspec.structs.replace(problem, file=(path.as_named / within).as_posix())
+        return problem
+
+    def keep(self, state: FileState) -> None:
+        path = self._path_of(state.name)
+        self.files[state.key] = path.states[state.key] = state
+        path.unsaved.add(state.key)
+
+    def drop(self, state: FileState) -> None:
+        path = self._path_of(state.name)
+        del self.files[state.key], path.states[state.key]
+        path.unsaved.add(state.key)
+
+    def load(self) -> bool:
+        """False if that has been done."""
+        if self._is_loaded:
+            return False
+        followed.forget_abandoned(self._project_id)
+        for path in self.paths:
+            texts, has_same_readers = path.rows.load()
+            for state in (msgspec.convert(loads(text.encode()), FileState) for text in texts):
+                if self._path_of(state.name) is not path:
+                    path.unsaved.add(state.key)
+                    continue
+                self.files[state.key] = path.states[state.key] = state
+                # Other readers or limits may make more of it.
+                if not has_same_readers and (state.problem_count or (state.roots is None and not state.log)):
+                    state.is_read, state.log = False, state.log if state.has_left else None
+                    path.unsaved.add(state.key)
+        self._is_loaded = True
+        return True
+
+    def survey(self) -> Survey:
+        """Walk all the paths."""
+        whole = Survey()
+        for path in self.paths:
+            found = survey(path.path)
+            whole.files |= found.files
+            whole.problems += found.problems
+            path.last_survey = Survey(problems=found.problems, is_missing=found.is_missing)
+        return whole
+
+    def save(self, *, is_followed: bool = True) -> None:
+        is_due = not is_followed or time.monotonic() > self._renewed + followed.RENEW_SECONDS
+        for path in self.paths if self._is_loaded else ():
+            if (progress := path.progress()) != path.saved or path.unsaved or is_due:
+                changed = {key: path.states.get(key) for key in path.unsaved}
+                states = {key: None if state is None else dumps(state).decode() for key, state in changed.items()}
+                path.rows.save(states, progress, is_followed=is_followed)
+                path.saved, path.unsaved = progress, set()
+        if is_due:
+            self._renewed = time.monotonic()

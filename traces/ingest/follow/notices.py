@@ -1,0 +1,69 @@
+"""The system's notices of changed files, which come sooner than a walk would find them."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+_log = logging.getLogger(__name__)
+
+
+class Notices:
+    def __init__(self, paths: Sequence[Path], tell: Callable[[set[str]], None]) -> None:
+        """`paths` are absolute. `tell` is given the names of what changed, from other threads."""
+        self._paths, self._tell = paths, tell
+        self._watched: dict[tuple[Path, bool], int] = {}
+        self._threads: list[threading.Thread] = []
+        self._stop = threading.Event()
+        self._names: dict[str, str] = {}
+        """The followed files, by where their links lead."""
+
+    def renew(self) -> None:
+        """Begin again if a followed folder has appeared, or another has taken its place."""
+        watched = {}
+        self._names = {str(path.resolve()): str(path) for path in self._paths if not os.path.isdir(path)}
+        for path in self._paths:
+            # A file is watched through its folder, since rotation puts another file in its place.
+            folder, is_deep = (path, True) if os.path.isdir(path) else (path.resolve().parent, False)
+            with suppress(OSError):
+                watched[folder, is_deep] = folder.stat().st_ino
+        if watched != self._watched:
+            self.stop()
+            self._watched, self._stop = watched, threading.Event()
+            for depth in {is_deep for _, is_deep in watched}:
+                folders = [folder for folder, is_deep in watched if is_deep == depth]
+                self._threads.append(
+                    threading.Thread(target=self._listen, args=(folders, depth, self._stop), daemon=True)
+                )
+                self._threads[-1].start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        while self._threads:
+            self._threads.pop().join(10)
+
+    def _listen(self, folders: Sequence[Path], is_deep: bool, stop: threading.Event) -> None:
+        import watchfiles
+
+        own = tuple(os.path.join(path, "") for path in (settings.DATA_DIR.absolute(), settings.DATA_DIR.resolve()))
+
+        def is_wanted(_: object, name: str) -> bool:
+            return not name.startswith(own) if is_deep else name in self._names
+
+        try:
+            for changes in watchfiles.watch(
+                *folders,
+                watch_filter=is_wanted,
+                debounce=50,
+                step=10,
+                stop_event=stop,
+                recursive=is_deep,
+                ignore_permission_denied=True,
+            ):
+                self._tell({self._names.get(name, name) for _, name in changes})
+        except (OSError, RuntimeError) as error:
+            _log.warning("Changes to files are not announced, so they are looked for each second: %s", error)

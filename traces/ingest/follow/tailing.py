@@ -1,0 +1,146 @@
+"""Keeps up with logs as they grow, and as they are renamed, rotated and truncated under their writers."""
+
+import io
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from msgspec.structs import replace
+
+from traces.ingest.follow.logs import Tail, new_log
+from traces.ingest.follow.memory import FileState, Memory
+from traces.ingest.follow.versions import Version, is_own
+from traces.models import Project
+from traces.store import editing
+from traces.store.importer import import_items
+from traces.store.producers import open_roots
+from traces.store.report import Report
+from traces.store.sources import KnownSources
+
+_MOST_HELD = 40
+_DAY_SECONDS = 86_400
+
+
+class _Descriptors(OrderedDict[int, int]):
+    """Open files by inode. The one that was added longest ago makes room."""
+
+    def add(self, inode: int, descriptor: int) -> None:
+        self.close(inode)
+        self[inode] = descriptor
+        if len(self) > _MOST_HELD:
+            self.close(next(iter(self)))
+
+    def close(self, inode: int) -> None:
+        if inode in self:
+            os.close(self.pop(inode))
+
+
+class Tailer:
+    """The logs that changed last are held open, since only that keeps hold of a file wherever it is moved."""
+
+    def __init__(self, project: Project, memory: Memory, tell: Callable[[Report], None]) -> None:
+        self._project, self._memory, self._tell = project, memory, tell
+        self._sources = KnownSources(project.pk)
+        self._present, self._left = _Descriptors(), _Descriptors()
+
+    def close(self) -> None:
+        for held in (self._present, self._left):
+            for inode in list(held):
+                held.close(inode)
+
+    def hold_running(self) -> None:
+        """After a restart."""
+        running = (state for state in self._memory.files.values() if state.is_running and not state.has_left)
+        for state in sorted(running, key=lambda state: state.version.modified)[-_MOST_HELD:]:
+            if state.version.age_seconds < _DAY_SECONDS and Version.at(state.name):
+                with suppress(OSError):
+                    descriptor = os.open(state.name, os.O_RDONLY)
+                    self._present.add(os.fstat(descriptor).st_ino, descriptor)
+
+    def _read_on(self, state: FileState, stream: io.BufferedReader, version: Version) -> None:
+        """The state moves on only after the commit, so this may be repeated after an error of the database."""
+        assert state.log
+        tail = Tail(state.name, stream, state.log, self._sources)
+        report = import_items(self._project, tail.read(), live=True)
+        if report.taken:
+            state.is_running = bool(open_roots(self._project.pk, report.roots))
+            if state.is_running and version.age_seconds > settings.SILENCE_SECONDS:
+                editing.release(self._project.pk, report.roots)
+        state.note(report.problems, report.problem_count, afresh=state.log.offset == 0)
+        state.log, state.version, state.is_read = tail.log, version, not tail.has_more
+        self._tell(report)
+
+    def _beside(self, state: FileState) -> Iterator[io.BufferedReader]:
+        """The files in its folder that rotation may have made of a log: by their inode, or by their name."""
+        path = Path(state.name)
+        for sibling in path.parent.glob("*"):
+            version = None if sibling == path else Version.at(sibling)
+            if version and (version.inode == state.version.inode or sibling.name.startswith(f"{path.name}.")):
+                with suppress(OSError):
+                    if not is_own(sibling):
+                        yield sibling.open("rb")
+
+    def _finish_copy(self, state: FileState) -> None:
+        """A log that was copied and then truncated may have last lines that only the copy has."""
+        rest = replace(state, is_read=False)
+        for stream in self._beside(state):
+            with stream:
+                while not rest.is_read and rest.log and rest.log.is_continued_by(stream):
+                    self._read_on(rest, stream, state.version)
+
+    def read(self, state: FileState) -> bool:
+        """Read on in the file at its name. False if that is no log. Raises OSError."""
+        with open(state.name, "rb") as stream:
+            version = Version.of(os.fstat(stream.fileno()))
+            if state.log and version.inode != state.version.inode:
+                self.leave(state)
+            if not (state.log and state.log.is_continued_by(stream)):
+                if state.log and version.inode == state.version.inode:
+                    self._finish_copy(state)
+                state.log = new_log(stream)
+            if state.log:
+                self._present.add(version.inode, os.dup(stream.fileno()))
+                self._read_on(state, stream, version)
+        return state.log is not None
+
+    def leave(self, state: FileState) -> None:
+        """The log is no longer at its name."""
+        self._memory.keep(replace(state, has_left=True, is_read=False))
+        if (inode := state.version.inode) in self._present:
+            self._left.add(inode, self._present.pop(inode))
+
+    def arrive(self, left: FileState, name: str) -> FileState:
+        """A log that had left is at another followed name."""
+        self._memory.drop(left)
+        if (inode := left.version.inode) in self._left:
+            self._present.add(inode, self._left.pop(inode))
+        problems = [replace(problem, file=name) for problem in left.problems]
+        return replace(left, name=name, has_left=False, is_read=False, problems=problems)
+
+    def read_left(self, state: FileState) -> None:
+        """Read on in a log that has left, and give it up once it cannot be found or has long been still."""
+        inode = state.version.inode
+        for stream in () if inode in self._left else self._beside(state):
+            with stream:
+                if state.log and state.log.is_continued_by(stream):
+                    self._left.add(inode, os.dup(stream.fileno()))
+        is_wanted = False
+        if inode in self._left:
+            status = os.fstat(self._left[inode])
+            version = Version.of(status)._replace(inode=inode)
+            # A deleted file takes room for as long as it is held.
+            is_wanted = version.age_seconds < (_DAY_SECONDS if status.st_nlink else settings.SILENCE_SECONDS)
+            if version != state.version or not state.is_read:
+                with open(self._left[inode], "rb", closefd=False) as stream:
+                    if not (state.log and state.log.is_continued_by(stream)):
+                        state.log = new_log(stream)
+                    if state.log:
+                        self._read_on(state, stream, version)
+                        self._memory.keep(state)
+                is_wanted = state.log is not None and (is_wanted or not state.is_read)
+        if not is_wanted:
+            self._left.close(inode)
+            self._memory.drop(state)

@@ -1,0 +1,89 @@
+"""The files that are at a followed path, and which version of each."""
+
+import os
+import re
+import stat
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+
+from traces.formats.folders import files_at
+from traces.formats.records import Problem
+
+_DRAFT = re.compile(r"^\.|~$|\.(tmp|temp|part|swp)([.-](?!json|zip|gz|zst|log|bin)\w+)?$")
+_PERHAPS_A_DRAFT = re.compile(r"^tmp\w{8}\b|\.(tmp|temp|part)\b")
+_DRAFT_SECONDS = 10
+
+
+class Version(NamedTuple):
+    inode: int
+    """A renamed file keeps it. The device is left out, since its number may change at a restart."""
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Version":
+        return cls(status.st_ino, status.st_size, status.st_mtime_ns)
+
+    @classmethod
+    def at(cls, path: str | Path) -> "Version | None":
+        try:
+            status = os.stat(path)
+        except OSError:
+            return None
+        return cls.of(status) if stat.S_ISREG(status.st_mode) else None
+
+    @property
+    def age_seconds(self) -> float:
+        return abs(time.time() - self.modified / 1e9)
+
+
+def may_be_renamed_soon(name: str, version: Version) -> bool:
+    """A document that is about to be renamed into place would otherwise be a trace of its own."""
+    return bool(_PERHAPS_A_DRAFT.search(os.path.basename(name))) and version.age_seconds < _DRAFT_SECONDS
+
+
+def is_own(path: str | Path) -> bool:
+    """Closing the SQLite file anywhere in this process would give up the process's locks on it."""
+    return Path(path).resolve().is_relative_to(settings.DATA_DIR.resolve())
+
+
+def cannot_open(name: str, error: OSError) -> Problem:
+    return Problem(name, None, f"It cannot be opened: {error.strerror}.")
+
+
+@dataclass
+class Survey:
+    """What one walk found."""
+
+    files: dict[str, Version] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    is_missing: bool = False
+
+
+def survey(path: Path) -> Survey:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return Survey(is_missing=True)
+    except OSError as error:
+        return Survey(problems=[cannot_open(str(path), error)])
+    if is_own(path):
+        return Survey(problems=[Problem(str(path), None, "It is within the data folder, which is never followed.")])
+    if stat.S_ISREG(status.st_mode):
+        return Survey({str(path): Version.of(status)})
+    if not stat.S_ISDIR(status.st_mode):
+        return Survey(problems=[Problem(str(path), None, "Only a file or a folder can be followed.")])
+    found = Survey()
+    own = f"{path / os.path.relpath(settings.DATA_DIR.resolve(), path.resolve())}/"
+    for file in files_at([path], settings.DATA_DIR):
+        if isinstance(file, Problem):
+            found.problems.append(file)
+        elif file.name.startswith(own) or _DRAFT.search(os.path.basename(file.name)):
+            continue
+        elif version := Version.at(file.name):
+            found.files[file.name] = version
+    return found
