@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from tests.support.golden import GOLDEN, IDS, install_database
-from tests.support.servers import Site
+from tests.support.servers import Site, wait_for
 from tests.support.trajectories import zipped
 from traces.formats.forms import FORMS
 from traces.ingest.follow import Follower
@@ -40,7 +40,9 @@ def upgraded(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("released"))
     try:
         install_database(site)
-        yield site.serve()
+        server = site.serve()
+        wait_for(lambda: server.api.get("/api/v1/traces")["pending"] == 0)  # by itself: no trace has been asked for
+        yield server
     finally:
         site.close()
 

@@ -19,6 +19,7 @@ from traces.access.exposure import Exposed, prepare_to_serve
 from traces.management.base import WRONG_CALL
 from traces.management.server_url import noted
 from traces.store import gaps, health
+from traces.store.analyser.background import analysing
 
 SWITCH_SECONDS = 0.001
 """The loop gives up the interpreter lock at each read and write. By default a busy thread keeps it 5 ms each time."""
@@ -100,7 +101,7 @@ class Listener:
             signal_handlers=threading.current_thread() is threading.main_thread(),
         )
         try:
-            with notes:
+            with notes, analysing():
                 server.run()
         except CannotListenError as error:
             raise self._unavailable(error.socketError) from None

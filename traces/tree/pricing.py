@@ -14,6 +14,7 @@ from traces.tree.times import SECOND
 from traces.tree.usage import COST_DIGITS
 
 if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
     from genai_prices.types import ModelInfo, ModelPrice
 
 _LONGEST_MODEL: Final = 200
@@ -40,6 +41,13 @@ class _Rates(NamedTuple):
     request: float
 
 
+def price_list() -> "DataSnapshot":
+    """The first call takes half a second, and many commands never need one."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    return get_snapshot()
+
+
 @lru_cache(maxsize=256)
 def _listed(model: str, provider: str | None) -> "ModelInfo | None":
     """The list's entry for a name such as `gpt-5` or `openai/gpt-5`. A model that runs locally has none."""
@@ -47,8 +55,6 @@ def _listed(model: str, provider: str | None) -> "ModelInfo | None":
     host = provider and provider.partition(".")[0]
     if not _LOCAL.isdisjoint([provider, host, *model.split("/")[:-1]]) or _OLLAMA_TAG.search(model):
         return None
-    from genai_prices.data_snapshot import get_snapshot  # slow to import, and many commands never need it
-
     bare = model.rpartition("/")[2]
     readings: list[tuple[str, str | None]] = [(bare, "aws")] if _BEDROCK.match(bare) else []
     readings += [(model, provider), (model, host), (rest, prefix), (model, None), (bare, None)]
@@ -56,7 +62,7 @@ def _listed(model: str, provider: str | None) -> "ModelInfo | None":
     for name, provider_id in readings:
         try:
             if name:
-                return get_snapshot().find_provider_model(name, None, provider_id, None)[1]
+                return price_list().find_provider_model(name, None, provider_id, None)[1]
         except LookupError:
             continue
     return None

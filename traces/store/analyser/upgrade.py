@@ -11,6 +11,7 @@ from traces.store.analyser.old_records import read_facts
 from traces.store.analyser.rereading import reread
 from traces.store.commit import current_version, locked
 from traces.store.projection.project import reproject
+from traces.tree import pricing
 from traces.tree.trace_summary import PROJECTION_VERSION, TraceSummary
 
 NODES_AT_ONCE = 1000
@@ -66,6 +67,7 @@ def _upgrade(traces: Sequence[TraceSummary]) -> Iterator[None]:
     """A writer may merge or remake a trace meanwhile, so the ones that then hold the roots get another round."""
     project_id, roots = traces[0].project_id, [trace.root for trace in traces]
     where = "projection < ? AND id IN (SELECT trace_id FROM traces_node WHERE project_id = ? AND key IN ?*)"
+    pricing.price_list()  # now, and not while writers wait
     while traces:
         for group in _groups(traces):
             yield from reread(group)
