@@ -1,6 +1,7 @@
 """Reads stored records again, each by its form."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -10,6 +11,8 @@ from traces.formats.registry import FORMATS
 from traces.tree.fold import fold_facts, fold_payloads, join_halves
 from traces.tree.nodes import Facts, Payload
 from traces.tree.tools import unwrapped
+
+Reading = TypeVar("Reading", Facts, Payload)
 
 FORMS: dict[str, Form] = {form.name: form for each in FORMATS for form in each.forms}
 
@@ -34,19 +37,32 @@ def in_force(records: Sequence[Record]) -> Sequence[Record]:
     return list(first.values())
 
 
-def _apart(ranked: Sequence[Record], joint: Joint) -> tuple[list[Record], list[Record]]:
-    """The records that `joint` reads, and the others."""
+def _joint_of(ranked: Sequence[Record]) -> Joint | None:
+    """The records that are read together either make the node, and come first, or add to it, and come last."""
+    return FORMS[ranked[0].form].joint or FORMS[ranked[-1].form].joint
+
+
+def _readings(
+    ranked: Sequence[Record],
+    joint: Joint,
+    together: Callable[[Sequence[Record]], Reading],
+    alone: Callable[[Record], Reading],
+) -> list[Reading]:
     joined = sorted((record for record in ranked if FORMS[record.form].joint is joint), key=lambda record: record.id)
-    return joined, [record for record in ranked if FORMS[record.form].joint is not joint]
+    others = [alone(record) for record in ranked if FORMS[record.form].joint is not joint]
+    return [together(joined), *others] if FORMS[ranked[0].form].joint is joint else [*others, together(joined)]
 
 
 def claims_of(records: Sequence[Record]) -> list[Facts]:
     """What the records of a node say of it, fullest first."""
     ranked = in_force(records)
-    if joint := FORMS[ranked[0].form].joint:
-        joined, others = _apart(ranked, joint)
-        return [joint.facts(joined), *map(facts_of, others)]
+    if joint := _joint_of(ranked):
+        return _readings(ranked, joint, joint.facts, facts_of)
     return [facts_of(record) for record in ranked]
+
+
+def _payload_of(record: Record) -> Payload:
+    return FORMS[record.form].payload(record)
 
 
 def node_facts(records: Sequence[Record]) -> Facts:
@@ -55,11 +71,10 @@ def node_facts(records: Sequence[Record]) -> Facts:
 
 def node_payload(records: Sequence[Record]) -> Payload:
     ranked = in_force(records)
-    payloads = []
-    if ranked and (joint := FORMS[ranked[0].form].joint):
-        joined, ranked = _apart(ranked, joint)
-        payloads.append(joint.payload(joined))
-    payloads += [FORMS[record.form].payload(record) for record in ranked]
+    if ranked and (joint := _joint_of(ranked)):
+        payloads = _readings(ranked, joint, joint.payload, _payload_of)
+    else:
+        payloads = list(map(_payload_of, ranked))
     if [(record.form, record.slot) for record in ranked[:2]] == [("atof", "start"), ("atof", "end")]:
         payloads[:2] = [join_halves(payloads[0], payloads[1])]
     payload = fold_payloads(payloads)

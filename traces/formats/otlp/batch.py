@@ -10,6 +10,7 @@ from traces.formats.otlp import calls, items, relay, stored
 from traces.formats.otlp.decoding import Attributes, Item, attributes, decoded, hex_id, objects, time_at
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.marks import MarkReading
+from traces.formats.otlp.message_marks import messages_records
 from traces.formats.otlp.spans import Span
 from traces.formats.records import Form, Problem, Record
 from traces.tree.conventions import text_at
@@ -195,6 +196,7 @@ class RequestItems:
                 body = dumps({"span_id": span_id, "group": group})
                 yield Record(key=key, form=stored.PARENT.name, body=body, source=self.source)
         yield from self._records
+        yield from messages_records(self._records)
 
 
 def _is_exception(event: Item) -> bool:

@@ -1,14 +1,14 @@
-"""Model and tool calls in the OpenInference and GenAI conventions.
+"""Model and tool calls in the OpenInference and GenAI conventions, and by way of their modules in the others.
 
 A call whose provider payload is not in the span is given the shape of an OpenAI chat request and response.
 Functions here take what they use out of the attributes, so that the rest can be shown once.
 """
 
-import re
 from typing import Final
 
 from traces.formats.jsontext import dumps
-from traces.formats.otlp.decoding import Attributes, objects, structured
+from traces.formats.otlp import ai_sdk, retrieval, traceloop
+from traces.formats.otlp.decoding import Attributes, first_text, objects, parsed, structured, take_first, take_list
 from traces.tree.conventions import text_at
 from traces.tree.nodes import Json
 
@@ -35,37 +35,28 @@ _CATEGORY_OF_OPERATION: Final = {
     "invoke_workflow": "function",
     "retrieval": "retriever",
 }
-_INDEXED = re.compile(r"(\d{1,9})\.(.*)", re.DOTALL | re.ASCII)
-
-
-def first_text(attributes: Attributes, *names: str) -> str | None:
-    for name in names:
-        if (value := attributes.get(name)) and type(value) is str:
-            return value
-    return None
+_TOOL_VALUES: Final = {
+    "input": ("gen_ai.tool.call.arguments", "tool_arguments"),
+    "output": ("gen_ai.tool.call.result", "tool_response"),
+}
+"""GenAI's names, and those of Pydantic AI before it had any."""
 
 
 def category_of(attributes: Attributes) -> str | None:
     if kind := first_text(attributes, SPAN_KIND):
         return CATEGORY_OF_KIND.get(kind.upper(), kind.lower())
-    if operation := first_text(attributes, "gen_ai.operation.name"):
-        return _CATEGORY_OF_OPERATION.get(operation)
+    operation = first_text(attributes, "gen_ai.operation.name")
+    named = _CATEGORY_OF_OPERATION.get(operation or "")
+    if (named := named or ai_sdk.category_of(attributes) or traceloop.category_of(attributes)) or operation:
+        return named
     return "llm" if "gen_ai.request.model" in attributes or "llm.model_name" in attributes else None
 
 
 def tool_name(attributes: Attributes, span_name: str | None) -> str | None:
     """Without what a convention adds to it in the span's name."""
     named = first_text(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
-    return named or (span_name and span_name.removeprefix("execute_tool "))
-
-
-def _take_list(attributes: Attributes, prefix: str) -> list[Attributes]:
-    """The list that is flattened as `<prefix><index>.<name>`."""
-    items: dict[int, Attributes] = {}
-    for name in [name for name in attributes if name.startswith(prefix)]:
-        if match := _INDEXED.fullmatch(name, len(prefix)):
-            items.setdefault(int(match[1]), {})[match[2]] = attributes.pop(name)
-    return [items[index] for index in sorted(items)]
+    suffix = ".tool" if "traceloop.span.kind" in attributes else ""
+    return named or (span_name and span_name.removeprefix("execute_tool ").removesuffix(suffix))
 
 
 def _tool_call(call_id: Json, name: Json, arguments: Json) -> Json:
@@ -82,9 +73,9 @@ def _inference_part(part: Attributes) -> Json:
 def _flattened_message(flat: Attributes) -> Json:
     """Of OpenInference, or of GenAI's older `gen_ai.prompt.<index>.*`."""
     message = {name.removeprefix("message."): value for name, value in flat.items()}
-    if contents := _take_list(message, "contents."):
+    if contents := take_list(message, "contents."):
         message["content"] = list(map(_inference_part, contents))
-    if calls := _take_list(message, "tool_calls."):
+    if calls := take_list(message, "tool_calls."):
         named = ({name.rpartition(".")[2]: value for name, value in call.items()} for call in calls)
         message["tool_calls"] = [_tool_call(call.get("id"), call.get("name"), call.get("arguments")) for call in named]
     return message
@@ -121,7 +112,7 @@ def _gen_ai_messages(message: Attributes) -> list[Json]:
 
 
 def _take_messages(attributes: Attributes, inference: str, gen_ai: str, older: str) -> list[Json]:
-    if flattened := _take_list(attributes, inference) or _take_list(attributes, older):
+    if flattened := take_list(attributes, inference) or take_list(attributes, older):
         return list(map(_flattened_message, flattened))
     listed = objects({"messages": structured(attributes.get(gen_ai))}, "messages")
     if listed:
@@ -132,15 +123,16 @@ def _take_messages(attributes: Attributes, inference: str, gen_ai: str, older: s
 def take_request(attributes: Attributes) -> Json:
     """None if the span has no messages."""
     messages = _take_messages(attributes, "llm.input_messages.", "gen_ai.input.messages", "gen_ai.prompt.")
+    messages = messages or ai_sdk.take_messages(attributes)
     if instructions := structured(attributes.pop("gen_ai.system_instructions", None)):
         system = {"role": "system", "parts" if type(instructions) is list else "content": instructions}
         messages[:0] = _gen_ai_messages(system)
     if not messages:
         return None
-    tools = [structured(tool.get("tool.json_schema")) for tool in _take_list(attributes, "llm.tools.")]
+    tools = [structured(tool.get("tool.json_schema")) for tool in take_list(attributes, "llm.tools.")]
     optional = {
         "model": first_text(attributes, "gen_ai.request.model"),
-        "tools": tools or structured(attributes.pop("gen_ai.tool.definitions", None)),
+        "tools": tools or structured(attributes.pop("gen_ai.tool.definitions", None)) or ai_sdk.take_tools(attributes),
     }
     return {"messages": messages} | {name: value for name, value in optional.items() if value}
 
@@ -148,6 +140,9 @@ def take_request(attributes: Attributes) -> Json:
 def take_response(attributes: Attributes) -> Json:
     """None if the span has no messages."""
     messages = _take_messages(attributes, "llm.output_messages.", "gen_ai.output.messages", "gen_ai.completion.")
+    if not messages and (reply := ai_sdk.take_reply(attributes)):
+        messages = _gen_ai_messages(reply)
+    messages.sort(key=lambda message: message.get("role") == "tool")  # a reply may hold the results of its own calls
     choices = [
         {"finish_reason": message.pop("finish_reason", attributes.get("llm.finish_reason")), "message": message}
         for message in messages
@@ -155,7 +150,16 @@ def take_response(attributes: Attributes) -> Json:
     return {"choices": choices} if choices else None
 
 
-def take_value(attributes: Attributes, side: str, gen_ai: str) -> Json:
-    """OpenInference's `input.value` or `output.value`, else the GenAI attribute."""
+def take_value(attributes: Attributes, side: str, category: str | None) -> Json:
+    """A span's input or output, in whichever convention it has one."""
+    searches = category in ("retriever", "reranker")
+    if searches and side == "output" and (documents := retrieval.take_value(attributes, side)) is not None:
+        return documents
     attributes.pop(f"{side}.mime_type", None)
-    return structured(attributes.pop(f"{side}.value" if f"{side}.value" in attributes else gen_ai, None))
+    if f"{side}.value" in attributes:
+        return structured(attributes.pop(f"{side}.value"))
+    if (value := take_first(attributes, *_TOOL_VALUES[side])) is not None:
+        return parsed(value) if type(value) is str and value.startswith('"') else structured(value)
+    if (value := traceloop.take_value(attributes, side)) is None:
+        value = ai_sdk.take_value(attributes, side)
+    return retrieval.take_value(attributes, side) if value is None and searches else value

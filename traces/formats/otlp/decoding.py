@@ -19,7 +19,13 @@ PLAIN_VALUE = "plainValue"
 """Holds the deepest levels of a protobuf value as plain JSON. OTLP's wrapping would put them past any parser."""
 
 _DEFAULT_LIMITS = Limits()
+_INDEXED = re.compile(r"(\d{1,9})\.(.*)", re.DOTALL | re.ASCII)
 _HEX = re.compile(r"[0-9a-fA-F]+")
+
+
+def without_defaults(**fields: Json) -> Item:
+    """OTLP JSON leaves out the fields that have their default value."""
+    return {name: value for name, value in fields.items() if value}
 
 
 def objects(holder: Json, name: str) -> list[Item]:
@@ -71,6 +77,43 @@ def decoded(value: Json) -> Json:
 def attributes(holder: Json, name: str = "attributes") -> Attributes:
     """A list of `KeyValue`s as an object."""
     return {str(pair.get("key", "")): decoded(pair.get("value")) for pair in objects(holder, name)}
+
+
+def typed(value: Json) -> Item:
+    """The `AnyValue` of a value that fits one. Null is the empty value."""
+    if type(value) is str:
+        return {"stringValue": value}
+    if type(value) is dict:
+        return {"kvlistValue": {"values": [{"key": name, "value": typed(member)} for name, member in value.items()]}}
+    if type(value) is list:
+        return {"arrayValue": {"values": list(map(typed, value))}}
+    if type(value) is int:
+        return {"intValue": str(value)}
+    return {} if value is None else {"boolValue" if type(value) is bool else "doubleValue": value}
+
+
+def first_text(attributes: Attributes, *names: str) -> str | None:
+    for name in names:
+        if (value := attributes.get(name)) and type(value) is str:
+            return value
+    return None
+
+
+def take_first(attributes: Attributes, *names: str) -> Json:
+    """Removes and gives the first of these attributes that is there."""
+    for name in names:
+        if name in attributes:
+            return attributes.pop(name)
+    return None
+
+
+def take_list(attributes: Attributes, prefix: str) -> list[Attributes]:
+    """Removes and gives the list that is flattened as `<prefix><index>.<name>`."""
+    items: dict[int, Attributes] = {}
+    for name in [name for name in attributes if name.startswith(prefix)]:
+        if match := _INDEXED.fullmatch(name, len(prefix)):
+            items.setdefault(int(match[1]), {})[match[2]] = attributes.pop(name)
+    return [items[index] for index in sorted(items)]
 
 
 def parsed(value: Json) -> Json:

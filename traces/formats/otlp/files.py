@@ -4,15 +4,21 @@ import io
 from collections.abc import Iterator
 
 from traces.formats.contract import FileContext, JsonObject, ObjectReader
+from traces.formats.jsontext import check_depth
+from traces.formats.otlp import console
 from traces.formats.otlp.requests import is_request, read_json, read_protobuf_file
 from traces.formats.records import Problem, Record
 
 
 class RequestObjects(ObjectReader):
     def read(self, found: JsonObject) -> Iterator[Record | Problem] | None:
-        if not is_request(found.members):
+        request, limits = found.members, self.context.limits
+        if console.is_printed(request):
+            check_depth(request, limits)
+            request = console.as_request(request)
+        elif not is_request(request):
             return None
-        return read_json(found.members, self.context.text_source(), self.context.limits, None, found.line)
+        return read_json(request, self.context.text_source(), limits, None, found.line)
 
 
 def read_protobuf(stream: io.BufferedReader, context: FileContext) -> Iterator[Record | Problem]:

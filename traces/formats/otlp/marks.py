@@ -3,8 +3,17 @@
 from typing import Final, Literal
 
 from traces.formats.otlp import items, relay
-from traces.formats.otlp.calls import first_text
-from traces.formats.otlp.decoding import Attributes, Item, decoded, hex_id, integer, parsed, structured, time_at
+from traces.formats.otlp.decoding import (
+    Attributes,
+    Item,
+    decoded,
+    first_text,
+    hex_id,
+    integer,
+    parsed,
+    structured,
+    time_at,
+)
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.spans import group_of

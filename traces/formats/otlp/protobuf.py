@@ -17,7 +17,7 @@ from opentelemetry.proto.resource.v1 import resource_pb2
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from traces.formats.limits import Limits, Unreadable
-from traces.formats.otlp.decoding import PLAIN_VALUE, Item, decoded
+from traces.formats.otlp.decoding import PLAIN_VALUE, Item, decoded, without_defaults
 from traces.formats.otlp.wire import has_more
 from traces.tree.nodes import Json
 
@@ -60,11 +60,6 @@ _Resource, _Scope, _Array, _Pairs = _classes(
 )
 
 
-def _set(**fields: Json) -> Item:
-    """OTLP JSON leaves out the fields that have their default value."""
-    return {name: value for name, value in fields.items() if value}
-
-
 def _digits(number: int) -> str:
     return str(number) if number else ""
 
@@ -102,7 +97,11 @@ class Request:
                 resource = self._attributed(self._parse(_Resource, holder.resource))
                 for group in holder.scope_spans:
                     scope = self._parse(_Scope, group.scope)
-                    yield resource, _set(name=scope.name, version=scope.version) | self._attributed(scope), group.spans
+                    yield (
+                        resource,
+                        without_defaults(name=scope.name, version=scope.version) | self._attributed(scope),
+                        group.spans,
+                    )
         except DecodeError:
             raise Unreadable("The attributes of a resource or a scope are damaged.") from None
 
@@ -126,7 +125,7 @@ class Request:
         return values
 
     def _span(self, span: Any) -> Item:
-        return _set(
+        return without_defaults(
             traceId=span.trace_id.hex(),
             spanId=span.span_id.hex(),
             parentSpanId=span.parent_span_id.hex(),
@@ -138,20 +137,20 @@ class Request:
             endTimeUnixNano=_digits(span.end_time_unix_nano),
             **self._attributed(span),
             events=[
-                _set(timeUnixNano=_digits(event.time_unix_nano), name=event.name, **self._attributed(event))
+                without_defaults(timeUnixNano=_digits(event.time_unix_nano), name=event.name, **self._attributed(event))
                 for event in span.events
             ],
             droppedEventsCount=span.dropped_events_count,
             links=[
-                _set(traceId=link.trace_id.hex(), spanId=link.span_id.hex(), **self._attributed(link))
+                without_defaults(traceId=link.trace_id.hex(), spanId=link.span_id.hex(), **self._attributed(link))
                 for link in span.links
             ],
             droppedLinksCount=span.dropped_links_count,
-            status=_set(code=span.status.code, message=span.status.message),
+            status=without_defaults(code=span.status.code, message=span.status.message),
         )
 
     def _log(self, log: Any) -> Item:
-        return _set(
+        return without_defaults(
             timeUnixNano=_digits(log.time_unix_nano),
             observedTimeUnixNano=_digits(log.observed_time_unix_nano),
             severityNumber=log.severity_number,
@@ -166,7 +165,7 @@ class Request:
 
     def _attributed(self, holder: Any) -> Item:
         pairs = self._pairs(holder.attributes, 0)
-        return _set(attributes=pairs, droppedAttributesCount=holder.dropped_attributes_count)
+        return without_defaults(attributes=pairs, droppedAttributesCount=holder.dropped_attributes_count)
 
     def _pairs(self, pairs: Any, depth: int) -> list[Item]:
         return [{"key": pair.key, "value": self._value(pair.value, depth)} for pair in self._spent(pairs)]

@@ -10,6 +10,7 @@ from typing import Final, Literal, Protocol
 
 from traces.formats.jsontext import check_count, loads
 from traces.formats.limits import Limits, PastLimit, Unreadable
+from traces.formats.otlp import spellings
 from traces.formats.otlp.batch import RequestItems
 from traces.formats.otlp.decoding import Item, objects
 from traces.formats.records import Problem, Record
@@ -23,8 +24,7 @@ _FIELDS: Final[dict[Signal, tuple[str, str, str]]] = {
     "traces": ("resourceSpans", "scopeSpans", "spans"),
     "logs": ("resourceLogs", "scopeLogs", "logRecords"),
 }
-_SNAKE_CASE: Final = ("resource_spans", "resource_logs", "resource_metrics")
-_ROOTS: Final = ("resourceSpans", "resourceLogs", "resourceMetrics", *_SNAKE_CASE)
+_ROOTS: Final = ("resourceSpans", "resourceLogs", "resourceMetrics", *spellings.SNAKE_CASE)
 METRICS: Final = (
     "These are OTLP metrics, which are sums and hold no trace. Only OTLP traces and logs are read. "
     "Relay's ATOF has each measurement as a mark."
@@ -32,7 +32,6 @@ METRICS: Final = (
 _PREFIX_BYTES: Final = 4
 # Field 1 with its length, and within it field 1 or 2. No text has the control character of field 2.
 _REQUEST_START = re.compile(rb"\x0a(?:[\x80-\xff]{1,4})?[\x01-\x7f](?=[\x0a\x12]).*?\x12", re.DOTALL)
-_UNDERSCORE = re.compile(r"_([a-z])")
 
 
 class Readable(Protocol):
@@ -68,18 +67,6 @@ def _add_items(
             batch.check_progress()
 
 
-def _camel_case(request: Item) -> Item:
-    """Protobuf's JSON allows the fields' own names too. Attribute names are values in OTLP, so all keys are fields."""
-    holders: list[Json] = [request]
-    for holder in holders:
-        if type(holder) is dict:
-            for name in [name for name in holder if "_" in name]:
-                holder[_UNDERSCORE.sub(lambda match: match[1].upper(), name)] = holder.pop(name)
-        members = holder.values() if type(holder) is dict else holder
-        holders += (member for member in members if type(member) in (dict, list))
-    return request
-
-
 def _list_at(holder: Json, name: str) -> list[Json]:
     if type(holder) is not dict or type(members := holder.get(name) or []) is not list:
         raise Unreadable(f"Not an OTLP request: {name} must be a list, within an object.")
@@ -93,8 +80,8 @@ def _json_object(member: Json) -> Item:
 
 
 def _add_json(batch: RequestItems, request: Json, signals: Iterable[Signal]) -> None:
-    if type(request) is dict and any(name in request for name in _SNAKE_CASE):
-        request = _camel_case(request)
+    if type(request) is dict:
+        spellings.standardise(request)
     for signal in signals:
         resources, scopes, members = _FIELDS[signal]
         groups = (
@@ -126,7 +113,7 @@ def _items(batch: RequestItems, fill: Callable[[], None]) -> Iterator[Record | P
 
 
 def is_request(value: Json) -> bool:
-    return type(value) is dict and any(name in value for name in _ROOTS)
+    return type(value) is dict and (any(name in value for name in _ROOTS) or spellings.is_grafanas(value))
 
 
 def read_json(

@@ -3,9 +3,20 @@
 from typing import Final, Literal
 
 from traces.formats.otlp import calls, items, relay
-from traces.formats.otlp.calls import first_text
-from traces.formats.otlp.decoding import Attributes, Item, attributes, hex_id, objects, parsed, structured, time_at
+from traces.formats.otlp.about_run import read_about_run
+from traces.formats.otlp.decoding import (
+    Attributes,
+    Item,
+    attributes,
+    first_text,
+    hex_id,
+    objects,
+    parsed,
+    structured,
+    time_at,
+)
 from traces.formats.otlp.items import Context
+from traces.formats.otlp.message_events import exchange_in
 from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.usage import model_in, read_usage
 from traces.formats.round_trip import apply_round_trip_fields
@@ -15,17 +26,17 @@ from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.prompts import prompt_of
 from traces.tree.tools import failure_in
 
-_SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
-# Relay's names for each side, GenAI's, and the fields that tell a provider's payload. `messages` does not: frameworks
+SPAN_KINDS: Final = ("INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER")
+# Relay's names for each side, and the fields that tell a provider's payload. `messages` does not: frameworks
 # put their own serialisation there, so the flattened messages are the safer.
 _SIDES: Final = {
-    "input": (("start.input", "start.data"), "gen_ai.tool.call.arguments", frozenset({"contents", "input"})),
+    "input": (("start.input", "start.data"), frozenset({"contents", "input"})),
     "output": (
         ("end.output", "end.data"),
-        "gen_ai.tool.call.result",
         frozenset({"choices", "candidates", "output", "stop_reason"}),
     ),
 }
+_CALL_IDS: Final = ("nemo_relay.tool_call_id", "tool_call.id", "tool.id", "gen_ai.tool.call.id", "ai.toolCall.id")
 _EXCEPTION_FIELDS: Final = ("exception.type", "exception.message")
 
 
@@ -97,17 +108,24 @@ class Span:
         if self.is_own:
             value = self.rest.get(f"{side}.value")
             return parsed(value) if self.rest.get(f"{side}.mime_type") == "application/json" else value, True
-        relays_names, gen_ai_name, providers_fields = _SIDES[side]
+        relays_names, providers_fields = _SIDES[side]
         if (value := self.payloads.first(*relays_names)) is not None:
             return value, True
-        value = calls.take_value(self.rest, side, gen_ai_name)
+        value = calls.take_value(self.rest, side, self.category)
         return value, type(value) is dict and not providers_fields.isdisjoint(value)
+
+    def _chat(self, side: Literal["input", "output"]) -> Json:
+        chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
+        if chat is None and "events" in self.rest:  # Pydantic AI has kept GenAI's events in one attribute
+            events = objects({"events": structured(self.rest["events"])}, "events")
+            chat = exchange_in((first_text(each, "event.name"), each) for each in events)[side == "output"]
+        return chat
 
     def _shown(self, side: Literal["input", "output"]) -> Json:
         value, is_original = self._stated(side)
-        if is_original or self.category != "llm":
+        if is_original or self.category not in ("llm", "agent"):
             return value
-        chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
+        chat = self._chat(side)
         return value if chat is None else (value if type(value) is dict else {}) | chat
 
     def facts(self, source: Source) -> Facts:
@@ -121,8 +139,7 @@ class Span:
             start=time_at(self.span, "startTimeUnixNano"),
             end=time_at(self.span, "endTimeUnixNano"),
             status=self._status(metadata),
-            session=conventions.text_at(metadata, "session_id")
-            or first_text(rest, "session.id", "gen_ai.conversation.id"),
+            session=conventions.text_at(metadata, "session_id"),
             root_properties=metadata,
         )
         facts.opened, facts.closed = facts.start is not None, facts.end is not None
@@ -135,18 +152,17 @@ class Span:
         apply_round_trip_fields(facts, parsed(rest.get(relay.ROUND_TRIP)))
         if facts.parent is None and self.is_own:
             facts.anchor = derived_key(source, "null parent")
-        if agent := first_text(rest, "nemo_relay.agent.kind", "gen_ai.agent.name"):
-            facts.run_facts = {"agent": agent}
+        read_about_run(facts, rest, {} if self.is_own else self.context)
         request, _ = self._stated("input")
         if self.category in ("llm", "agent", "custom"):
-            facts.prompt = prompt_of(request) or prompt_of(calls.take_request(rest))
+            facts.prompt = prompt_of(request) or prompt_of(self._chat("input"))
         if self.category == "llm":
             response = self._shown("output")
             facts.summary = summaries.reply_summary(response)
             read_usage(facts, rest, response)
             facts.requested_model = facts.requested_model or conventions.requested_model(None, request)
         else:
-            facts.summary = summaries.input_summary(self.category, request)
+            facts.summary = summaries.input_summary(self.category, request) or summaries.first_words(facts.prompt)
             output, _ = self._stated("output")
             read_usage(facts, rest, output)
             if self.category == "tool":
@@ -159,7 +175,7 @@ class Span:
     def _profile(self) -> Json:
         if self.is_own:
             return self.payloads.get("end.category_profile")
-        call_id = first_text(self.rest, "nemo_relay.tool_call_id", "tool_call.id", "tool.id", "gen_ai.tool.call.id")
+        call_id = first_text(self.rest, *_CALL_IDS)
         profile = {"model_name": model_in(self.rest), "tool_call_id": call_id}
         return {name: value for name, value in profile.items() if value} or None
 
@@ -175,7 +191,7 @@ class Span:
 
     def _span_kind(self) -> str | None:
         kind = self.span.get("kind")
-        names = (name for number, name in enumerate(_SPAN_KINDS, 1) if kind in (number, f"SPAN_KIND_{name}"))
+        names = (name for number, name in enumerate(SPAN_KINDS, 1) if kind in (number, f"SPAN_KIND_{name}"))
         return next(names, None)
 
     def payload(self) -> Payload:

@@ -2,8 +2,7 @@
 
 from typing import Final
 
-from traces.formats.otlp.calls import first_text
-from traces.formats.otlp.decoding import Attributes, structured
+from traces.formats.otlp.decoding import Attributes, first_text, structured
 from traces.tree.nodes import Facts, Json
 from traces.tree.replies import read_reply
 from traces.tree.token_counts import usage_in
