@@ -3,9 +3,12 @@
 import pytest
 from django.conf import settings
 
+from tests.support.analyser import rebuild
 from tests.support.events import end, jsonl, key, mark, start
 from traces.formats.atof.lines import read_lines
-from traces.store import gaps
+from traces.store import editing, gaps
+from traces.store.backup.restoring import restore
+from traces.store.backup.saving import entries
 from traces.store.importer import import_items
 from traces.store.writer import Batch, write
 from traces.tree.gaps import MOST_GAPS, joined_gaps
@@ -43,6 +46,14 @@ def test_gaps_outlast_a_merge(api, project, twice_cut_off):
         live=True,
     )
     assert (api.traces()[0]["name"], len(stretches(api))) == ("top", 2)
+
+
+def test_gaps_outlast_a_rebuild_and_a_restore(api, project, twice_cut_off):
+    rebuild(project)
+    saved = list(entries())
+    editing.delete(project.pk, [key("a")])
+    restore(saved)
+    assert stretches(api) == [["2", "4"], ["5", "8"]]
 
 
 def test_a_followed_run_has_no_gap(api, project):

@@ -21,6 +21,7 @@ from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, TOMBSTONE_FIE
 from traces.store.commit import locked
 from traces.store.projection.project import replay, unprojected_keys
 from traces.store.sources import PREFIX_FIELDS, SeenDocument
+from traces.tree.gaps import joined_gaps
 from traces.tree.trace_summary import joined_names
 
 _ROWS_AT_ONCE = 2000
@@ -98,6 +99,7 @@ class _Restorer:
                 trace.custom_name = joined_names(trace.custom_name, fields["name"])
                 trace.pinned |= fields["pinned"]
                 trace.received = fields["received"]
+                trace.gaps = joined_gaps(trace.gaps, fields.get("gaps")) or None
             rows.save_summaries(traces.values())
 
     def _insert(self, table: str, names: Sequence[str], entries: Iterator[BackupEntry]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 
+from traces.formats.jsontext import loads
 from traces.models import Project, Tombstone, Trace
 from traces.models.following import FollowedDocument, LogPrefix
 from traces.store import rows, sql
@@ -73,12 +74,11 @@ def _pages(query: QuerySet[Any], *fields: str) -> Iterator[Any]:
 def _project(project: Project) -> Iterator[BackupEntry]:
     yield BackupEntry("project", {"name": project.name})
     yield from _records(project)
-    for root, name, pinned, received in _pages(
-        Trace.objects.filter(project=project), "root", "custom_name", "pinned", "received"
+    for root, name, pinned, received, gaps in _pages(
+        Trace.objects.filter(project=project), "root", "custom_name", "pinned", "received", "gaps"
     ):
-        yield BackupEntry(
-            "trace", {"root": root, "name": name and from_column(name), "pinned": pinned, "received": received}
-        )
+        fields = {"root": root, "name": name and from_column(name), "pinned": pinned, "received": received}
+        yield BackupEntry("trace", fields | ({"gaps": loads(gaps)} if gaps else {}))
     for values in _pages(Tombstone.objects.filter(project=project), *TOMBSTONE_FIELDS):
         yield BackupEntry("tombstone", dict(zip(TOMBSTONE_FIELDS, values, strict=True)))
     for kind, model, names in (
