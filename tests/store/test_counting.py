@@ -120,10 +120,12 @@ def test_wrappers_and_twins_count_once_in_any_order(project, scopes, data):
     [(trace, nodes)] = expected.values()
     calls = plain_count(scopes)
     assert trace.call_count == sum(is_llm for _, _, is_llm in calls)
+    counted = [node for node in nodes if node.usage and node.category != "embedder" and "restated" not in node.flags]
+    if not counted and scopes[0].category in ("llm", "agent") and scopes[0].tokens:  # only the root knows
+        calls, counted = [(scopes[0].tokens, CACHED if scopes[0].knows_cache else None, False)], nodes[:1]
     assert trace.usage.input_tokens == total(tokens for tokens, _, _ in calls)
     assert trace.usage.cache_read_tokens == total(cached for _, cached, _ in calls)
     assert trace.unmetered_call_count == trace.unpriced_call_count == sum(tokens is None for tokens, _, _ in calls)
-    counted = [node for node in nodes if node.usage and node.category != "embedder" and "restated" not in node.flags]
     assert trace.usage.estimated_cost_usd == pytest.approx(total(node.usage.estimated_cost_usd for node in counted))
     assert outcome(project, data.draw(deliveries(lines))) == expected
     assert outcome(project, [[line] for line in data.draw(st.permutations(lines))]) == expected
@@ -170,3 +172,21 @@ def test_deleting_a_trace_deletes_its_replies(api):
     assert Reply.objects.count() == 1
     api.http.delete(f"/api/v1/traces/{trace}")
     assert not Reply.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("stated", "own", "expected"),
+    [
+        ({"prompt_tokens": 4000}, {}, [4000, None, 0.01, 0]),
+        ({"prompt_tokens": 4000, "cost": 2}, {"prompt_tokens": 400}, [400, 2, None, 0]),
+        ({"prompt_tokens": 4000}, {"prompt_tokens": 400}, [400, None, 0.001, 1]),
+        ({"prompt_tokens": 4000, "cost": 2}, {"prompt_tokens": 400, "cost": 1}, [400, 1, None, 1]),
+    ],
+)
+def test_the_root_fills_the_gaps_that_all_of_its_calls_leave(api, stated, own, expected):
+    api.upload([end("run", 9, category="agent", data={"model": "gpt-4o", "usage": stated})])
+    api.upload([end("bare", 1, "run", category="llm")])
+    trace = api.trace(api.load([end("call", 2, "run", category="llm", data={"model": "gpt-4o", "usage": own})]))
+    amounts = [trace["usage"][name] for name in ("input_tokens", "cost_usd", "estimated_cost_usd")]
+    assert [*amounts, trace["unpriced_call_count"]] == expected
+    assert (trace["call_count"], trace["models"]) == (2, ["gpt-4o"])

@@ -2,7 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
 
 import zstandard
 from msgspec.structs import astuple
@@ -20,6 +22,8 @@ PACK_FROM = 2048
 PLAIN, PACKED, UNICODE = 0, 1, 2
 """How a body is stored. SQL can search a plain one: it is ASCII, with no escaped letters."""
 
+_NODES_AT_ONCE = 1000
+
 NODE_FIELDS = Node.__struct_fields__
 NODE_COLUMNS = sql.columns(NODE_FIELDS, "n")
 SUMMARY_FIELDS = TraceSummary.__struct_fields__
@@ -31,14 +35,13 @@ _SUMMARY_JSON = {
     name: SUMMARY_FIELDS.index(name)
     for name in (
         *("gaps", "model_names", "run_facts", "amount_counts", "model_counts", "properties", "offers"),
-        *("checkpoint", "ancestry_ids"),
+        *("statement", "replaced", "checkpoint", "ancestry_ids"),
     )
 }
 """The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
 _SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)
 _INSERT_RECORDS = sql.insertion("traces_record", ("project_id", *_RECORD_FIELDS))
-_SAVE_NODES = sql.insertion("traces_node", ("project_id", *NODE_FIELDS), keeping=("id", "project_id", "key"))
 _SAVE_SUMMARIES = sql.insertion("traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id"))
 _SAVE_FIGURES = sql.insertion(
     "traces_trace",
@@ -139,12 +142,22 @@ def load_nodes(project_id: int, keys: Collection[str]) -> list[Node]:
     return select_nodes("n.project_id = ? AND n.key IN ?*", project_id, list(keys)) if keys else []
 
 
-def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
-    def row(node: Node) -> sql.Row:
-        values = _with_json(astuple(node), _NODE_JSON)
-        return (project_id, *(values if is_storable(_free_text(node)) else _escaped(values)))
+@lru_cache(maxsize=256)
+def _node_insertion(given: tuple[str, ...]) -> str:
+    return sql.insertion("traces_node", ("project_id", *NODE_FIELDS), keeping=("id", "project_id", "key"), given=given)
 
-    sql.with_rows(_SAVE_NODES, map(row, nodes))
+
+def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
+    """Most columns are empty in most nodes, and sending a null costs as much as sending a value."""
+    for chunk in sql.chunks(nodes, _NODES_AT_ONCE):
+        rows: Iterable[Sequence[object]] = map(astuple, chunk)
+        if not is_storable("".join(map(_free_text, chunk))):
+            rows = map(_escaped, rows)
+        table = dict(zip(NODE_FIELDS, zip(*rows, strict=True), strict=True))
+        table = {name: column for name, column in table.items() if column.count(None) < len(chunk)}
+        for name in table.keys() & _NODE_JSON:
+            table[name] = tuple(None if value is None else _as_json(value) for value in table[name])
+        sql.with_rows(_node_insertion(("project_id", *table)), zip(repeat(project_id), *table.values()))
 
 
 def delete_nodes(where: str, *values: object) -> None:

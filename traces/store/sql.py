@@ -73,9 +73,14 @@ def with_rows(statement: str, rows: Iterable[Sequence[object]], *values: object)
     return found
 
 
-def insertion(table: str, names: Sequence[str], keeping: Collection[str] | None = None) -> str:
-    """An INSERT for `with_rows`. With `keeping`, a row whose id is taken is overwritten but for those columns."""
-    statement = f"INSERT INTO {table} ({columns(names)}) VALUES ??"
+def insertion(
+    table: str, names: Sequence[str], keeping: Collection[str] | None = None, given: Sequence[str] = ()
+) -> str:
+    """An INSERT for `with_rows`. With `keeping`, a row whose id is taken is overwritten but for those columns.
+
+    With `given`, rows have only those columns, and the rest of `names` become null.
+    """
+    statement = f"INSERT INTO {table} ({columns(given or names)}) VALUES ??"
     if keeping is None:
         return statement
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in names if name not in keeping)

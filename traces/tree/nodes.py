@@ -5,7 +5,7 @@ from typing import Any, Final, Literal
 from msgspec import Struct, field
 
 from traces.tree.times import Nanoseconds
-from traces.tree.usage import AMOUNTS, Usage, amounts_of
+from traces.tree.usage import Usage, amounts_of
 
 Json = Any
 Kind = Literal["scope", "mark", "message"]
@@ -185,8 +185,11 @@ class Node(Struct, gc=False):
         return self.kind == "scope" and (self.category == "llm" or (self.states_usage and self.category != "embedder"))
 
     def set_usage(self, usage: Usage) -> None:
-        for name, amount in zip(AMOUNTS, amounts_of(usage), strict=True):
-            setattr(self, name, amount)
+        self.input_tokens, self.output_tokens = usage.input_tokens, usage.output_tokens
+        self.cached_tokens, self.reasoning_tokens = usage.cached_tokens, usage.reasoning_tokens
+        self.cache_read_tokens, self.cache_write_tokens = usage.cache_read_tokens, usage.cache_write_tokens
+        self.cache_write_1h_tokens = usage.cache_write_1h_tokens
+        self.cost_usd, self.estimated_cost_usd = usage.cost_usd, usage.estimated_cost_usd
 
 
 class Payload(Struct, kw_only=True):

@@ -9,6 +9,7 @@ _USAGE_NAMES = ("usage", "usageMetadata", "usage_metadata", "token_usage", "toke
 _ENVELOPES = ("response", "result", "meta", "response_metadata", "llm_output", "llmOutput")
 """A stream's last event, Cloudflare, Cohere, and LangChain's message and result."""
 _RELAYS_LANGCHAIN = "__nemo_relay_integrations_langchain_model_response"
+_WRAPPERS = frozenset((*_ENVELOPES, _RELAYS_LANGCHAIN, "generations"))
 
 
 def _at(value: Json, *path: str | int) -> Json:
@@ -24,6 +25,8 @@ def _bodies(response: Json) -> list[dict[str, Json]]:
     """The response, and what it wraps, nearest to the provider first."""
     if type(response) is not dict:
         return []
+    if _WRAPPERS.isdisjoint(response):
+        return [response]
     if _RELAYS_LANGCHAIN in response or "generations" in response:
         message = _at(response, _RELAYS_LANGCHAIN, "messages", -1, "data")
         outer = [message or _at(response, "generations", 0, 0, "message", "kwargs"), response]
@@ -67,10 +70,10 @@ def _annotated_usage(annotation: Json) -> Usage:
     return usage_in(said | {"thoughts_tokens": _at(api, "thoughts_tokens")})
 
 
-def call_usage(response: Json, annotation: Json = None) -> Usage | None:
+def _usage(bodies: list[dict[str, Json]], annotation: Json) -> Usage | None:
     """The provider's own counts come first, so Relay's `annotated_response` changes nothing but fills gaps."""
     found = []
-    for body in _bodies(response):
+    for body in bodies:
         found += [_stated_in(body, name) for name in _USAGE_NAMES if name in body]
         if "billed_units" in body:
             found.append(usage_in(body["billed_units"]))
@@ -84,10 +87,14 @@ def call_usage(response: Json, annotation: Json = None) -> Usage | None:
     return usage if usage.known else None
 
 
-def _first_text(bodies: list[Json], *names: str) -> str | None:
+def call_usage(response: Json, annotation: Json = None) -> Usage | None:
+    return _usage(_bodies(response), annotation)
+
+
+def _first_text(bodies: list[dict[str, Json]], *names: str) -> str | None:
     for body in bodies:
         for name in names:
-            if text := text_at(body, name):
+            if name in body and (text := text_at(body, name)):
                 return text
     return None
 
@@ -95,14 +102,15 @@ def _first_text(bodies: list[Json], *names: str) -> str | None:
 def read_reply(facts: Facts, response: Json, profile: Json = None) -> None:
     """Give `facts` what a call's response says, with Relay's `category_profile` if there is one."""
     annotation, bodies = _at(profile, "annotated_response"), _bodies(response)
-    facts.usage = call_usage(response, annotation)
+    facts.usage = _usage(bodies, annotation)
     facts.model = (
         text_at(annotation, "model")
         or text_at(profile, "model_name")
         or _first_text(bodies, "model", "modelVersion", "model_version", "model_name")
     )
-    facts.response_id = _first_text([*bodies, annotation], "id", "responseId", "response_id")
-    facts.provider = "ollama" if any("eval_count" in body for body in bodies) else None
+    facts.response_id = _first_text(bodies, "id", "responseId", "response_id") or text_at(annotation, "id")
+    if bodies and "eval_count" in bodies[-1]:
+        facts.provider = "ollama"
 
 
 def read_stated_usage(facts: Facts, output: Json, profile: Json) -> None:
@@ -112,7 +120,7 @@ def read_stated_usage(facts: Facts, output: Json, profile: Json) -> None:
     response of a call that stands beside it.
     """
     is_own = facts.category == "embedder" or (facts.category == "agent" and _at(output, "usage") is not None)
-    if is_own or (profile and _at(profile, "annotated_response")):
+    if is_own or (type(profile) is dict and "annotated_response" in profile):
         read_reply(facts, output if is_own else None, profile)
         if facts.usage is None and facts.category != "embedder":
             facts.model = facts.response_id = None

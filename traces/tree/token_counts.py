@@ -36,6 +36,9 @@ _WITHIN_DETAILS: Final = {
 """What an object of details can hold. Details are parts of a count, and so never stand beside it."""
 _DETAILS: Final = ("details", "cachecreation")
 _DEEPEST: Final = 2
+_LONGEST_NAME: Final = 100
+_WHOLES: Final = frozenset(("prompt", "input", "output", "total"))
+_COST_NAMES: Final = frozenset(("cost_usd", "cost", "cost_in_usd_ticks"))
 _DOLLARS_IN_A_TICK: Final = 1e-10
 
 
@@ -60,11 +63,11 @@ def _collect(said: dict[str, Json], counts: dict[str, int], depth: int = 0) -> N
             if depth < _DEEPEST and _plain(name).endswith(_DETAILS):
                 _collect(value, counts, depth + 1)
             continue
-        role = _role(name[:100])
+        role = _role(name) if len(name) < _LONGEST_NAME else None
         if role and depth:
             role = _WITHIN_DETAILS.get(role)
-        if role and (count := as_tokens(value)) is not None:
-            counts[role] = max(count, counts.get(role, 0))
+        if role and (count := as_tokens(value)) is not None and count >= counts.get(role, 0):
+            counts[role] = count
 
 
 def _most(counts: dict[str, int], *roles: str) -> int | None:
@@ -84,6 +87,8 @@ def _bedrocks_hour(details: Json) -> int | None:
 
 
 def _cost(said: dict[str, Json]) -> float | None:
+    if _COST_NAMES.isdisjoint(said):
+        return None
     cost = as_dollars(said.get("cost_usd"))
     if cost is None:
         cost = as_dollars(said.get("cost"))
@@ -104,7 +109,7 @@ def usage_in(said: Json, *, cache_beside: bool | None = None, reasoning_beside: 
     _collect(said, counts)
     tokens_in = _plus(counts.get("prompt", counts.get("input")), counts.get("more input"))
     tokens_out = _plus(counts.get("output"), counts.get("more output"))
-    if counts.keys() <= {"prompt", "input", "output", "total"}:
+    if counts.keys() <= _WHOLES:
         return Usage(tokens_in, tokens_out, cost_usd=_cost(said))
 
     read = _most(counts, "cached", "read", "read beside")

@@ -11,6 +11,7 @@ from traces.tree.nodes import Json
 _RELAY_WRAPPER: Final = "nemo.relay.tool_result@1"
 _CODE_NAMES: Final = ("exit_code", "exitCode", "returncode", "return_code", "returnCode", "exit_status")
 _HOLDERS: Final = ("metadata", "outcome")
+_SIGNS: Final = frozenset((*_CODE_NAMES, *_HOLDERS, "schema", "is_error", "isError"))
 _NUMBER = r"(-?\d{1,10})"
 _HEADER = re.compile(
     rf"""(?:(?:Command|Chunk\ ID|Wall\ time):[^\n]*\n){{0,3}}
@@ -74,6 +75,8 @@ def exit_code(result: Json) -> int | None:
 
 def failure_in(output: Json) -> str | None:
     """Why a tool failed, if its output itself says so: by an exit code other than 0, or by a wrapper's flag."""
+    if type(output) is dict and _SIGNS.isdisjoint(output):
+        return None
     if code := exit_code(unwrapped(output)[0]):
         return f"Exit code {code}"
     is_flagged = type(output) is dict and (output.get("is_error") is True or output.get("isError") is True)

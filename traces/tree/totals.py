@@ -3,8 +3,10 @@
 from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from traces.tree.nodes import Flag, Node
+from traces.tree.nodes import Flag, Json, Node
+from traces.tree.statement import Statement, gaps_filled
 from traces.tree.times import Nanoseconds
 from traces.tree.usage import AMOUNTS, COST_DIGITS, Usage, amounts_of
 
@@ -17,11 +19,6 @@ _COUNTS: Final = (
 
 def _times(node: Node) -> list[Nanoseconds]:
     return [] if node.flags & Flag.COPIED else [time for time in (node.start, node.end) if time is not None]
-
-
-def _settled_model(node: Node) -> str | None:
-    """An open call names the model that was asked for, which may not be the one that answers."""
-    return node.model if node.status != "open" and not node.flags & Flag.RESTATED and node.is_report else None
 
 
 def _rounded(dollars: float | None) -> float | None:
@@ -60,10 +57,29 @@ class Totals(Struct, gc=False):
     """
     model_counts: dict[str, int] = {}
     """The same for each of `model_names`."""
+    statement: Statement | None = None
+    replaced: dict[str, Json] | None = None
+    """What the nodes add up to, for the fields above that show the statement."""
 
     @property
     def usage(self) -> Usage:
         return Usage(*(_rounded(each) if type(each) is float else each for each in amounts_of(self)))  # type: ignore[arg-type]
+
+    def _withdraw_statement(self) -> None:
+        for name, summed in (self.replaced or {}).items():
+            setattr(self, name, summed)
+        self.replaced = None
+
+    def _apply_statement(self) -> None:
+        if self.statement and (filled := gaps_filled(self.usage, self.model_names, self.statement)):
+            self.replaced = {name: getattr(self, name) for name in filled}
+            for name, stated in filled.items():
+                setattr(self, name, stated)
+
+    def set_statement(self, statement: Statement | None) -> None:
+        self._withdraw_statement()
+        self.statement = statement
+        self._apply_statement()
 
     def _cover(self, time: Nanoseconds | None) -> None:
         if time is not None:
@@ -87,6 +103,19 @@ class Totals(Struct, gc=False):
                 self.model_names = sorted(name for name in counts if counts[name])[:MOST_MODELS]
                 self.model_counts = {name: counts[name] for name in self.model_names}
 
+    def _count_report(self, node: Node, sign: int) -> None:
+        self._withdraw_statement()
+        if node.model and node.status != "open":  # an open call names the model that was asked for
+            self._add_model(node.model, sign)
+        if not node.flags & Flag.COPIED:
+            self.call_count += sign * (node.category == "llm")
+            self.unpriced_call_count += sign * (node.cost_usd is None and node.estimated_cost_usd is None)
+            self.unmetered_call_count += sign * (node.input_tokens is None and node.output_tokens is None)
+            for place, amount in enumerate(amounts_of(node)):
+                if amount is not None:
+                    self._add_amount(place, sign * amount, sign)
+        self._apply_statement()
+
     def _count(self, node: Node, sign: int) -> None:
         self.node_count += sign
         if node.kind != "scope":
@@ -94,22 +123,14 @@ class Totals(Struct, gc=False):
             return
         if node.status == "open":
             self.open_count += sign
-        if node.model and (model := _settled_model(node)):
-            self._add_model(model, sign)
-        if node.flags & Flag.COPIED:
-            return
-        failed = sign * (node.status == "error")
-        self.error_count += failed
-        if node.category == "tool":
-            self.tool_count += sign
-            self.tool_error_count += failed
         if node.is_report and not node.flags & Flag.RESTATED:
-            self.call_count += sign * (node.category == "llm")
-            self.unpriced_call_count += sign * (node.cost_usd is None and node.estimated_cost_usd is None)
-            self.unmetered_call_count += sign * (node.input_tokens is None and node.output_tokens is None)
-            for place, amount in enumerate(amounts_of(node)):
-                if amount is not None:
-                    self._add_amount(place, sign * amount, sign)
+            self._count_report(node, sign)
+        if not node.flags & Flag.COPIED:
+            failed = sign * (node.status == "error")
+            self.error_count += failed
+            if node.category == "tool":
+                self.tool_count += sign
+                self.tool_error_count += failed
 
     def add(self, node: Node) -> None:
         self._count(node, 1)
@@ -132,11 +153,15 @@ class Totals(Struct, gc=False):
         return True
 
     def clear_figures(self) -> None:
-        nothing = Totals()
+        nothing = Totals(statement=self.statement)
+        nothing._apply_statement()
         for name in Totals.__struct_fields__:
             setattr(self, name, getattr(nothing, name))
 
     def add_totals(self, other: "Totals") -> None:
+        if other.replaced:
+            other = replace(other, **other.replaced)
+        self._withdraw_statement()
         for name in _COUNTS:
             if count := getattr(other, name):
                 setattr(self, name, getattr(self, name) + count)
@@ -147,3 +172,4 @@ class Totals(Struct, gc=False):
                 self._add_amount(place, getattr(other, AMOUNTS[place]), count)
         for model, count in other.model_counts.items():
             self._add_model(model, count)
+        self._apply_statement()

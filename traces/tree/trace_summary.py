@@ -8,6 +8,7 @@ from traces.tree.nodes import UNTIMED, Json, Node, Properties, Status
 from traces.tree.offers import AGENT, FALLBACK_AGENT, SESSION, Offers, offered, offered_properties, take_earlier
 from traces.tree.outcomes import OUTCOMES, Outcome
 from traces.tree.properties import within_limit
+from traces.tree.statement import statement_of
 from traces.tree.times import Nanoseconds
 from traces.tree.totals import Totals
 from traces.tree.usage import AMOUNTS, Usage, as_dollars, as_tokens
@@ -112,6 +113,7 @@ class TraceSummary(Totals, gc=False):
         self.root_start, self.root_end, self.at = root.start, root.end, root.at
         self.session = root.session or offered(self.offers, SESSION) or (root.parent_key if root.anchor else None)
         self.properties = within_limit(offered_properties(self.offers) | (root.properties or {})) or None
+        self.set_statement(statement_of(root))
         self.run_facts = run_facts = root.run_facts
         self.agent = text_at(run_facts, "agent") or (root.name if root.category == "agent" else None)
         self.agent = self.agent or offered(self.offers, AGENT) or offered(self.offers, FALLBACK_AGENT)
