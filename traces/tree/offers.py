@@ -4,6 +4,9 @@ The earliest offer of each holds, and of two at one time the lesser, so the orde
 Records make offers, and not nodes, because a record never changes.
 """
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import Final
 
 from traces.tree.conventions import text_at
@@ -21,7 +24,13 @@ _PROPERTY: Final = "."
 _LONGEST_AGENT: Final = 500
 
 
-def offers_in(facts: Facts) -> Offers:
+def _time(facts: Facts) -> int:
+    if facts.start is not None:
+        return facts.start
+    return next((time for time in (facts.at, facts.end) if time is not None), UNTIMED)
+
+
+def _offers(facts: Facts) -> Offers:
     values: dict[str, Json] = {}
     if facts.session:
         values[SESSION] = session_id(facts.session)
@@ -31,8 +40,14 @@ def offers_in(facts: Facts) -> Offers:
         values[FALLBACK_AGENT] = facts.fallback_agent[:_LONGEST_AGENT]
     if facts.properties:
         values.update((_PROPERTY + name, value) for name, value in properties_of(facts.properties).items())
-    time = next((time for time in (facts.start, facts.at, facts.end) if time is not None), UNTIMED)
+    time = _time(facts)
     return {name: [time, value] for name, value in values.items()}
+
+
+def offers_in(claims: Iterable[Facts]) -> Iterator[Offers]:
+    """Of the records of one trace. Its spans mostly say the same, and then only the earliest is read."""
+    for _, alike in groupby(claims, attrgetter("session", "run_facts", "fallback_agent", "properties")):
+        yield _offers(min(alike, key=_time))
 
 
 def take_earlier(held: Offers, offers: Offers) -> bool:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from traces.store import rows, sql
 from traces.store.commit import Commit
 from traces.tree.nodes import Facts, Node
-from traces.tree.offers import Offers
 
 
 class Draft:
@@ -24,7 +23,8 @@ class Draft:
         self.before: dict[str, Node] = {}
         """The stored state of each stored node that is being changed."""
         self.prompts: list[tuple[str, Node]] = []
-        self.offers: list[tuple[Offers, Node]] = []
+        self.offers: list[tuple[Facts, Node]] = []
+        """The records that offer their traces something."""
         self.origins: list[tuple[int, Node]] = []
         self.described: list[tuple[Facts, Node]] = []
         """The nodes that have properties for the case that they are roots."""

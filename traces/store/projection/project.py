@@ -15,7 +15,6 @@ from traces.store.projection.orphans import place_orphans
 from traces.store.projection.saving import DraftSaver
 from traces.tree.fold import fold_facts, make_node
 from traces.tree.nodes import Flag, Node
-from traces.tree.offers import offers_in
 from traces.tree.properties import properties_of
 from traces.tree.trace_summary import TraceSummary
 
@@ -82,7 +81,7 @@ def _fold(draft: Draft, records: Mapping[str, list[Record] | NodeClaims], *, may
         if node.kind == "scope" or node.group:  # any other could be an orphan, and move to another trace
             for claim in claims:
                 if claim.session or claim.run_facts or claim.fallback_agent or claim.properties:
-                    draft.offers.append((offers_in(claim), node))
+                    draft.offers.append((claim, node))
     return broken
 
 

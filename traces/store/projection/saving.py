@@ -6,7 +6,8 @@ from django.db import connection
 
 from traces.store import rows, sql
 from traces.store.projection.draft import Draft
-from traces.tree.nodes import Node
+from traces.tree.nodes import Facts, Node
+from traces.tree.offers import offers_in
 from traces.tree.order import root_order
 from traces.tree.trace_summary import TraceSummary
 
@@ -31,6 +32,7 @@ class DraftSaver:
     def write(self, live_until: int) -> None:
         stored = self._merge()
         self._tally()
+        self._take_offers()
         rooted_anew = self._choose_roots(stored)
         self._save_nodes()
         remaining = [trace for trace in self.traces.values() if trace.node_count]
@@ -89,9 +91,15 @@ class DraftSaver:
             self._trace_of(node).add(node)
         for prompt, node in self.draft.prompts:
             self._trace_of(node).offer_prompt(prompt, node)
-        for offers, node in self.draft.offers:
-            if self._trace_of(node).take_offers(offers):
-                self.offered.add(self.draft.find(node.trace_id))
+
+    def _take_offers(self) -> None:
+        claims: defaultdict[int, list[Facts]] = defaultdict(list)
+        for claim, node in self.draft.offers:
+            claims[self.draft.find(node.trace_id)].append(claim)
+        for joined, own in claims.items():
+            for offers in offers_in(own):
+                if self.traces[joined].take_offers(offers):
+                    self.offered.add(joined)
 
     def _has_fallen(self, root: str) -> bool:
         """Whether a stored root may have lost its place to an unchanged node, of which a trace can have any number."""
