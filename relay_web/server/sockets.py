@@ -17,6 +17,7 @@ class Socket(WebSocketProtocol):  # type: ignore[misc]
     """
 
     application_queue: Inbox
+    maxMessagePayloadSize: int
     is_producer = False
     _piece = b""
 
@@ -50,6 +51,14 @@ class Socket(WebSocketProtocol):  # type: ignore[misc]
             self._pass_on(more=False)
         else:
             super().onMessageEnd()
+
+    def sendMessage(self, *args: Any, **kwargs: Any) -> None:
+        """The limit on a message's size is for what clients send. Autobahn would apply it to answers too."""
+        limit, self.maxMessagePayloadSize = self.maxMessagePayloadSize, 0
+        try:
+            super().sendMessage(*args, **kwargs)
+        finally:
+            self.maxMessagePayloadSize = limit
 
     def check_timeouts(self) -> None:
         if not self.is_producer:

@@ -4,7 +4,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.support.events import jsonl, mark, start
+from tests.support.events import jsonl, key, mark, start
 
 
 def ask(socket, update=None):
@@ -53,3 +53,17 @@ def test_a_deleted_trace_or_a_bad_question_closes_the_socket_with_its_reason(ser
         with pytest.raises(ConnectionClosed) as closed:
             answer(socket)
     assert closed.value.rcvd.code == code
+
+
+def test_a_long_session_gets_a_large_answer_and_then_only_the_turns_that_changed(server):
+    turns = [start(f"{number} {'long ' * 400}", number, "session") for number in range(400)]
+    server.api.upload(turns)
+    with connect(f"{server.ws_url}/ws/view?session={key('session')}", proxy=None, max_size=None) as socket:
+        ask(socket)
+        text = socket.recv(timeout=30)
+        assert len(text) > 2**20
+        ask(socket, json.loads(text))
+        server.api.upload([start("between", 1.5, "session")])
+        overview = answer(socket)["overview"]
+    assert [trace["name"] for trace in overview["traces"]] == ["between"]
+    assert (overview["places"], overview["trace_count"]) == ([2], 401)

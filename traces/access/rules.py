@@ -1,7 +1,7 @@
 """What a request may do. The gate asks here before a body is read, and each view asks again."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -19,6 +19,7 @@ from traces.models import Project
 from traces.models.access import Member, Token
 from traces.store import shares, subjects
 from traces.store.subjects import NotFound, Subject
+from traces.tree.trace_summary import TraceSummary
 
 DEFAULT_PROJECT = "default"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -160,14 +161,14 @@ class Access:
         tokens.note_use(token)
         return Grant(project.pk, project.name, token.name)
 
-    def subject(self, query: Mapping[str, str]) -> Subject:
+    def subject(self, query: Mapping[str, str], known: Iterable[TraceSummary] = ()) -> Subject:
         """What `trace=`, `session=` (with an optional `project=`) or `share=` names."""
         if "share" in query:
             return shares.subject(query["share"])
         projects = self.projects(Need.READ)
         if "session" in query:
             named = [project for project in projects if query.get("project") in (None, project.name)]
-            return subjects.session_subject(named, query["session"])
+            return subjects.session_subject(named, query["session"], known)
         return subjects.trace_subject(projects, query.get("trace", ""))
 
     def require(self, rule: Rule, method: str, query: Mapping[str, str]) -> None:

@@ -1,12 +1,12 @@
 """The tree as the browser gets it: pages of columns, in the order in which nodes last changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 
 from django.conf import settings
 
 from traces.api import present, shapes
-from traces.store import reading, subjects
+from traces.store import reading, shares, subjects
 from traces.store.subjects import NotFound, Subject
 from traces.tree.nodes import UNTIMED, Node, flag_names
 from traces.tree.trace_summary import TraceSummary
@@ -51,17 +51,25 @@ def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
     )
 
 
-def overview(subject: Subject) -> shapes.Overview:
+def overview(subject: Subject, after: int, settled: Container[int]) -> shapes.Overview:
     def neighbour(trace: TraceSummary | None) -> shapes.Neighbour | None:
         return None if trace is None else shapes.Neighbour(subject.address(trace.root), trace.name, trace.prompt)
 
     previous, following = subjects.neighbours(subject.traces[0]) if subject.kind == "trace" else (None, None)
-    traces = [present.trace(subject.project, trace) for trace in subject.traces]
+    news = {
+        place: trace
+        for place, trace in enumerate(subject.traces)
+        if subject.kind != "session" or trace.version > after or (trace.open_count and trace.id not in settled)
+    }
+    shared = shares.shared_traces([subject.project])
+    traces = [present.trace(subject.project, trace, shared) for trace in news.values()]
     if subject.kind == "share":
         for trace in traces:
             trace.session, trace.project, trace.pinned = None, "", False
     return shapes.Overview(
         traces=traces,
+        places=list(news),
+        trace_count=len(subject.traces),
         node_count=subject.node_count,
         previous=neighbour(previous),
         next=neighbour(following),
@@ -78,12 +86,21 @@ def _lineage(subject: Subject, nodes: list[Node], wanted: str | None) -> list[No
     return [node for node in reading.ancestors(subject, lacking) if node.id not in have]
 
 
-def update(subject: Subject, after: int, limit: int, node: str | None = None) -> shapes.Update:
-    """Call within the snapshot in which the subject was read."""
+def update(
+    subject: Subject, after: int, limit: int, node: str | None = None, settled: Container[int] = ()
+) -> shapes.Update:
+    """Call within the snapshot in which the subject was read.
+
+    An open trace can fall silent without a write, so it is sent again unless the page has its status: is `settled`.
+    """
     nodes, cursor, more = reading.changed_after(subject, after, limit)
     if more and not after:
         nodes = _lineage(subject, nodes, node) + nodes
     origin = next((trace.start for trace in subject.traces if trace.start is not None), 0)
     return shapes.Update(
-        epoch=subject.epoch, cursor=cursor, more=more, nodes=columns(nodes, origin), overview=overview(subject)
+        epoch=subject.epoch,
+        cursor=cursor,
+        more=more,
+        nodes=columns(nodes, origin),
+        overview=overview(subject, after, settled),
     )

@@ -19,6 +19,7 @@ from traces.live.wakeups import wakeups
 from traces.store import sql
 from traces.store.subjects import NotFound, as_stored
 from traces.store.threads import DatabaseThreads
+from traces.tree.trace_summary import TraceSummary
 
 POLL_SECONDS = 1.0
 HEARTBEAT_SECONDS = 10.0
@@ -101,20 +102,25 @@ class Viewer(AsyncWebsocketConsumer):
 class SubjectViewer(Viewer):
     """Follows a trace, a session or a share."""
 
-    statuses: list[str] | None = None
+    known: tuple[TraceSummary, ...] = ()
+    """The traces as of the last look."""
+    statuses: frozenset[tuple[int, str]] = frozenset()
+    """Each trace's id and status, as of the last answer."""
 
     def look(self, question: dict[str, Any], overdue: bool) -> object | None:
-        subject = self.access.subject(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))))
+        subject = self.access.subject(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))), self.known)
+        self.known = subject.traces
         self.project_ids.add(subject.project.pk)
-        after = int(question.get("after", 0))
+        after, now = int(question.get("after", 0)), time.time_ns()
         # A trace falls silent, and a session loses a trace, without a write to any that is left.
-        statuses: list[str] = [trace.status(time.time_ns()) for trace in subject.traces]
+        statuses = frozenset((trace.id, trace.status(now)) for trace in subject.traces)
         if subject.epoch != question.get("epoch", subject.epoch):
             after = max(after, subject.version)  # the page starts over: it needs the epoch, not the nodes
         elif subject.version <= after and statuses == self.statuses and not overdue:
             return None
+        settled = {trace_id for trace_id, _ in statuses & self.statuses}
         self.statuses = statuses
-        return updates.update(subject, after, NODES_PER_UPDATE)
+        return updates.update(subject, after, NODES_PER_UPDATE, settled=settled)
 
 
 class ListViewer(Viewer):

@@ -112,11 +112,20 @@ def trace_subject(projects: Iterable[Project], trace_id: str) -> Subject:
     return Subject("trace", project, (_answering_for(project, key),))
 
 
-def session_subject(projects: Iterable[Project], session: str) -> Subject:
-    """The session in the first of `projects` that has it."""
+def _turns(project: Project, session: str, known: Iterable[TraceSummary]) -> list[TraceSummary]:
+    statement = "SELECT id, version FROM traces_trace WHERE session = ? AND project_id = ? ORDER BY at, id"
+    held = {(trace.id, trace.version): trace for trace in known}
+    with sql.snapshot():
+        states = sql.run(statement, session, project.pk)
+        fresh = rows.load_summaries([state[0] for state in states if state not in held])
+    held.update(((trace.id, trace.version), trace) for trace in fresh)
+    return [held[state] for state in states if state in held]
+
+
+def session_subject(projects: Iterable[Project], session: str, known: Iterable[TraceSummary] = ()) -> Subject:
+    """The session in the first of `projects` that has it. Unchanged traces among `known` are not read again."""
     for project in projects if is_storable(session) else ():
-        where = "session = ? AND project_id = ? ORDER BY at, id"
-        if traces := _up_to_date(partial(rows.select_summaries, where, session, project.pk)):
+        if traces := _up_to_date(partial(_turns, project, session, known)):
             return Subject("session", project, traces)
     raise NotFound("There is no such session.")
 

@@ -7,13 +7,17 @@ import { Feed } from "./feed";
 
 const [root, a, b] = nodesOf("root 0..9\n  a 1..2\n  b 3..4");
 
+function overview(node_count: number, ids: string[] = [], places: number[] = [], trace_count = ids.length): Overview {
+  return { node_count, traces: ids.map((id) => ({ id })), places, trace_count } as Overview;
+}
+
 function update(nodes: TestNode[], cursor: number, count: number, rest: Partial<Update> = {}): Update {
   return {
     epoch: "1",
     cursor,
     more: false,
     nodes: pageOf(nodes),
-    overview: { node_count: count } as Overview,
+    overview: overview(count),
     ...rest,
   };
 }
@@ -40,7 +44,7 @@ async function started(...answers: Update[]) {
   feed.run(null);
   const watching = await vi.waitUntil(() => watcher, 20_000);
   watching.ask();
-  return { asked, shown, watcher: watching };
+  return { feed, asked, shown, watcher: watching };
 }
 
 test("the first page is shown at once, and watching starts where loading ended", async () => {
@@ -67,4 +71,17 @@ test("a node that has gone is noticed by the count", async () => {
   const { shown, watcher } = await started(update([root, a, b], 3, 3), update([root, b], 4, 2));
   await watcher.answer(update([], 4, 2));
   expect(shown).toEqual(["root,a,b", "root,b"]);
+});
+
+test("a session's changed traces take their places, and one that has gone reloads", async () => {
+  const { feed, watcher } = await started(
+    update([root], 1, 1, { overview: overview(1, ["a", "c"]) }),
+    update([root], 3, 1, { overview: overview(1, ["b", "d"]) }),
+  );
+  const ids = () => feed.get().overview?.traces.map(({ id }) => id);
+  await watcher.answer(update([], 2, 1, { overview: overview(1, ["b", "c"], [1, 2], 3) }));
+  expect(ids()).toEqual(["a", "b", "c"]);
+  watcher.ask();
+  await watcher.answer(update([], 3, 1, { overview: overview(1, ["d"], [1], 2) }));
+  expect(ids()).toEqual(["b", "d"]);
 });

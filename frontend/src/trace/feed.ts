@@ -25,9 +25,21 @@ export interface FeedState {
 
 const pause = (ms: number) => new Promise((resume) => setTimeout(resume, ms));
 
+/** The traces that were held, with the changed ones in their places. Null if one has gone: updates never tell of that. */
+function withChanges(held: Trace[], { traces, places, trace_count }: Overview): Trace[] | null {
+  if (traces.length === trace_count) return traces;
+  const changed = new Set(traces.map(({ id }) => id));
+  const kept = held.filter(({ id }) => !changed.has(id));
+  if (kept.length + traces.length !== trace_count) return null;
+  const byPlace = new Map(places.map((place, at) => [place, traces[at]]));
+  let next = 0;
+  return Array.from({ length: trace_count }, (_, place) => byPlace.get(place) ?? kept[next++]);
+}
+
 export class Feed extends Store<FeedState> {
   /** The tree that pages go into. After a merge it is a new one, and the old one stays on show until it is whole. */
   private tree: Tree;
+  private traces: Trace[] = [];
   private cursor = 0;
   private epoch = "";
 
@@ -75,9 +87,8 @@ export class Feed extends Store<FeedState> {
   replaceTrace = (trace: Trace): void => {
     const { overview } = this.get();
     if (!overview) return;
-    this.publish({
-      overview: { ...overview, traces: overview.traces.map((old) => (old.id === trace.id ? trace : old)) },
-    });
+    this.traces = this.traces.map((old) => (old.id === trace.id ? trace : old));
+    this.publish({ overview: { ...overview, traces: this.traces } });
   };
 
   /** Ask for pages until the tree is whole. A refusal ends the feed. */
@@ -105,7 +116,9 @@ export class Feed extends Store<FeedState> {
   /** Returns whether the tree is now whole. */
   private take(update: Update): boolean {
     const fromScratch = this.cursor === 0;
-    if (!fromScratch && update.epoch !== this.epoch) return this.startOver();
+    const traces = withChanges(this.traces, update.overview);
+    if (!traces || (!fromScratch && update.epoch !== this.epoch)) return this.startOver();
+    this.traces = traces;
     this.tree.apply(update.nodes);
     this.cursor = update.cursor;
     this.epoch = update.epoch;
@@ -115,7 +128,13 @@ export class Feed extends Store<FeedState> {
     if (whole && onShow && !fromScratch && this.tree.count !== update.overview.node_count) return this.startOver();
     if (whole || onShow) {
       const { tree, cursor, epoch } = this;
-      this.publish({ tree, cursor, epoch, overview: update.overview, complete: whole || this.get().complete });
+      this.publish({
+        tree,
+        cursor,
+        epoch,
+        overview: { ...update.overview, traces },
+        complete: whole || this.get().complete,
+      });
     }
     return whole;
   }
