@@ -9,7 +9,7 @@ from tests.support.events import end, key, mark, start
 TEXTS = ["nul \0 here", "half \ud83d an emoji", "line \u2028 and \x85", "", "\uffff0041", "100% ? ?* ?? %s"]
 DEEP = json.loads("[" * 300 + "]" * 300)
 VALUES = {"big": 2**70 + 1, "small": -(2**70), "deep": DEEP, **{text: text for text in TEXTS}}
-FORMATS = ["atof", "atif", "otlp", "markdown", "html"]
+FORMATS = ["atof", "atif", "otlp", "otlp-proto", "markdown", "html"]
 
 
 def events():
@@ -66,7 +66,7 @@ def test_every_export_holds_them(server, format_name):
     api = server.api
     trace_id = api.load(list(events()))
     exported = api.http.get(f"/api/v1/traces/{trace_id}/export/{format_name}")
-    assert (exported.status_code, str(2**70 + 1) in exported.content.decode()) == (200, True)
+    assert (exported.status_code, str(2**70 + 1) in exported.content.decode(errors="replace")) == (200, True)
     if format_name in FORMATS[:3]:
         api.http.delete(f"/api/v1/traces/{trace_id}")
         assert api.load(exported.content) == trace_id

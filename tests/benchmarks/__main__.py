@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.benchmarks.table import show
 
-PARTS = ["imports", "peer", "live", "senders", "browser", "queries", "conversation", "shapes", "upgrade"]
+PARTS = ["imports", "peer", "live", "senders", "browser", "queries", "conversation", "shapes", "upgrade", "bounded"]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)

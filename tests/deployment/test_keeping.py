@@ -3,13 +3,14 @@
 import itertools
 import os
 import stat
+import subprocess
 import sys
 import threading
 
 import psutil
 import pytest
 
-from tests.support.corpus import capture
+from tests.support.corpus import ROOT, capture
 from tests.support.events import end, jsonl, mark, start
 from tests.support.servers import wait_for
 
@@ -111,3 +112,12 @@ def test_a_full_disk_is_named_and_harms_nothing(sqlite_site, tmp_path):
 
     process.rlimit(psutil.RLIMIT_FSIZE, unlimited)
     assert server.api.trace(server.api.load(bulky("afterwards", 150)))["mark_count"] == 150
+
+
+def test_a_backup_that_is_stopped_leaves_no_draft(tmp_path):
+    stopped = """import pathlib, signal, sys
+from relay_web.saving import written_whole
+with written_whole(pathlib.Path(sys.argv[1]), None) as stream:
+    signal.raise_signal(signal.SIGTERM)"""
+    assert subprocess.run([sys.executable, "-c", stopped, tmp_path / "store.backup"], cwd=ROOT).returncode == 143
+    assert list(tmp_path.iterdir()) == []

@@ -5,14 +5,17 @@ import random
 
 import pytest
 from atif import Trajectory
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from tests.support import otlp
 from tests.support.corpus import capture, public
 from tests.support.events import end, key, mark, start
 from tests.support.exports import details, empty_store, export, marks
 from traces.formats.export import otlp as otlp_export
+from traces.formats.export import otlp_protobuf
 
 WAYS = [("atof", ""), ("atif", ""), ("otlp", ""), ("atif", "marks=tool"), ("otlp", "marks=tool")]
+WAYS += [("otlp-proto", ""), ("otlp-proto", "marks=tool")]
 SAME = ("key", "parent", "kind", "name", "start", "end", "status", "model", "role")
 
 
@@ -96,7 +99,27 @@ def test_captures_of_relay(api, scenario, name, version):
 
 
 def test_odd_values(api):
-    assert round_trips(api, odd_events()) == len(ODD_VALUES) + 3
+    assert round_trips(api, odd_events(), ways=WAYS[:-2]) == len(ODD_VALUES) + 3
+
+
+def test_odd_values_in_protobuf_where_a_name_cannot_have_half_a_pair(api):
+    trace = api.load(odd_events())
+    before, content = marks(api, trace), export(api, trace, "otlp-proto")
+    assert len(ExportTraceServiceRequest.FromString(content).resource_spans[0].scope_spans[0].spans) == 4
+    empty_store(api)
+    assert marks(api, api.load(content)) == [
+        each | {"name": each["name"].replace("\udc00", "\ufffd")} for each in before
+    ]
+
+
+def test_large_marks_become_spans_and_a_large_request_is_written_in_parts(api, monkeypatch):
+    monkeypatch.setattr(otlp_export, "EVENT_BYTES", 1500)
+    monkeypatch.setattr(otlp_protobuf, "_PART_BYTES", 2000)
+    request = ExportTraceServiceRequest.FromString(export(api, api.load(capture("marks")), "otlp-proto"))
+    spans = [span for part in request.resource_spans for span in part.scope_spans[0].spans]
+    assert len(request.resource_spans) > 1
+    assert 0 < sum(len(span.events) for span in spans) < 8
+    assert round_trips(api, capture("marks"), ways=[("otlp-proto", "")]) == 12
 
 
 def test_ties_keep_their_order_where_ids_do_not_tell_it(api):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import random
 import threading
 
 import pytest
@@ -9,8 +10,9 @@ from tests.support.events import end, key, mark, start
 from tests.support.exports import body, empty_store, export, marks
 from tests.support.servers import wait_for
 from traces.api.exports.views import from_own_thread
+from traces.formats.export import html
 
-FORMATS = ("atof", "atif", "otlp", "markdown", "html")
+FORMATS = ("atof", "atif", "otlp", "otlp-proto", "markdown", "html")
 INNER = [start("inner", 1, "outer"), mark("inside", 2, "inner", data="shown"), end("inner", 3, "outer")]
 OUTER = [
     start("outer", 0, data="SECRET input", metadata={"session_id": "SECRET-session"}) | {"name": "SECRET agent"},
@@ -41,7 +43,7 @@ def test_a_subtree_and_a_share_hold_nothing_from_outside(api, format_name):
     assert beyond.status_code == 404
 
 
-@pytest.mark.parametrize("format_name", ["atof", "atif", "otlp"])
+@pytest.mark.parametrize("format_name", ["atof", "atif", "otlp", "otlp-proto"])
 def test_a_session_is_exported_whole(api, format_name):
     ids = [trace["id"] for trace in api.upload(capture("two_runs"))["traces"]]
     content = page_export(api, f"session=session-7&format_name={format_name}")
@@ -55,7 +57,7 @@ def test_a_session_is_exported_whole(api, format_name):
     ("path", "status", "reason"),
     [
         ("pdf", 400, "no such format"),
-        ("atof?marks=tool", 400, "Only atif and otlp"),
+        ("atof?marks=tool", 400, "Only atif, otlp and"),
         ("atif?marks=span", 400, "marks"),
         ("markdown?node=nothing", 404, "no such node"),
     ],
@@ -93,18 +95,45 @@ def test_a_download_that_is_given_up_ends_on_the_thread_that_holds_its_snapshot(
         try:
             while True:
                 threads.append(threading.current_thread())
-                yield b"more"
+                yield b"more" * 1000
         finally:
             threads.append(threading.current_thread())
 
     async def give_up():
         stream = from_own_thread(chunks())
-        assert await anext(stream) == b"more"
+        assert (await anext(stream)).startswith(b"more")
         await stream.aclose()
 
     asyncio.run(give_up())
     wait_for(lambda: not threads[0].is_alive())
-    assert threads == [threads[0]] * 2
+    assert set(threads) == {threads[0]}
+
+
+def test_a_slow_download_holds_no_snapshot_and_a_failed_one_is_broken_off():
+    content, made = [random.Random(number).randbytes(100_000) for number in range(100)], threading.Event()
+
+    def chunks():
+        yield from content
+        made.set()
+        raise ValueError("at the very end")
+
+    async def read_late(got):
+        async for chunk in from_own_thread(chunks()):
+            assert made.wait(30)
+            got.append(chunk)
+
+    with pytest.raises(ValueError, match="at the very end"):
+        asyncio.run(read_late(got := []))
+    assert b"".join(got) == b"".join(content)
+
+
+def test_a_file_that_no_browser_opens_is_announced(api, monkeypatch):
+    trace = api.load([start("root", 0, data=random.Random(1).randbytes(50_000).hex())])
+    url = f"/api/v1/traces/{trace}/export/html"
+    monkeypatch.setattr(html, "LARGEST_BYTES", 150_000)
+    assert "X-Export-Warning" not in api.http.get(url)
+    monkeypatch.setattr(html, "LARGEST_BYTES", 100_000)
+    assert "too large for a browser" in api.http.get(url)["X-Export-Warning"]
 
 
 def test_the_otlp_export_can_be_posted_to_both_routes(server):

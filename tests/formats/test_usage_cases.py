@@ -48,7 +48,7 @@ def test_the_figures_are_right_and_come_back_from_each_export(api, case):
     trace_id = api.load(CASES / case)
     assert figures(api.trace(trace_id)) == RIGHT[case]
     named = tools(api, trace_id)
-    formats = ("atof", "atif", "otlp") if api.trace(trace_id)["start"] else ("atif",)
+    formats = ("atof", "atif", "otlp", "otlp-proto") if api.trace(trace_id)["start"] else ("atif",)
     exports = {name: export(api, trace_id, name) for name in formats}
     for name, content in exports.items():
         api.http.delete(f"/api/v1/traces/{trace_id}")

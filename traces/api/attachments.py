@@ -1,7 +1,7 @@
 """Images and audio that were imported with a trajectory."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.http import HttpResponse
@@ -12,8 +12,10 @@ from rest_framework.request import Request
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.formats.atif.attachments import media_type
 from traces.formats.atif.forms import ATTACHMENT
+from traces.formats.records import Record
 from traces.store import reading
-from traces.store.subjects import NotFound, Subject
+from traces.store.subjects import NotFound
+from traces.tree.nodes import Node
 
 _INERT = {"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "default-src 'none'; sandbox"}
 
@@ -34,10 +36,9 @@ class AttachmentView(SubjectView):
         raise NotFound("This file was not imported with the trajectory.")
 
 
-def embedded_attachments(subject: Subject) -> Iterator[tuple[str, str]]:
+def embedded_attachments(node: Node, records: Iterable[Record]) -> Iterator[tuple[str, str]]:
     """Each attachment as a data URL, by the name under which the page in an exported HTML file asks for it."""
-    for node, records in reading.with_records(subject, reading.in_tree_order(subject)):
-        for record in records:
-            if record.form == ATTACHMENT.name and (kind := media_type(record.body)):
-                url = f"data:{kind};base64,{b64encode(record.body).decode()}"
-                yield f"attachment?key={node.key}&path={record.slot}", url
+    for record in records:
+        if record.form == ATTACHMENT.name and (kind := media_type(record.body)):
+            url = f"data:{kind};base64,{b64encode(record.body).decode()}"
+            yield f"attachment?key={node.key}&path={record.slot}", url

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 
+import zstandard
+
 from traces.formats.forms import node_payload
 from traces.formats.jsontext import numbers_as_written
 from traces.formats.records import Record
@@ -134,13 +136,23 @@ def with_payloads(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, 
     return ((each, node_payload(records)) for each, records in with_records(subject, of))
 
 
-def with_payloads_as_written(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, Payload]]:
+def as_written(records: Sequence[Record]) -> Payload:
     """For a person to read and copy: each number keeps its digits."""
-    for each, records in with_records(subject, of):
-        with numbers_as_written():
-            written = node_payload(records)
-        yield each, written
+    with numbers_as_written():
+        return node_payload(records)
 
 
 def payload(subject: Subject, of: Node) -> Payload:
-    return next(with_payloads_as_written(subject, [of]))[1]
+    return as_written(next(with_records(subject, [of]))[1])
+
+
+def record_bytes(subject: Subject) -> int:
+    """The size of all the subject's records, unpacked. A packed body states it in its first bytes."""
+    statement = f"""SELECT length(body), CASE WHEN packed = {rows.PACKED} THEN substr(body, 1, 18) END
+        FROM traces_record WHERE project_id = ? AND key IN ?*"""
+    total = 0
+    for chunk in sql.chunks(tree_order(subject), _NODES_AT_ONCE):
+        keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE id IN ?*", chunk)]
+        sizes = sql.run(statement, subject.project.pk, keys)
+        total += sum(zstandard.frame_content_size(head) if head else size for size, head in sizes)
+    return total

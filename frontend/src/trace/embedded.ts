@@ -1,45 +1,19 @@
 /** The second data source: the trace that an exported HTML file holds within itself. */
 
-import { HttpError, type Params } from "../api/http";
+import { HttpError, type Params, type RequestOptions } from "../api/http";
 import { parseExact } from "../api/json";
 import type { DataSource } from "../api/source";
 import type { Hits, NodeDetail, RawRecords, Update } from "../api/types";
 import { valueHolds } from "../model/text";
+import { PiecedTexts } from "./pieces";
 
-interface Embedded {
-  update: Update;
-  /** Their `ancestry` is left empty, since it would grow with the square of the depth. */
-  nodes: Record<string, NodeDetail>;
-  records: Record<string, RawRecords>;
-  /** By endpoint, with its parameters sorted and not encoded: "call?key=abc". */
-  responses: Record<string, unknown>;
-}
+/** A search lets the page draw this often. */
+const SLICE_MS = 30;
 
-function pick<T>(table: Record<string, T>, ...keys: string[]): T {
-  const key = keys.find((candidate) => Object.hasOwn(table, candidate));
-  if (key === undefined) throw new HttpError(404, "This file does not hold that.");
-  return table[key];
-}
-
-function nodeOf({ nodes }: Embedded, key: string): NodeDetail {
-  const node = pick(nodes, key);
-  const ancestry: string[] = [];
-  for (let above = node.parent; above !== null && Object.hasOwn(nodes, above); above = nodes[above].parent) {
-    ancestry.push(above);
-  }
-  return { ...node, ancestry: ancestry.reverse() };
-}
-
-function search({ update, nodes }: Embedded, query: string): Hits {
-  const found = (key: string) => {
-    const { name, data, input, output, error, metadata, category_profile, data_schema, attributes, extra } = pick(
-      nodes,
-      key,
-    );
-    const described = [metadata, category_profile, data_schema, attributes, Object.values(extra)];
-    return valueHolds([name, data, input, output, error, ...described], query);
-  };
-  return { ids: update.nodes.id.filter((_, row) => found(update.nodes.key[row])) };
+function nodeHolds(node: NodeDetail, query: string): boolean {
+  const { name, data, input, output, error, metadata, category_profile, data_schema, attributes, extra } = node;
+  const described = [metadata, category_profile, data_schema, attributes, Object.values(extra)];
+  return valueHolds([name, data, input, output, error, ...described], query);
 }
 
 function responseKey(endpoint: string, params: Params): string {
@@ -49,26 +23,63 @@ function responseKey(endpoint: string, params: Params): string {
   return pairs.length ? `${endpoint}?${pairs.join("&")}` : endpoint;
 }
 
-export function embeddedSource(text: string): DataSource {
-  const plain: Embedded = JSON.parse(text);
-  let parsedExactly: Embedded | undefined;
-  const exactly = () => {
-    parsedExactly ??= parseExact(text) as Embedded;
-    return parsedExactly;
-  };
+/** Each answer is stored under its `responseKey`, or under its bare endpoint if it serves for any parameters. */
+export function embeddedSource(content: string): DataSource {
+  const texts = new PiecedTexts(content);
+  const update: Update = JSON.parse(texts.get("update"));
+  const { id: ids, key: keys, parent: parents } = update.nodes;
+  const rowOfId = new Map(ids.map((id, row) => [id, row]));
+  const general = new Map<string, unknown>();
 
-  function answer(endpoint: string, params: Params, file: Embedded): unknown {
-    if (endpoint === "update") return plain.update;
-    if (endpoint === "node") return nodeOf(file, String(params.key));
-    if (endpoint === "records") return pick(file.records, String(params.key));
-    if (endpoint === "search") return search(exactly(), String(params.q));
-    return pick(file.responses, responseKey(endpoint, params), endpoint);
+  function stored(endpoint: string, params: Params, exact: boolean): unknown {
+    const parse = exact ? parseExact : JSON.parse;
+    const name = responseKey(endpoint, params);
+    if (texts.has(name)) return parse(texts.get(name));
+    if (!texts.has(endpoint)) throw new HttpError(404, "This file does not hold that.");
+    const kept = `${endpoint} ${exact}`;
+    if (!general.has(kept)) general.set(kept, parse(texts.get(endpoint)));
+    return general.get(kept);
+  }
+
+  /** The file leaves `ancestry` out, since it would grow with the square of the depth. */
+  function node(key: string, exact: boolean): NodeDetail {
+    const ancestry: string[] = [];
+    const above = (row: number) => rowOfId.get(parents[row]);
+    for (let row = above(keys.indexOf(key)); row !== undefined; row = above(row)) ancestry.push(keys[row]);
+    return { ...(stored("node", { key }, exact) as NodeDetail), ancestry: ancestry.reverse() };
+  }
+
+  function records(key: string): RawRecords {
+    const listed = (stored("records", { key }, false) as RawRecords).records;
+    const textOf = (number: number) => texts.get(responseKey("record", { key, number }));
+    return { records: listed.map((record, number) => ({ ...record, text: textOf(number) })) };
+  }
+
+  async function search(query: string, signal?: AbortSignal): Promise<Hits> {
+    const found: number[] = [];
+    let rested = performance.now();
+    for (const [row, key] of keys.entries()) {
+      if (nodeHolds(stored("node", { key }, true) as NodeDetail, query)) found.push(ids[row]);
+      if (performance.now() - rested < SLICE_MS) continue;
+      await new Promise((resume) => setTimeout(resume));
+      signal?.throwIfAborted();
+      rested = performance.now();
+    }
+    return { ids: found };
+  }
+
+  function answer(endpoint: string, params: Params, { exact = false, signal }: RequestOptions): unknown {
+    if (endpoint === "update") return update;
+    if (endpoint === "node") return node(String(params.key), exact);
+    if (endpoint === "records") return records(String(params.key));
+    if (endpoint === "search") return search(String(params.q), signal);
+    return stored(endpoint, params, exact);
   }
 
   return {
     subject: null,
-    get: async <T>(endpoint: string, params: Params = {}, { exact = false } = {}) =>
-      answer(endpoint, params, exact ? exactly() : plain) as T,
+    get: async <T>(endpoint: string, params: Params = {}, options: RequestOptions = {}) =>
+      answer(endpoint, params, options) as T,
     url: () => null,
     watch: () => () => {},
   };

@@ -8,6 +8,7 @@ export const EXPORTS = [
   { format: "atof", title: "ATOF", hint: "The events, as JSON Lines" },
   { format: "atif", title: "ATIF", hint: "A trajectory, with marks as system steps" },
   { format: "otlp", title: "OTLP JSON", hint: "Spans and logs, with OpenInference attributes" },
+  { format: "otlp-proto", title: "OTLP protobuf", hint: "Spans, with marks as their events, for Phoenix" },
   { format: "markdown", title: "Markdown", hint: "For a ticket or a model" },
 ] as const;
 
@@ -29,11 +30,15 @@ function fileNameOf(response: Response): string {
 }
 
 export function download(source: DataSource, format: string, marksAsTools = false): Promise<void> {
-  const marks = marksAsTools && (format === "atif" || format === "otlp") ? "tool" : null;
+  const marks = marksAsTools && ["atif", "otlp", "otlp-proto"].includes(format) ? "tool" : null;
+  const slow = setTimeout(() => toast("Preparing the file…"), 1000);
   return withExport(source, { format_name: format, marks }, async (response) => {
+    clearTimeout(slow);
+    const warning = response.headers.get("X-Export-Warning");
+    if (warning && !confirm(`${warning}\n\nDownload it anyway?`)) return response.body?.cancel();
     toast(`Downloading ${fileNameOf(response)}`);
     saveFile(await response.blob(), fileNameOf(response));
-  });
+  }).finally(() => clearTimeout(slow));
 }
 
 /** Copy the subtree of `node`, or everything. */

@@ -27,6 +27,7 @@ FORMATS: Final = {
     "atof": Format(".atof.jsonl", "application/x-ndjson", needs_times=True),
     "atif": Format(".atif.json", "application/json", projects_marks=True),
     "otlp": Format(".otlp.json", "application/json", needs_times=True, projects_marks=True),
+    "otlp-proto": Format(".otlp.pb", "application/x-protobuf", needs_times=True, projects_marks=True),
     "markdown": Format(".md", "text/markdown; charset=utf-8"),
     "html": Format(".html", "text/html; charset=utf-8"),
 }
@@ -44,7 +45,7 @@ class Export:
         if self.format_name not in FORMATS:
             raise Refused(f"There is no such format. There is: {', '.join(FORMATS)}.")
         if self.marks_as_tools and not self.format.projects_marks:
-            raise Refused("Only atif and otlp can write marks as tool calls.")
+            raise Refused("Only atif, otlp and otlp-proto can write marks as tool calls.")
         if self.format.needs_times and not exporting.run_of(self.subject).has_times:
             raise Refused(
                 f"This trace has no times, and {self.format_name.upper()} needs a timestamp on every event. "
@@ -63,6 +64,11 @@ class Export:
         stem = slugify(name[:_LONGEST_STEM].replace(".", " ")) or "trace"
         return f"{stem}-{first.root[-8:]}{self.format.suffix}"
 
+    def warning(self) -> str | None:
+        """What to tell before the file is made. Reads the whole of a large trace."""
+        with sql.snapshot():
+            return standalone.warning(exporting.afresh(self.subject)) if self.format_name == "html" else None
+
     def _pieces(self, subject: Subject) -> Iterator[bytes]:
         run = exporting.run_of(subject)
         match self.format_name:
@@ -72,6 +78,10 @@ class Export:
                 return atif.write(run, marks_as_tools=self.marks_as_tools)
             case "otlp":
                 return otlp.write(run, marks_as_tools=self.marks_as_tools)
+            case "otlp-proto":
+                from traces.formats.export import otlp_protobuf
+
+                return otlp_protobuf.write(run, marks_as_tools=self.marks_as_tools)
             case "markdown":
                 return markdown.write(run)
         return standalone.write(subject)

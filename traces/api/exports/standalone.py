@@ -5,16 +5,22 @@ from itertools import chain
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
+from msgspec.structs import replace
 
 from traces.api import present, shapes, updates
 from traces.api.analysis import embedded_responses
 from traces.api.attachments import embedded_attachments
 from traces.api.explorer import raw_records
 from traces.formats.export import html
+from traces.formats.jsontext import dumps
 from traces.store import reading
 from traces.store.subjects import Subject
 
 _LONGEST_TITLE = 200
+_OTHER_BYTES_PER_NODE = 400
+"""About what a node takes beside its payload and its records: its row in the tree, and its entry in a tab."""
+_MOST_GROWTH = 5
+"""How much larger than its records a file can be, when nothing in it repeats exactly."""
 
 
 def _asset(name: str) -> Path:
@@ -27,19 +33,37 @@ def _update(subject: Subject) -> shapes.Update:
     return update
 
 
+def _node_texts(subject: Subject) -> Iterator[html.NamedText]:
+    """A raw record is a text of its own, and not a string in JSON, so that it shares pieces with its payload."""
+    for node, records in reading.with_records(subject, reading.in_tree_order(subject)):
+        # The page works out ancestry itself: written out, it would grow with the square of the depth.
+        yield f"node?key={node.key}", [dumps(present.node_detail(subject, node, reading.as_written(records), []))]
+        raw = raw_records(records).records
+        yield f"records?key={node.key}", [dumps(shapes.RawRecords([replace(each, text="") for each in raw]))]
+        yield from ((f"record?key={node.key}&number={at}", [each.text.encode()]) for at, each in enumerate(raw))
+        yield from ((name, [dumps(url)]) for name, url in embedded_attachments(node, records))
+
+
+def warning(subject: Subject) -> str | None:
+    """Whether the file would be too large shows only in making most of it, which is done where it might be."""
+    size = subject.node_count * _OTHER_BYTES_PER_NODE
+    if _MOST_GROWTH * (size + reading.record_bytes(subject)) < html.LARGEST_BYTES:
+        return None
+    for part in html.content(_node_texts(subject)):
+        if (size := size + len(part)) > html.LARGEST_BYTES:
+            return (
+                f"This HTML file would be over {html.LARGEST_BYTES // 10**6} MB, which is too large for a browser to "
+                "open. Export a subtree instead, or send a link or the ATOF export."
+            )
+    return None
+
+
 def write(subject: Subject) -> Iterator[bytes]:
-    details = reading.with_payloads_as_written(subject, reading.in_tree_order(subject))
-    records = reading.with_records(subject, reading.in_tree_order(subject))
+    responses = chain([("update", _update(subject))], embedded_responses(subject))
     return html.write(
         title=subject.traces[0].name[:_LONGEST_TITLE],
         script=_asset("app/app.js").read_text(encoding="utf-8"),
         style=_asset("app/app.css").read_text(encoding="utf-8"),
         icon=_asset("icon.svg").read_bytes(),
-        update=_update(subject),
-        tables={
-            # The page works out ancestry itself: written out, it would grow with the square of the depth.
-            "nodes": ((node.key, present.node_detail(subject, node, payload, [])) for node, payload in details),
-            "records": ((node.key, raw_records(own)) for node, own in records),
-            "responses": chain(embedded_responses(subject), embedded_attachments(subject)),
-        },
+        texts=chain(_node_texts(subject), ((name, html.json_parts(value)) for name, value in responses)),
     )

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from typing import Any
 
 from django.core.handlers.asgi import ASGIRequest
@@ -18,6 +19,7 @@ from traces.api.base import SUBJECT_PARAMETERS, SubjectView, View
 from traces.api.exports.files import FORMATS, Export
 from traces.formats.export.run import Refused
 from traces.store import exporting
+from traces.store.backlog import Backlog
 from traces.store.subjects import Subject
 
 _RESPONSES: dict[Any, Any] = {
@@ -29,7 +31,10 @@ _RESPONSES: dict[Any, Any] = {
 
 class ExportQuery(serializers.Serializer[Any]):
     marks = serializers.ChoiceField(
-        ["tool"], required=False, allow_blank=True, help_text="Write marks as tool calls. For atif and otlp."
+        ["tool"],
+        required=False,
+        allow_blank=True,
+        help_text="Write marks as tool calls. For atif, otlp and otlp-proto.",
     )
     node = serializers.CharField(required=False, allow_blank=True, help_text="Export only this node's subtree.")
 
@@ -38,16 +43,27 @@ class PageExportQuery(ExportQuery):
     format_name = serializers.CharField()
 
 
+def _fill(backlog: Backlog, chunks: Generator[bytes, None, None]) -> None:
+    try:
+        with closing(chunks), suppress(BrokenPipeError):
+            for chunk in chunks:
+                backlog.write(chunk)
+    finally:
+        backlog.end()
+        connections.close_all()
+
+
 async def from_own_thread(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:
     """Under ASGI, Django would read a plain iterator whole before it sent any of it."""
-    thread = ThreadPoolExecutor(1, "export")
+    backlog, threads = Backlog(), ThreadPoolExecutor(2, "export")
+    filling = threads.submit(_fill, backlog, chunks)
     try:
-        while (chunk := await asyncio.wrap_future(thread.submit(next, chunks, None))) is not None:
+        while (chunk := await asyncio.wrap_future(threads.submit(backlog.read))) is not None:
             yield chunk
+        await asyncio.wrap_future(filling)  # a failed export breaks the download off
     finally:  # not awaited, since this also runs when the client has gone and the task is cancelled
-        thread.submit(chunks.close)
-        thread.submit(connections.close_all)
-        thread.shutdown(wait=False)
+        backlog.close()
+        threads.shutdown(wait=False)
 
 
 def _download(
@@ -57,11 +73,14 @@ def _download(
         export = Export(exporting.part(subject, node) if node else subject, format_name, marks == "tool")
     except Refused as reason:
         raise ParseError(str(reason)) from None
+    headers = {"Content-Disposition": f'attachment; filename="{export.file_name}"', "Cache-Control": "no-store"}
+    if warning := export.warning():
+        headers["X-Export-Warning"] = warning
     chunks = export.chunks()
     return StreamingHttpResponse(
         from_own_thread(chunks) if isinstance(request._request, ASGIRequest) else chunks,
         content_type=export.format.media_type,
-        headers={"Content-Disposition": f'attachment; filename="{export.file_name}"', "Cache-Control": "no-store"},
+        headers=headers,
     )
 
 
@@ -72,7 +91,7 @@ class TraceExport(View):
         responses=_RESPONSES,
     )
     def get(self, request: Request, id: str, format_name: str) -> StreamingHttpResponse:
-        """A trace as a file."""
+        """A trace as a file. The header `X-Export-Warning` announces an HTML file that is too large for a browser."""
         return _download(request, self.trace_at(id), format_name, **self.checked(ExportQuery))
 
 

@@ -4,12 +4,20 @@ import base64
 import hashlib
 import html
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from traces.formats.export.repeats import PieceCutter
 from traces.formats.jsontext import dumps
 from traces.tree.nodes import Json
 
-Table = Iterable[tuple[str, Json]]
+NamedText = tuple[str, Iterable[bytes]]
+"""A name that the page asks for, and the parts of its text."""
+
+LARGEST_BYTES = 500_000_000
+"""The page reads its content as one string, and Chromium has none longer than 2^29 characters."""
 
 _ENDS_A_SCRIPT = re.compile(r"<(?=/script|!--)", re.IGNORECASE)
 _ENDS_A_STYLE = re.compile(r"<(?=/style)", re.IGNORECASE)
@@ -41,10 +49,38 @@ def _json(value: Json) -> bytes:
     return dumps(value).replace(b"<", b"\\u003c")
 
 
-def write(
-    *, title: str, script: str, style: str, icon: bytes, update: Json, tables: Mapping[str, Table]
-) -> Iterator[bytes]:
-    """Each of `tables` becomes an object beside `update`."""
+def json_parts(value: Json) -> Iterator[bytes]:
+    """A value's JSON text. An iterator, also as a member of the value, is a list that is never held whole."""
+    members = asdict(value) if isinstance(value, Struct) else value
+    if isinstance(value, Iterator):
+        yield b"["
+        for number, item in enumerate(value):
+            yield (b"," if number else b"") + dumps(item)
+        yield b"]"
+    elif isinstance(members, dict) and any(isinstance(member, Iterator) for member in members.values()):
+        for number, (name, member) in enumerate(members.items()):
+            yield (b"," if number else b"{") + dumps(name) + b":"
+            yield from json_parts(member)
+        yield b"}"
+    else:
+        yield dumps(value)
+
+
+def content(texts: Iterable[NamedText]) -> Iterator[bytes]:
+    """One JSON list. Each object in it gives the piece for a name, and the other items are the numbered pieces."""
+    cutter = PieceCutter()
+    yield b"[{}"
+    for name, parts in texts:
+        pieces = []
+        for part in parts:
+            pieces.append(cutter.cut(part))
+            if new := cutter.take_new():
+                yield b",\n" + _json(new)[1:-1]
+        yield b",\n" + _json({name: pieces})
+    yield b"]"
+
+
+def write(*, title: str, script: str, style: str, icon: bytes, texts: Iterable[NamedText]) -> Iterator[bytes]:
     script, style = _ENDS_A_SCRIPT.sub(r"\\x3c", script), _ENDS_A_STYLE.sub(r"\\3c ", style)
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
@@ -52,10 +88,5 @@ def write(
     )
     head = _HEAD.format(policy=policy, title=html.escape(title), icon=base64.b64encode(icon).decode(), style=style)
     yield head.encode(errors="replace")
-    yield b'{"update":' + _json(update)
-    for name, table in tables.items():
-        yield b",\n%b:{" % _json(name)
-        for number, (key, value) in enumerate(table):
-            yield b"%b\n%b:%b" % (b"," if number else b"", _json(key), _json(value))
-        yield b"}"
-    yield f"}}</script>\n<script>{script}</script>\n</body>\n</html>\n".encode()
+    yield from content(texts)
+    yield f"</script>\n<script>{script}</script>\n</body>\n</html>\n".encode()

@@ -1,6 +1,6 @@
 """OTLP JSON. A request holds both the spans and a log record for each mark, so it can be sent to either route."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Final
@@ -18,6 +18,8 @@ REQUEST_BYTES: Final = 32 * 2**20
 """A larger export goes on in another request, on the next line, so that neither side has to hold it whole."""
 MOST_EVENTS: Final = 10_000
 """A span's further marks are `mark:` spans, for the same reason."""
+EVENT_BYTES: Final = 16 * 2**20
+"""So is a mark that would bring the events that wait for their spans past this size."""
 
 _INTERNAL: Final = 1
 _STATUS_CODES: Final = {"ok": 1, "error": 2}
@@ -40,6 +42,8 @@ class _Writer:
         self.trace_ids = {number: own if own.strip("0") else "f" * 32 for number, own in digits.items()}
         self.events: defaultdict[int, list[Item]] = defaultdict(list)
         """Of the scopes that the walk is within, by id."""
+        self.event_bytes: Counter[int] = Counter()
+        self.room = EVENT_BYTES
 
     def _span(self, visit: Visit[Payload], name: str, found: Attributes) -> Item:
         span = {
@@ -60,9 +64,18 @@ class _Writer:
         span = self._span(visit, node.name, found)
         if node.id in self.events:
             span["events"] = self.events.pop(node.id)
+            self.room += self.event_bytes.pop(node.id)
         if code := _STATUS_CODES.get(node.status):
             span["status"] = {"code": code} | ({"message": visit.content.error} if visit.content.error else {})
         return span
+
+    def _make_room(self, span: int, event: Attributes) -> bool:
+        size = sum(len(value) for value in event.values() if type(value) is str)
+        if size > self.room or len(self.events.get(span, ())) >= MOST_EVENTS:
+            return False
+        self.room -= size
+        self.event_bytes[span] += size
+        return True
 
     def place_mark(self, visit: Visit[Payload]) -> Item | None:
         """Makes the mark an event of its parent where it can be one, and else gives its span."""
@@ -72,8 +85,8 @@ class _Writer:
         if self.marks_as_tools and node.kind == "mark":
             found |= {calls.SPAN_KIND: "TOOL", relay.MARK_PROJECTION: "tool", "tool.name": node.name}
             found |= attributes.value_attributes("output", payload.data)
-        elif parent and len(events := self.events[parent.node.id]) < MOST_EVENTS:
-            events.append(
+        elif parent and self._make_room(parent.node.id, found):
+            self.events[parent.node.id].append(
                 {"timeUnixNano": _time(visit.start), "name": node.name, "attributes": attributes.pairs(found)}
             )
             return None
@@ -98,7 +111,7 @@ class _Writer:
             log["body"] = attributes.typed(data if attributes.fits_typed(data) else dumps(data).decode())
         return log
 
-    def items(self) -> Iterator[tuple[str, Item]]:
+    def items(self, *, with_logs: bool = True) -> Iterator[tuple[str, Item]]:
         """Each with its signal. A span follows its children, since it holds their events."""
         for entering, visit in walk(self.run, self.run.payloads()):
             if visit.node.kind == "scope" and not entering:
@@ -106,25 +119,37 @@ class _Writer:
             elif visit.node.kind != "scope" and entering:
                 if span := self.place_mark(visit):
                     yield "spans", span
-                yield "logs", self.log(visit)
+                if with_logs:
+                    yield "logs", self.log(visit)
+
+
+def resource_of(run: ExportedRun) -> Item:
+    service: Json = run.traces[0].agent or run.traces[0].root_name[:200] or relay.EXPORTER
+    return {"attributes": attributes.pairs({"service.name": service[:200]})}
+
+
+def spans_of(run: ExportedRun, *, marks_as_tools: bool) -> Iterator[Item]:
+    return (span for _, span in _Writer(run, marks_as_tools).items(with_logs=False))
 
 
 def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
-    service: Json = run.traces[0].agent or run.traces[0].root_name[:200] or relay.EXPORTER
-    resource = dumps({"attributes": attributes.pairs({"service.name": service[:200]})})
-    scope = dumps({"name": relay.EXPORTER})
+    resource, scope = dumps(resource_of(run)), dumps({"name": relay.EXPORTER})
     opening = b'{"resourceSpans":[{"resource":%b,"scopeSpans":[{"scope":%b,"spans":[' % (resource, scope)
     logs_opening = b',"resourceLogs":[{"resource":%b,"scopeLogs":[{"scope":%b,"logRecords":[' % (resource, scope)
 
-    def closing(logs: list[bytes]) -> bytes:
-        return b"]}]}]" + (logs_opening + b",".join(logs) + b"]}]}]" if logs else b"") + b"}\n"
+    def closing(logs: list[bytes]) -> Iterator[bytes]:
+        yield b"]}]}]"
+        for number, log in enumerate(logs):
+            yield (b"," if number else logs_opening) + log
+        yield b"]}]}]}\n" if logs else b"}\n"
 
     yield opening
     logs: list[bytes] = []
     size, separator = 0, b""
     for signal, item in _Writer(run, marks_as_tools).items():
         if size >= REQUEST_BYTES:
-            yield closing(logs) + opening
+            yield from closing(logs)
+            yield opening
             logs, size, separator = [], 0, b""
         size += len(text := dumps(item))
         if signal == "logs":
@@ -132,4 +157,4 @@ def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
         else:
             yield separator + text
             separator = b","
-    yield closing(logs)
+    yield from closing(logs)

@@ -1,5 +1,6 @@
 """Nodes as OTLP attributes, under OpenInference's and Relay's names."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Final
 
@@ -8,12 +9,15 @@ from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
 from traces.formats.otlp.decoding import Attributes, Item, structured
 from traces.formats.round_trip import round_trip_fields
+from traces.tree.conventions import severity_of
 from traces.tree.messages import reply_message, request_messages, tool_call_id
 from traces.tree.nodes import Json, Node, Payload
 from traces.tree.parts import Message
 from traces.tree.readable import as_text
 
 _KIND_OF_CATEGORY: Final = {category: kind for kind, category in calls.CATEGORY_OF_KIND.items()}
+_HALF_A_PAIR: Final = re.compile("[\ud800-\udfff]")
+"""Protobuf cannot hold one in a string, and JSON text escapes it."""
 _DEEPEST_TYPED: Final = 24
 """Protobuf parsers stop at 100 nested messages, and each level of an object takes three."""
 
@@ -65,6 +69,7 @@ def _flattened(name: str, value: Json) -> Attributes:
         is_wide = _is_wide_integer(member)
         flat[key] = _json(member) if is_wide or type(member) in (dict, list) else member
         is_exact = is_exact and not is_wide and member is not None and structured(member) is member
+        is_exact = is_exact and not _HALF_A_PAIR.search(f"{key}{member}" if type(member) is str else key)
     return flat if is_exact else flat | {f"{name}_json": _json(value)}
 
 
@@ -72,7 +77,7 @@ def _whole(name: str, value: Json) -> Attributes:
     return {name: value} if fits_typed(value) else {f"{name}_json": _json(value)}
 
 
-def _placement(visit: Visit[Payload]) -> Attributes:
+def _placement(visit: Visit[Payload], **more: Json) -> Attributes:
     node = visit.node
     state = {
         "no_start": node.start is None,
@@ -81,7 +86,7 @@ def _placement(visit: Visit[Payload]) -> Attributes:
     }
     return {
         relay.STATE: [name for name, holds in state.items() if holds] or None,
-        relay.ROUND_TRIP: _json(kept) if (kept := round_trip_fields(node, visit.number)) else None,
+        relay.ROUND_TRIP: _json(kept) if (kept := round_trip_fields(node, visit.number) | more) else None,
     }
 
 
@@ -93,6 +98,7 @@ def of_mark(visit: Visit[Payload], category: str | None, payload: Payload, *, fo
         attributes |= _flattened("nemo_relay.mark.data", payload.data)
     elif not fits_typed(payload.data):
         attributes |= _whole("nemo_relay.mark.data", payload.data)
+    is_unstated = not for_log and node.severity and node.severity != severity_of(payload.metadata)
     schema = payload.data_schema
     if type(schema) is dict and schema and all(type(member) is str for member in schema.values()):
         attributes |= _flattened("nemo_relay.mark.data_schema", schema)
@@ -102,7 +108,7 @@ def of_mark(visit: Visit[Payload], category: str | None, payload: Payload, *, fo
         attributes
         | spread("nemo_relay.mark.metadata", payload.metadata)
         | spread("nemo_relay.mark.category_profile", payload.category_profile)
-        | _placement(visit)
+        | _placement(visit, **({"severity": node.severity} if is_unstated else {}))
     )
 
 

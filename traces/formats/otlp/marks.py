@@ -121,7 +121,7 @@ class MarkReading:
         if facts.parent is None:
             facts.anchor = derived_key(source, "null parent")
         metadata = self._metadata() if self.is_relays else self.rest
-        facts.severity = conventions.severity_of(metadata)
+        facts.severity = conventions.severity_of(metadata) or facts.severity
         facts.session = conventions.text_at(metadata, "session_id")
         if facts.severity is None and self.carrier == "log":
             facts.severity = self._log_severity()

@@ -7,6 +7,7 @@ from django.core.management import CommandError
 
 from relay_web.saving import written_whole
 from traces.management.base import WRONG_CALL, StoreCommand
+from traces.store.backlog import unhurried
 from traces.store.backup import archive
 from traces.store.backup.saving import entries
 
@@ -27,7 +28,8 @@ class Command(StoreCommand):
     def handle(self, *args: Any, file: str, **options: Any) -> None:
         try:
             if file == "-":
-                counts = archive.write(sys.stdout.buffer, entries())
+                with unhurried(sys.stdout.buffer) as backlog:
+                    counts = archive.write(backlog, entries())
             elif _is_another_file(Path(file)):
                 raise CommandError(f"{file} exists and is not a backup. Give another name.", returncode=WRONG_CALL)
             else:

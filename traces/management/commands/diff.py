@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import Error
 
+from relay_web.saving import tidy_when_stopped
 from traces.formats.files import read_files
 from traces.formats.folders import files_at
 from traces.management.base import WRONG_CALL, StoreCommand, migrate
@@ -97,7 +98,7 @@ class Command(BaseCommand):
             return name in quiet or any(name == each or fnmatchcase(name, each) for each in options["ignore"])
 
         try:
-            with ExitStack() as self.resources:
+            with tidy_when_stopped(), ExitStack() as self.resources:
                 report = self.compare([self.side("a", a), self.side("b", b)], ignored, fields, marks_only)
         except (Error, OSError) as error:  # 1 would tell a script that the runs differ
             raise _refusal(f"The runs could not be read: {error}") from error

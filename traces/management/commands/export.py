@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.management import CommandError
 
@@ -14,31 +14,39 @@ from traces.formats.export.run import Refused
 from traces.management.base import StoreCommand
 from traces.models import Project
 from traces.store import exporting
+from traces.store.backlog import unhurried
 from traces.store.subjects import NotFound, trace_subject
 
 
+def _pipe(chunks: Iterable[bytes], stream: IO[bytes]) -> None:
+    with unhurried(stream) as backlog:
+        for chunk in chunks:
+            backlog.write(chunk)
+
+
 def _save(chunks: Iterable[bytes], path: Path) -> None:
-    is_pipe_or_device = path.exists() and not path.is_file()
-    mode = path.stat().st_mode if path.exists() else None
-    with path.open("wb") if is_pipe_or_device else written_whole(path, mode) as stream:
-        stream.writelines(chunks)
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            _pipe(chunks, stream)
+    else:
+        with written_whole(path, path.stat().st_mode if path.exists() else None) as stream:
+            stream.writelines(chunks)
 
 
 def _print(chunks: Iterable[bytes]) -> None:
     try:
-        sys.stdout.buffer.writelines(chunks)
-        sys.stdout.buffer.flush()
+        _pipe(chunks, sys.stdout.buffer)
     except BrokenPipeError:  # `head` has had enough; Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class Command(StoreCommand):
-    help = "Write a trace as ATOF, ATIF, OTLP JSON, Markdown, or one HTML file that holds the explorer."
+    help = "Write a trace as ATOF, ATIF, OTLP (JSON or protobuf), Markdown, or one HTML file that holds the explorer."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("trace", metavar="TRACE_ID", help="a trace's id, or the link to its page")
         parser.add_argument("--format", required=True, choices=list(FORMATS))
-        parser.add_argument("--marks", choices=["tool"], help="write marks as tool calls (atif and otlp)")
+        parser.add_argument("--marks", choices=["tool"], help="write marks as tool calls (atif, otlp and otlp-proto)")
         parser.add_argument("--node", metavar="KEY", help="only this node and what is beneath it")
         parser.add_argument("-o", "--output", metavar="FILE", default="-", help="default: standard output")
 
@@ -46,7 +54,10 @@ class Command(StoreCommand):
         try:
             subject = trace_subject(Project.objects.all(), trace.partition("?")[0].rstrip("/").rpartition("/")[2])
             subject = exporting.part(subject, node) if node else subject
-            with closing(Export(subject, options["format"], options["marks"] == "tool").chunks()) as chunks:
+            export = Export(subject, options["format"], options["marks"] == "tool")
+            if warning := export.warning():
+                self.stderr.write(f"Warning: {warning}")
+            with closing(export.chunks()) as chunks:
                 if output == "-":
                     _print(chunks)
                 else:

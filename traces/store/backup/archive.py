@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 
 import zstandard
 
+from traces.store.backlog import Backlog
 from traces.tree.readable import counted
 
 VERSION = 2
@@ -43,7 +44,7 @@ def _encoded(entry: BackupEntry) -> bytes:
     return line + b"\n" if entry.body is None else b"%b\n%b\n" % (line, entry.body)
 
 
-def write(stream: IO[bytes], entries: Iterable[BackupEntry]) -> Counter[str]:
+def write(stream: IO[bytes] | Backlog, entries: Iterable[BackupEntry]) -> Counter[str]:
     counts: Counter[str] = Counter()
     compressor, checksum = zstandard.ZstdCompressor().compressobj(), hashlib.sha256()
     for entry in chain([BackupEntry("relay-web backup", {"version": VERSION})], entries):

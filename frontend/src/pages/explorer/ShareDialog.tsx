@@ -1,12 +1,13 @@
 import "./ShareDialog.css";
 import { FileDown, Globe } from "lucide-react";
-import { useId, useState } from "react";
+import { type MouseEvent, useId, useState } from "react";
 import { boot } from "../../api/boot";
 import { getJson, messageOf, send } from "../../api/http";
 import type { Schemas, Trace } from "../../api/types";
 import { useLoad } from "../../api/useLoad";
 import { formatAgo, formatDateTime } from "../../model/format";
 import { useExplorer } from "../../trace/context";
+import { download } from "../../trace/exports";
 import { Badge } from "../../ui/Badge";
 import { Button, CopyButton } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
@@ -19,9 +20,14 @@ const LIFETIMES = { Never: 0, "In an hour": 1, "In a day": 24, "In 7 days": 7 * 
 
 /** `trace` is null where no public link can be made: on a session's page, and for those who may only read. */
 export function ShareDialog({ trace, onClose }: { trace: Trace | null; onClose(): void }) {
-  const file = useExplorer().source.url("export", { format_name: "html" });
+  const { source } = useExplorer();
+  const file = source.url("export", { format_name: "html" });
+  function save(event: MouseEvent) {
+    event.preventDefault(); // a plain download could not warn of a file that is too large
+    download(source, "html");
+  }
   const offer = file && (
-    <a className="button" href={file} download>
+    <a className="button" href={file} download onClick={save}>
       <FileDown />
       Download as one HTML file
     </a>
@@ -141,7 +147,9 @@ function Terms({ share }: { share: Share }) {
         {share.created_by && ` by ${share.created_by}`} · {end}
       </span>
       {!share.whole && (
-        <Badge title="It shows one top-level scope and what is beneath it. This trace has more.">a part only</Badge>
+        <Badge title="This trace has more than the link shows, such as a parent or top-level marks that came later.">
+          a part only
+        </Badge>
       )}
     </>
   );
