@@ -6,6 +6,7 @@ from django.core.management import CommandError, call_command
 
 from tests.support.events import start
 from traces.access.rules import Access
+from traces.models import Project
 from traces.models.access import Member, Token
 
 
@@ -41,6 +42,9 @@ def test_users_projects_and_members(run, monkeypatch):
     run("project", "create", "alpha", "--owner", "ada")
     run("project", "member", "default", "ada", "--role", "viewer")
     assert sorted(Member.objects.values_list("project__name", "role")) == [("alpha", "owner"), ("default", "viewer")]
+    Project.objects.get(name="alpha").shares.create(key="any", token="any", created_by="ada")
+    assert "--revoke-links" in run("project", "member", "alpha", "ada", "--role", "none")
+    assert "Revoked 1 public link" in run("project", "member", "alpha", "ada", "--role", "none", "--revoke-links")
     assert run("project", "list") == "alpha\t0\ndefault\t0\n"
 
 

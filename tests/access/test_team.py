@@ -156,3 +156,20 @@ def test_a_new_administrator_sets_a_project_up_in_the_browser(team, page):
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert page.request.get(f"{team.server.url}/api/v1/traces").status == 401
+
+
+def test_removing_a_member_offers_to_revoke_their_links(team):
+    trace = team.api("sharer").load([start("taken along", 0, None)])
+    theirs, ours = (team.http(who).post(f"/api/v1/traces/{trace}/shares").json() for who in ("sharer", "editor"))
+    assert [each["shared"] for each in team.api("viewer").traces("q=taken+along")] == [True]
+    page = team.http("viewer").get("/projects/alpha").text
+    assert ("taken along" in page, "<td>sharer</td>" in page, theirs["url"] in page) == (True, True, False)
+
+    manage(team, "owner", "alpha", "remove-member", user="sharer")
+    assert re.findall(r'name="maker" value="(\w+)"', team.http("owner").get("/projects/alpha").text) == ["sharer"]
+    assert manage(team, "editor", "alpha", "revoke-links", maker="sharer").status_code == 403
+    manage(team, "outsider", "beta", "revoke-link", link=ours["id"])
+    manage(team, "owner", "alpha", "revoke-links", maker="sharer")
+    assert [team.http("nobody").get(link["url"]).status_code for link in (theirs, ours)] == [404, 200]
+    manage(team, "owner", "alpha", "revoke-link", link=ours["id"])
+    assert team.api("viewer").trace(trace)["shared"] is False

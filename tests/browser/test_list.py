@@ -148,3 +148,23 @@ def test_a_dropped_folder_is_walked(server, page, tmp_path):
         browser.send("Input.dispatchDragEvent", {"type": stage, "x": 100, "y": 300, "data": data})
     expect(page.get_by_role("region", name="Import report")).to_contain_text("124 other files passed over")
     expect(rows(page)).to_have_count(3)
+
+
+def test_the_delete_dialog_names_hidden_traces_and_cancel_stops_it(server, page):
+    server.api.upload(runs("one", "two", "three"))
+    page.goto(server.url)
+    for name in ("one", "two", "three"):
+        page.get_by_label(f"Select {name}").check()
+    page.get_by_role("searchbox").fill("two")
+    expect(rows(page)).to_have_text(["two"])
+    held = []
+    page.route("**/api/v1/traces/*", lambda route: held.append(route))
+    page.get_by_role("button", name="Delete").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("listitem")).to_have_text(["onenot in view", "threenot in view", "two"])
+    with page.expect_request("**/api/v1/traces/*"):
+        dialog.get_by_role("button", name="Delete").click()
+    dialog.get_by_role("button", name="Cancel").click()
+    held[0].continue_()
+    expect(page.get_by_text("Stopped. Deleted 1 of 3 traces")).to_be_visible()
+    assert (len(held), len(server.api.traces())) == (1, 2)

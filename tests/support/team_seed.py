@@ -22,6 +22,9 @@ ROLES = {
     "outsider": ("beta", "owner"),
     "leaver": ("alpha", "viewer"),
     "forgetful": ("alpha", "viewer"),
+    "sharer": ("alpha", "editor"),
+    "changer": ("alpha", "viewer"),
+    "roamer": ("alpha", "editor"),
     "admin": None,
 }
 
@@ -60,6 +63,9 @@ def main():
         client = Client()
         client.force_login(user, "django.contrib.auth.backends.ModelBackend")
         sessions[name] = client.cookies["sessionid"].value
+    roamer = User.objects.get(username="roamer")
+    projects["beta"].members.create(user=roamer, role="editor")
+    Project.objects.get(name="default").members.create(user=roamer, role="viewer")
     secrets = {scope: tokens.create(projects["alpha"], scope, scope) for scope in ("ingest", "read", "write")}
     secrets["foreign"] = tokens.create(projects["beta"], "foreign", "write")
     print(json.dumps({"sessions": sessions, "tokens": secrets, "password": PASSWORD, "routes": list(_routes())}))

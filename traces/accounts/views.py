@@ -1,5 +1,6 @@
-"""Projects, with their members and tokens."""
+"""Projects, with their members, tokens and public links."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -15,12 +16,14 @@ from django.views.decorators.http import require_http_methods
 
 from traces.access import tokens
 from traces.access.rules import DEFAULT_PROJECT, Denied, Need, access_of
+from traces.accounts import links
 from traces.accounts.forms import MemberForm, ProjectForm, TokenForm
 from traces.models import Project
-from traces.models.access import Member
-from traces.store import projects
+from traces.models.access import Member, Share
+from traces.store import projects, shares
 from traces.store.commit import locked
 from traces.store.subjects import NotFound
+from traces.tree.readable import counted
 
 
 class SignIn(auth.LoginView):
@@ -80,6 +83,8 @@ class ProjectPage(View):
             "remove-member": self._remove_member,
             "make-token": self._make_token,
             "revoke-token": self._revoke_token,
+            "revoke-link": self._revoke_link,
+            "revoke-links": self._revoke_links_of_maker,
             "delete": self._delete,
         }
         if (action := actions.get(request.POST.get("action", ""))) is None:
@@ -87,6 +92,7 @@ class ProjectPage(View):
         return action() or redirect(request.path)
 
     def _page(self, **changed: Any) -> HttpResponse:
+        listed = links.listed(self.project)
         context = {
             "project": self.project,
             "is_owner": self.is_owner,
@@ -94,6 +100,9 @@ class ProjectPage(View):
             "members": self.project.members.select_related("user").order_by("user__username"),
             "roles": Member.Role.choices,
             "tokens": self.project.tokens.order_by("-created") if self.is_owner else (),
+            "links": listed,
+            "left": (left := links.of_makers_who_left(self.project, listed)),
+            "offers": left.items() if self.is_owner else (),
             "member_form": MemberForm(),
             "token_form": TokenForm(),
         }
@@ -140,6 +149,17 @@ class ProjectPage(View):
             if str(token.pk) == self.request.POST.get("token"):
                 token.delete()
                 messages.success(self.request, f"The token {token.name} has been revoked.")
+
+    def _revoke(self, is_meant: Callable[[Share], bool]) -> None:
+        meant = [share.pk for share in self.project.shares.defer("orphans") if is_meant(share)]
+        count = shares.revoke(self.project, Share.objects.filter(pk__in=meant))
+        messages.success(self.request, f"Revoked {counted(count, 'public link')}.")
+
+    def _revoke_link(self) -> None:
+        self._revoke(lambda share: str(share.pk) == self.request.POST.get("link"))
+
+    def _revoke_links_of_maker(self) -> None:
+        self._revoke(lambda share: share.created_by == self.request.POST.get("maker"))
 
     def _delete(self) -> HttpResponse | None:
         name = self.project.name

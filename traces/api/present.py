@@ -1,12 +1,13 @@
 """Stored things in the shapes that the API sends."""
 
 import time
+from collections.abc import Container
 
 from msgspec.structs import asdict
 
 from traces.api import shapes
 from traces.models import Project
-from traces.store import reading
+from traces.store import reading, shares
 from traces.store.report import Report
 from traces.store.subjects import Subject
 from traces.tree.gaps import gap_notes
@@ -20,7 +21,8 @@ def trace_url(trace_id: str) -> str:
     return f"/t/{trace_id}"
 
 
-def trace(project: Project, summary: TraceSummary) -> shapes.Trace:
+def trace(project: Project, summary: TraceSummary, shared: Container[int] | None = None) -> shapes.Trace:
+    """For many traces, ask `shares.shared_traces` once and pass that as `shared`."""
     trace_id = address(project.tag, summary.root)
     return shapes.Trace(
         id=trace_id,
@@ -46,6 +48,7 @@ def trace(project: Project, summary: TraceSummary) -> shapes.Trace:
         usage=summary.usage,
         stated_usage=summary.stated_usage,
         pinned=summary.pinned,
+        shared=summary.id in (shares.shared_traces([project]) if shared is None else shared),
         agent=summary.agent,
         models=summary.model_names,
         task=summary.task,
@@ -95,6 +98,7 @@ def look_at(subject: Subject, key: str) -> shapes.NodeDetail:
 def import_report(project: Project, report: Report) -> shapes.ImportReport:
     ids = [address(project.tag, root) for root in report.roots]
     return shapes.ImportReport(
+        project=project.name,
         traces=[shapes.TraceLink(trace_id, trace_url(trace_id)) for trace_id in ids],
         added=report.added,
         duplicates=report.duplicates,

@@ -37,6 +37,8 @@ class Trace(Struct, kw_only=True):
     usage: Usage
     stated_usage: Usage | None
     pinned: bool
+    shared: bool
+    """Whether a public link in force leads into it."""
     agent: str | None
     models: list[str]
     task: str | None
@@ -127,6 +129,7 @@ class Problem(Struct):
 class ImportReport(Struct, kw_only=True):
     """Counts are of records. `problems` lists the first of `problem_count`; `skipped` files were no traces."""
 
+    project: str
     traces: list[TraceLink]
     added: int
     duplicates: int
@@ -173,9 +176,15 @@ class Neighbour(Struct):
 
 
 class Overview(Struct, kw_only=True):
-    """The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session."""
+    """The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session.
+
+    Of a session, `traces` are only those that may have changed since the cursor, and `places` are their indexes among
+    all `trace_count`.
+    """
 
     traces: list[Trace]
+    places: list[int]
+    trace_count: int
     node_count: int
     previous: Neighbour | None
     next: Neighbour | None
@@ -186,7 +195,7 @@ class Update(Struct, kw_only=True):
     """The nodes that changed after a cursor.
 
     Ask again from `cursor` while there is `more`. Start over from 0 if `epoch` changes, or if there is no more and the
-    nodes held are not `overview.node_count`.
+    nodes held are not `overview.node_count`, or if the traces held are not `overview.trace_count`.
     """
 
     epoch: str

@@ -12,7 +12,7 @@ from rest_framework.utils.urls import replace_query_param
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.formats.jsontext import dumps, loads
-from traces.store import editing, listing
+from traces.store import editing, listing, shares
 from traces.store.analyser import work
 from traces.store.subjects import locate
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
@@ -86,7 +86,8 @@ class TraceList(View):
         if position:
             cursor = base64.urlsafe_b64encode(dumps(position)).decode()
             following = replace_query_param(request.build_absolute_uri(), "cursor", cursor)
-        results = [present.trace(projects[each.project_id], each) for each in found]
+        shared = shares.shared_traces(projects.values())
+        results = [present.trace(projects[each.project_id], each, shared) for each in found]
         return Response(shapes.TracePage(results, following, pending))
 
 

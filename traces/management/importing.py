@@ -10,6 +10,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
+from traces.access.rules import DEFAULT_PROJECT
 from traces.api import present
 from traces.formats.files import NO_TRACES, InputFile, read_files
 from traces.formats.folders import files_at
@@ -62,7 +63,7 @@ def print_problems(command: BaseCommand, report: Report) -> None:
         command.stderr.write(f"... and {counted(unlisted, 'more problem')}.", str)
 
 
-def _summary(report: Report) -> str:
+def _summary(project: Project, report: Report) -> str:
     clauses = [f"{counted(report.added, 'record')} added", f"{report.duplicates:,} already there"]
     if report.masked:
         clauses.append(f"{counted(report.masked, 'credential')} masked")
@@ -70,14 +71,15 @@ def _summary(report: Report) -> str:
         clauses.append(f"{counted(report.skipped, 'other file')} passed over")
     if report.problem_count:
         clauses.append(counted(report.problem_count, "problem"))
-    return f"{counted(len(report.roots), 'trace')}: {', '.join(clauses)}."
+    where = "" if project.name == DEFAULT_PROJECT else f" in the project {project.name}"
+    return f"{counted(len(report.roots), 'trace')}{where}: {', '.join(clauses)}."
 
 
 def print_report(command: BaseCommand, project: Project, report: Report, origin: str) -> None:
     """Links lead to `origin`, unless the site has a public URL."""
     print_problems(command, report)
     links = present.import_report(project, report).traces
-    lines = [_summary(report), *((settings.PUBLIC_URL or origin) + link.url for link in links[:_MOST_LINKS])]
+    lines = [_summary(project, report), *((settings.PUBLIC_URL or origin) + link.url for link in links[:_MOST_LINKS])]
     if len(links) > _MOST_LINKS:
         lines.append(f"... and {len(links) - _MOST_LINKS:,} more. `import --json` lists them all.")
     command.stdout.write("\n".join(lines))

@@ -31,16 +31,26 @@ export function withQuery(path: string, params: Params = {}): string {
 }
 
 function signIn(): void {
-  location.assign(withQuery("/accounts/login", { next: location.pathname + location.search }));
+  location.assign(withQuery("/accounts/login", { next: location.pathname + location.search, ended: 1 }));
 }
+
+async function reach(url: string, init: RequestInit): Promise<Response> {
+  try {
+    return await fetch(url, init);
+  } catch (error) {
+    throw init.signal?.aborted ? error : new HttpError(0, "The server cannot be reached.");
+  }
+}
+
+/** A change of password in another tab ends the session a moment before its answer brings the new one. */
+const NEW_COOKIE_MS = 1000;
 
 /** Fetch, and throw an `HttpError` with the server's own explanation unless it went well. */
 export async function request(url: string, init: RequestInit = {}): Promise<Response> {
-  let response: Response;
-  try {
-    response = await fetch(url, init);
-  } catch (error) {
-    throw init.signal?.aborted ? error : new HttpError(0, "The server cannot be reached.");
+  let response = await reach(url, init);
+  if (response.status === 401) {
+    await new Promise((resume) => setTimeout(resume, NEW_COOKIE_MS));
+    response = await reach(url, init);
   }
   if (response.ok) return response;
   const signedOut = response.status === 401 || (response.status === 403 && boot.user === null);

@@ -8,7 +8,8 @@ export interface Watcher<Answer> {
   connection?(state: Connection): void;
 }
 
-const FINAL_CODES: Record<number, Connection> = { 4403: "forbidden", 4404: "gone" };
+/** Only this is final. A socket that has lost its rights tries again, since a change of password gives a new cookie. */
+const GONE = 4404;
 /** The server answers within 10 s, so a longer silence is a dead connection, as after a laptop's sleep. */
 const SILENCE_MS = 25_000;
 const FIRST_RETRY_MS = 250;
@@ -56,9 +57,9 @@ export function watchSocket<Answer>(path: string, watcher: Watcher<Answer>): () 
       ask();
     };
     opened.onclose = ({ code }) => {
-      if (!FINAL_CODES[code]) return retry();
+      if (code !== GONE) return retry();
       hangUp();
-      watcher.connection?.(FINAL_CODES[code]);
+      watcher.connection?.("gone");
     };
   }
 

@@ -5,7 +5,8 @@ from traces.management.base import StoreCommand
 from traces.management.projects import new_project, user_named
 from traces.models import Project
 from traces.models.access import Member
-from traces.store import projects
+from traces.store import projects, shares
+from traces.tree.readable import counted
 
 
 class Command(StoreCommand):
@@ -21,12 +22,13 @@ class Command(StoreCommand):
         member.add_argument("name", metavar="NAME")
         member.add_argument("user", metavar="USER")
         member.add_argument("--role", required=True, choices=[*Member.Role.values, "none"])
+        member.add_argument("--revoke-links", action="store_true", help="also revoke the public links that they made")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         if action == "create":
             self._create(options["name"], options["owner"])
         elif action == "member":
-            self._set_member(self.project(options["name"]), options["user"], options["role"])
+            self._set_member(self.project(options["name"]), options["user"], options["role"], options["revoke_links"])
         else:
             everything = list(Project.objects.order_by("name"))
             counts = projects.trace_counts(everything)
@@ -40,10 +42,18 @@ class Command(StoreCommand):
             project.members.create(user=user, role=Member.Role.OWNER)
         self.stdout.write(f"Made the project {project.name}.")
 
-    def _set_member(self, project: Project, name: str, role: str) -> None:
+    def _set_member(self, project: Project, name: str, role: str, revoke_links: bool) -> None:
         user = user_named(name)
         if role == "none":
             project.members.filter(user=user).delete()
         else:
             project.members.update_or_create(user=user, defaults={"role": role})
         self.stdout.write(f"The role of {user} in {project} is now {role}.")
+        links = shares.in_force().filter(project=project, created_by=user.get_username())
+        if revoke_links:
+            self.stdout.write(f"Revoked {counted(shares.revoke(project, links), 'public link')}.")
+        elif role == "none" and (count := links.count()):
+            self.stdout.write(
+                f"They can still read through {counted(count, 'public link')} that they made. "
+                "To end that, run this again with --revoke-links."
+            )

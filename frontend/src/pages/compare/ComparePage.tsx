@@ -1,8 +1,9 @@
 import "./ComparePage.css";
 import { ArrowDown, ArrowLeftRight, ArrowUp, Check, Flag, Link2, X } from "lucide-react";
 import { useEffect, useMemo } from "react";
-import { getJson, withQuery } from "../../api/http";
+import { getJson, HttpError, withQuery } from "../../api/http";
 import { useLoad } from "../../api/useLoad";
+import { useStoreChanges } from "../../api/useStoreChanges";
 import { displayName, formatCount } from "../../model/format";
 import { Badge } from "../../ui/Badge";
 import { Button, CopyButton } from "../../ui/Button";
@@ -81,6 +82,11 @@ function Runs({ a, b }: { a: string; b: string }) {
   const { data, error, reload } = useLoad(url, (signal) => getJson<Comparison>(url, {}, { signal }));
   useTitle(data && `${data.a.name} and ${data.b.name}`);
 
+  const { revision } = useStoreChanges();
+  const stillThere = (signal: AbortSignal) =>
+    Promise.all([a, b].map((id) => getJson(`/api/v1/traces/${encodeURIComponent(id)}`, {}, { signal })));
+  const lost = useLoad(data ? `${a} ${b}` : null, stillThere, revision).error;
+
   const live = data && [data.a, data.b].some((run) => run.status === "running");
   useEffect(() => {
     const timer = live ? setInterval(reload, REFRESH_MS) : undefined;
@@ -114,6 +120,8 @@ function Runs({ a, b }: { a: string; b: string }) {
 
   const widestPx = Math.max(NARROWEST_PANE_PX, innerWidth - NARROWEST_PANE_PX);
   const detailPx = Math.min(useStore(detailWidth), widestPx);
+  if (lost instanceof HttpError && lost.status === 404)
+    return <Failed title="One of these runs has been deleted, or you may no longer see it" error={lost} />;
   if (!data)
     return error ? (
       <Failed title="These runs could not be compared" error={error} retry={reload} />

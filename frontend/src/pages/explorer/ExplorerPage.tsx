@@ -4,6 +4,7 @@ import { flushSync } from "react-dom";
 import { embeddedText, standalone } from "../../api/boot";
 import { HttpError } from "../../api/http";
 import { type DataSource, serverSource } from "../../api/source";
+import { useShowing } from "../../parts/editing/targetProject";
 import { Frame } from "../../parts/frame/Frame";
 import { ExplorerContext } from "../../trace/context";
 import { embeddedSource } from "../../trace/embedded";
@@ -43,6 +44,7 @@ function Explorer({ path, onRenamed }: { path: string; onRenamed(path: string): 
   useLayoutEffect(() => feed.run(getParam("node")), [feed]);
   const state = useStore(feed);
   const explorer = useExplorerState(feed, state);
+  useShowing(state.overview?.traces[0].project);
 
   const trace = subject && "trace" in subject ? state.overview?.traces[0] : undefined;
   useEffect(() => {

@@ -9,6 +9,7 @@ import { totalCost } from "../../model/cost";
 import { displayName, durationBetween, formatDuration, plural, totalTokens } from "../../model/format";
 import { isError } from "../../model/walk";
 import { canChange } from "../../parts/editing/Edits";
+import { isWorthNaming } from "../../parts/editing/targetProject";
 import { useExplorer, useSession } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
 import { useJumps } from "../../trace/useNodeCommands";
@@ -27,6 +28,7 @@ export function Heading() {
   const { source, overview, totals, connection } = useExplorer();
   const session = useSession();
   const trace = session === null ? overview.traces[0] : undefined;
+  const { project } = overview.traces[0];
   const [sharing, setSharing] = useState(false);
   const name = trace ? displayName(trace.name) : `Session of ${plural(overview.traces.length, "trace")}`;
   const title = overview.traces.find((each) => each.title)?.title;
@@ -38,6 +40,14 @@ export function Heading() {
     <>
       <div className="heading-name">
         {!standalone && <span className="muted">/</span>}
+        {!standalone && isWorthNaming(project) && (
+          <>
+            <Link className="heading-project truncate" href={withQuery("/", { project })} title="The project's traces">
+              {project}
+            </Link>
+            <span className="muted">/</span>
+          </>
+        )}
         <h1 className="truncate">{name}</h1>
         <StatusBadge status={totals.status} />
         {title && title !== name && (

@@ -1,19 +1,18 @@
 import "./DropAnywhere.css";
 import { FileUp } from "lucide-react";
 import { useEffect, useState } from "react";
-import { writableProjects } from "../../api/boot";
 import { messageOf } from "../../api/http";
-import { useStore } from "../../ui/store";
+import { isWorthNaming, refusalOf, useTargetProject } from "../../parts/editing/targetProject";
 import { toast } from "../../ui/Toast";
 import { UploadPanel } from "./UploadPanel";
-import { chosenProject, droppedFiles, targetProject, upload } from "./upload";
+import { droppedFiles, upload } from "./upload";
 
 const carriesFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files") ?? false;
 
 /** Takes files and folders that are dropped on any page, and shows how their import goes. */
 export function DropAnywhere() {
   const [hovering, setHovering] = useState(false);
-  const project = targetProject(useStore(chosenProject));
+  const project = useTargetProject();
 
   useEffect(() => {
     const stop = new AbortController();
@@ -42,7 +41,7 @@ export function DropAnywhere() {
       {hovering && (
         <div className="drop-veil">
           <FileUp />
-          <strong>Drop to import{writableProjects.length > 1 && ` into ${project}`}</strong>
+          <strong>{refusalOf(project) ?? `Drop to import${isWorthNaming(project) ? ` into ${project}` : ""}`}</strong>
           <span className="muted">ATOF, ATIF or OTLP files, a Harbor job, a folder or a zip</span>
         </div>
       )}

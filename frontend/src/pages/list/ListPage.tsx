@@ -6,6 +6,13 @@ import { messageOf, withQuery } from "../../api/http";
 import type { Trace } from "../../api/types";
 import { formatCount } from "../../model/format";
 import { amend, canChange, DeleteDialog, type Edit, RenameDialog } from "../../parts/editing/Edits";
+import {
+  chosenProject,
+  refusalOf,
+  shownProject,
+  useShowing,
+  useTargetProject,
+} from "../../parts/editing/targetProject";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
@@ -16,7 +23,7 @@ import { toast } from "../../ui/Toast";
 import { FilterBar } from "./FilterBar";
 import { changeQuery, clearFilters, isNarrowed, type ListQuery, readQuery } from "./query";
 import { TraceTable } from "./TraceTable";
-import { chosenFiles, chosenProject, targetProject, upload } from "./upload";
+import { chosenFiles, upload } from "./upload";
 import { useTraces } from "./useTraces";
 import { Welcome } from "./Welcome";
 
@@ -24,6 +31,7 @@ export function ListPage() {
   useTitle("Traces");
   const query = readQuery(useAddress((url) => url.search));
   const { page, isCurrent, error, reload, connection } = useTraces(query);
+  useShowing(query.project);
   const [ticked, setTicked] = useState<ReadonlyMap<string, Trace>>(new Map());
   const [edit, setEdit] = useState<Edit | null>(null);
   const picker = useRef<HTMLInputElement>(null);
@@ -121,17 +129,24 @@ export function ListPage() {
       )}
       {edit && "rename" in edit && <RenameDialog trace={edit.rename} onClose={closeDialog} />}
       {edit && "remove" in edit && (
-        <DeleteDialog traces={edit.remove} onDeleted={(trace) => tick([trace], false)} onClose={closeDialog} />
+        <DeleteDialog
+          traces={edit.remove}
+          inView={traces}
+          onDeleted={(trace) => tick([trace], false)}
+          onClose={closeDialog}
+        />
       )}
     </>
   );
 }
 
 function Choosers({ choose }: { choose(folder: boolean): void }) {
-  const project = targetProject(useStore(chosenProject));
+  const project = useTargetProject();
+  const isChoice = useStore(shownProject) === undefined && writableProjects.length > 1;
+  const refusal = refusalOf(project);
   return (
     <>
-      {writableProjects.length > 1 && (
+      {isChoice && (
         <label className="list-target">
           <span className="muted">Import into</span>
           <select className="input" value={project} onChange={(event) => chosenProject.set(event.target.value)}>
@@ -141,10 +156,10 @@ function Choosers({ choose }: { choose(folder: boolean): void }) {
           </select>
         </label>
       )}
-      <Button icon={FolderUp} onClick={() => choose(true)}>
+      <Button icon={FolderUp} disabled={Boolean(refusal)} title={refusal} onClick={() => choose(true)}>
         Import a folder
       </Button>
-      <Button variant="primary" icon={Upload} onClick={() => choose(false)}>
+      <Button variant="primary" icon={Upload} disabled={Boolean(refusal)} title={refusal} onClick={() => choose(false)}>
         Import files
       </Button>
     </>

@@ -1,9 +1,11 @@
+import { Globe } from "lucide-react";
 import type { ReactNode } from "react";
 import { boot } from "../../api/boot";
 import type { Trace } from "../../api/types";
 import * as format from "../../model/format";
 import { Badge, StatusBadge } from "../../ui/Badge";
 import { Link } from "../../ui/router";
+import { Cost, Tokens } from "../../ui/Spent";
 import { changeQuery } from "./query";
 
 export interface Column {
@@ -25,6 +27,12 @@ function Name({ trace }: { trace: Trace }) {
       <Link className="truncate" href={trace.url} title={trace.name.slice(0, 500)}>
         {format.displayName(trace.name).slice(0, 500)}
       </Link>
+      {trace.shared && (
+        <Badge tone="accent" title="Anyone who has its public link can read it">
+          <Globe />
+          shared
+        </Badge>
+      )}
       {trace.title && (
         <span className="truncate muted" title={trace.title}>
           {trace.title}
@@ -101,13 +109,13 @@ export const COLUMNS: readonly Column[] = [
     title: "Tokens",
     sort: "-tokens",
     className: "number wide-only",
-    cell: (trace) => format.formatTokens(format.totalTokens(trace.usage)),
+    cell: (trace) => <Tokens of={trace} />,
   },
   {
     title: "Cost",
     sort: "-cost",
     className: "number wide-only",
-    cell: ({ usage }) => format.formatCost(usage.cost_usd),
+    cell: (trace) => <Cost of={trace} />,
   },
   {
     title: "Received",

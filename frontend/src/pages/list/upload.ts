@@ -1,11 +1,12 @@
 /** Sends files to the server. There is one upload at a time, and it outlives the page that began it. */
 
-import { boot, writableProjects } from "../../api/boot";
+import { boot } from "../../api/boot";
 import { withQuery } from "../../api/http";
 import type { ImportReport } from "../../api/types";
 import { formatCount, plural } from "../../model/format";
+import { isWorthNaming, refusalOf, targetProject } from "../../parts/editing/targetProject";
 import { navigate } from "../../ui/router";
-import { remembered, Store } from "../../ui/store";
+import { Store } from "../../ui/store";
 import { toast } from "../../ui/Toast";
 
 export interface Upload {
@@ -21,14 +22,12 @@ export type UploadState =
 
 export const uploadState = new Store<UploadState | null>(null);
 
-export const chosenProject = remembered("import-project", "");
-
-/** The chosen project while it may still be written to, else the usual one. */
-export const targetProject = (chosen: string): string | undefined =>
-  [chosen, "default"].find((name) => writableProjects.includes(name)) ?? writableProjects[0];
-
 export function describe(report: ImportReport): string {
-  const clauses = [`${plural(report.added, "record")} added`, `${formatCount(report.duplicates)} already there`];
+  const where = isWorthNaming(report.project) ? ` to the project ${report.project}` : "";
+  const clauses = [
+    `${plural(report.added, "record")} added${where}`,
+    `${formatCount(report.duplicates)} already there`,
+  ];
   if (report.masked) clauses.push(`${plural(report.masked, "credential")} masked`);
   if (report.skipped) clauses.push(`${plural(report.skipped, "other file")} passed over`);
   return clauses.join(", ");
@@ -40,14 +39,17 @@ function finish(answer: ImportReport | { detail?: string } | null, status: numbe
     return;
   }
   const [first, second] = answer.traces;
-  if (first) navigate(second ? "/" : first.url);
+  if (first)
+    navigate(second ? withQuery("/", { project: isWorthNaming(answer.project) ? answer.project : null }) : first.url);
   const needsReading = !first || second || answer.problem_count > 0;
   uploadState.set(needsReading ? { phase: "done", report: answer } : null);
   if (!needsReading) toast(describe(answer));
 }
 
 export function upload(uploads: readonly Upload[]): void {
+  const refusal = refusalOf(targetProject());
   if (uploadState.get()?.phase === "sending") toast("An import is still going on.", "error");
+  else if (refusal) uploadState.set({ phase: "failed", message: refusal });
   else if (uploads.length === 0) toast("There are no files in that folder.", "error");
   else post(uploads);
 }
@@ -59,7 +61,7 @@ function post(uploads: readonly Upload[]): void {
   const request = new XMLHttpRequest();
   const show = (share: number) =>
     uploadState.set({ phase: "sending", count: uploads.length, share, cancel: () => request.abort() });
-  request.open("POST", withQuery("/api/v1/imports", { project: targetProject(chosenProject.get()) }));
+  request.open("POST", withQuery("/api/v1/imports", { project: targetProject() }));
   request.setRequestHeader("X-CSRFToken", boot.csrf);
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => show(total ? loaded / total : 0);

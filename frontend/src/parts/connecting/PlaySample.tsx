@@ -1,18 +1,20 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { boot } from "../../api/boot";
-import { messageOf, send } from "../../api/http";
+import { messageOf, send, withQuery } from "../../api/http";
 import { Button, type ButtonProps } from "../../ui/Button";
 import { navigate } from "../../ui/router";
 import { toast } from "../../ui/Toast";
+import { isWorthNaming, useTargetProject } from "../editing/targetProject";
 
 /** Starts the bundled run, and opens it while it plays. */
 export function PlaySample({ variant = "primary" }: Pick<ButtonProps, "variant">) {
   const [starting, setStarting] = useState(false);
+  const project = useTargetProject();
   async function play() {
     setStarting(true);
     try {
-      navigate((await send<{ url: string }>("POST", "/api/ui/sample")).url);
+      navigate((await send<{ url: string }>("POST", withQuery("/api/ui/sample", { project }))).url);
     } catch (error) {
       toast(messageOf(error), "error");
       setStarting(false);
@@ -20,7 +22,13 @@ export function PlaySample({ variant = "primary" }: Pick<ButtonProps, "variant">
   }
   if (!boot.can_write) return null;
   return (
-    <Button variant={variant} icon={Play} disabled={starting} onClick={play}>
+    <Button
+      variant={variant}
+      icon={Play}
+      disabled={starting}
+      title={isWorthNaming(project) ? `In the project ${project}` : undefined}
+      onClick={play}
+    >
       Play a sample run
     </Button>
   );

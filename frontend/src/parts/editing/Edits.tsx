@@ -1,8 +1,10 @@
-import { type FormEvent, useId, useState } from "react";
+import "./Edits.css";
+import { type FormEvent, useEffect, useId, useRef, useState } from "react";
 import { boot, writableProjects } from "../../api/boot";
 import { HttpError, messageOf, send } from "../../api/http";
 import type { Trace } from "../../api/types";
 import { displayName, plural } from "../../model/format";
+import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Notice } from "../../ui/States";
@@ -59,19 +61,31 @@ export function RenameDialog({ trace, onRenamed, onClose }: RenameProps) {
 
 interface DeleteProps {
   traces: readonly Trace[];
+  /** The traces that the list shows now. One that was ticked before a search may not be among them. */
+  inView: readonly Trace[];
   onDeleted(trace: Trace): void;
   onClose(): void;
 }
 
-export function DeleteDialog({ traces, onDeleted, onClose }: DeleteProps) {
-  const [busy, setBusy] = useState(false);
+export function DeleteDialog({ traces, inView, onDeleted, onClose }: DeleteProps) {
+  /** Null until it begins. */
+  const [done, setDone] = useState<number | null>(null);
+  const isOpen = useRef(true);
+  useEffect(() => {
+    isOpen.current = true;
+    return () => {
+      isOpen.current = false;
+    };
+  }, []);
+  const [hidden] = useState(() => traces.filter((trace) => !inView.some(({ id }) => id === trace.id)));
   const pinned = traces.filter((trace) => trace.pinned).length;
-  const [only] = traces.length === 1 ? traces : [];
 
   async function remove() {
-    setBusy(true);
     const failures: unknown[] = [];
+    let deleted = 0;
     for (const trace of traces) {
+      if (!isOpen.current) break;
+      setDone(deleted);
       try {
         await send("DELETE", `/api/v1/traces/${trace.id}`);
       } catch (error) {
@@ -80,11 +94,13 @@ export function DeleteDialog({ traces, onDeleted, onClose }: DeleteProps) {
           continue;
         }
       }
+      deleted += 1;
       onDeleted(trace);
     }
     if (failures.length) toast(`${plural(failures.length, "trace")} not deleted. ${messageOf(failures[0])}`, "error");
-    else toast(`Deleted ${plural(traces.length, "trace")}`);
-    onClose();
+    else if (deleted < traces.length) toast(`Stopped. Deleted ${deleted} of ${plural(traces.length, "trace")}`);
+    else toast(`Deleted ${plural(deleted, "trace")}`);
+    if (isOpen.current) onClose();
   }
 
   const actions = (
@@ -92,15 +108,26 @@ export function DeleteDialog({ traces, onDeleted, onClose }: DeleteProps) {
       <Button data-autofocus onClick={onClose}>
         Cancel
       </Button>
-      <Button variant="danger" disabled={busy} onClick={remove}>
-        {busy ? "Deleting…" : "Delete"}
+      <Button variant="danger" disabled={done !== null} onClick={remove}>
+        {done === null ? "Delete" : `Deleting ${done + 1} of ${traces.length}…`}
       </Button>
     </>
   );
   return (
     <Dialog title={`Delete ${plural(traces.length, "trace")}?`} onClose={onClose} actions={actions}>
-      {only && <b className="truncate">{displayName(only.name)}</b>}
+      <ul className="edits-doomed" aria-label="Traces to delete" tabIndex={0} data-scrolls>
+        {[...new Set([...hidden, ...traces])].map((trace) => (
+          <li key={trace.id}>
+            <b className="truncate">{displayName(trace.name).slice(0, 500)}</b>
+            <span className="truncate muted">{trace.title}</span>
+            {hidden.includes(trace) && <Badge tone="warn">not in view</Badge>}
+          </li>
+        ))}
+      </ul>
       <p>The records are removed for good. Links work again only if the same run is imported again.</p>
+      {hidden.length > 0 && (
+        <Notice tone="warn">This includes {plural(hidden.length, "trace")} that the list no longer shows.</Notice>
+      )}
       {pinned > 0 && <Notice tone="warn">This includes {plural(pinned, "pinned trace")}.</Notice>}
     </Dialog>
   );
