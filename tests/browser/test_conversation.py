@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.corpus import capture, public
-from tests.support.events import key
+from tests.support.corpus import ROOT, capture, public
+from tests.support.events import key, mark
 from tests.support.views import asks, call, run, say, tool
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -91,6 +91,56 @@ def test_a_long_run_is_drawn_a_stretch_at_a_time(server, page):
     expect(transcript.get_by_text("Answer 600.")).to_be_in_viewport()
     transcript.evaluate("view => { view.scrollTop = 0 }")
     expect(transcript.get_by_text("Answer 1.", exact=True)).to_be_in_viewport()
+
+    page.keyboard.press("End")
+    expect(transcript.get_by_text("Answer 600.")).to_be_in_viewport()
+    outline = page.get_by_role("navigation", name="User turns")
+    outline.get_by_role("button", name="Question 590.").click()
+    expect(transcript.get_by_text("Question 590.")).to_be_in_viewport()
+    page.keyboard.press("[")
+    expect(outline.locator("[aria-current=true]")).to_contain_text("Question 589.")
+    page.keyboard.press("Home")
+    expect(transcript.get_by_text("Answer 1.", exact=True)).to_be_in_viewport()
+
+
+def test_what_a_user_or_a_tool_wrote_is_as_written_and_whole(server, page):
+    transcript = open_conversation(page, server, ROOT / "tests/data/conversation/literal-text.jsonl")
+    expect(transcript.locator("[data-role=user]")).to_contain_text(
+        "Fix __init__.py and __main__.py; rm *.pyc and *.pyo"
+    )
+    expect(transcript.locator("[data-role=user]")).to_contain_text("[1]: https://example.com/doc")
+    reply = transcript.locator("[data-type=call] .markdown")
+    expect(reply.get_by_text("seventh")).to_have_attribute("value", "7")
+    expect(reply).to_contain_text("See ![plot](out.png) and file (src/app.py)")
+    expect(transcript.locator("[data-type=closing]")).to_contain_text("ROOT ANSWER 42")
+    failed, many, edit = (transcript.locator(".tool-use").nth(at) for at in range(3))
+    expect(failed).to_contain_text("ValueError: THE REAL REASON")
+    failed.get_by_role("button", name="more lines").click()
+    expect(failed).to_contain_text("module_15.py")
+    expect(many.locator(".field-name")).to_have_count(14)
+    assert edit.locator(".exact pre").all_inner_texts() == ["a  b", "a b"]
+
+
+def test_images_long_results_what_the_model_was_told_and_debug_marks(server, page):
+    hi, look = say("user", "Hi"), asks(("c1", "read", "{}"))
+    picture = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": PIXEL}}
+    events = run(
+        call(1, [hi], look),
+        tool(2, "read", {"old": "x ", "new": "x"}, "line\n" * 21_000 + "the end", "c1"),
+        call(3, [hi, look, say("tool", "[blocked]", tool_call_id="c1")], "No"),
+        tool(4, "screenshot", {}, [picture]),
+        mark("tick", 5, "run", metadata={"nemo_relay.log.severity": "debug"}),
+    )
+    transcript = open_conversation(page, server, events)
+    expect(transcript.locator(".tool-told")).to_contain_text("[blocked]")
+    expect(transcript.locator(".trailing-space")).to_have_attribute("data-signs", "·")
+    expect(transcript.locator(".tool-result img")).to_have_js_property("naturalWidth", 1)
+    expect(transcript).not_to_contain_text("tick")
+    page.get_by_role("button", name="1 debug mark").click()
+    expect(transcript).to_contain_text("tick")
+    transcript.get_by_role("button", name="more characters").click()
+    transcript.get_by_role("button", name="5,007 more characters").click()
+    expect(transcript).to_contain_text("the end")
 
 
 def test_a_link_to_the_last_call_shows_its_reply(server, page):

@@ -1,5 +1,6 @@
 """Model calls written briefly, and the private endpoints of the views."""
 
+import json
 from urllib.parse import urlencode
 
 from tests.support.events import end, start
@@ -50,12 +51,16 @@ def ids_by_key(api, **subject):
     return dict(zip(nodes["key"], nodes["id"], strict=True))
 
 
-def entries(api, *trace_ids, **subject):
-    """Each node of the traces in tree order, with its entry in the conversation of the subject."""
-    subject = subject or {"trace": trace_ids[0]}
-    nodes, ids = [node for each in trace_ids for node in api.nodes(each)], ids_by_key(api, **subject)
-    found = ui(api, "conversation", ids=" ".join(str(ids[node["key"]]) for node in nodes), **subject)["entries"]
-    return list(zip(nodes, found, strict=True))
+def rows(api, **subject):
+    """The kind and the id of each row of the conversation."""
+    order = ui(api, "conversation/rows", **subject)
+    return [(order["kind_names"][kind], row) for kind, row in zip(order["kinds"], order["ids"], strict=True)]
+
+
+def passages(api, **subject):
+    """What the page is given for each row, in reading order."""
+    ids = " ".join(str(row) for _, row in rows(api, **subject))
+    return ui(api, "conversation", ids=ids, **subject)["entries"]
 
 
 def _text(pieces):
@@ -66,13 +71,34 @@ def _tool_lines(tools):
     for each in tools:
         if each["scope"] is None:
             yield f"{each['name'] or ''}({_text(each['arguments'])}) -> {each['result'] and _text(each['result'])}"
+            yield from [f"told: {_text(each['told'])}"] if each["told"] else []
 
 
-def transcript(api, *trace_ids, **subject):
-    """The conversation as a reader meets it, a line for each message and tool call."""
+def transcript(api, trace=None, **subject):
+    """The conversation as a reader of the page meets it, a line for each message and tool call."""
     lines = []
-    for _, entry in entries(api, *trace_ids, **subject):
-        for said in [*entry["messages"], {"role": "assistant", "pieces": entry["reply"], "tools": entry["tools"]}]:
+    for entry in passages(api, **(subject or {"trace": trace})):
+        reply = {"role": "assistant", "pieces": entry["reply"], "tools": entry["tools"]}
+        for said in [] if entry["is_repeat"] else [*entry["messages"], reply]:
             lines += [f"{said['role']}: {_text(said['pieces'])}"] if said["pieces"] else []
             lines += _tool_lines(said["tools"])
     return lines
+
+
+def conversation(api, trace, query=""):
+    return api.pages(f"/api/v1/traces/{trace}/conversation?{query}")
+
+
+def _line(entry):
+    if entry["type"] == "mark":
+        return f"* {entry['name']}"
+    if entry["type"] == "message":
+        return f"{entry['role']}: {entry['text']}"
+    told = "" if entry["told"] is None else f", told {entry['told']}"
+    return f"{entry['name']}({json.dumps(entry['input'])}) -> {entry['output']}{told}"
+
+
+def lines(api, trace):
+    """The public route's conversation, a line for each entry. A sub-agent's are indented."""
+    entries = (each for each in conversation(api, trace) if each["type"] != "message" or each["text"])
+    return ["  " * bool(entry["agent"]) + _line(entry) for entry in entries]

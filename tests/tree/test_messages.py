@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from traces.api.analysis.blocks import said
+from traces.api.analysis.blocks import Blocks
 from traces.tree.messages import observations, reply_message, request_messages, turn_message
 from traces.tree.nodes import Payload
 from traces.tree.parts import structured
@@ -217,5 +217,5 @@ def test_any_json_reads_as_text(values):
     for value in (*values, {"messages": values}, {"content": values}):
         payload = Payload(input=value, output=value, data=value)
         messages = [*request_messages(payload), turn_message(None, payload), *filter(None, [reply_message(payload)])]
-        assert all(isinstance(piece.text, str) for each in said(messages) for piece in each.pieces)
+        assert all(isinstance(piece.text, str) for each in Blocks().said(messages) for piece in each.pieces)
         assert all(part.value is not None for part in observations(payload))

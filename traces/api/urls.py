@@ -6,6 +6,7 @@ from traces.access.rules import Rule
 from traces.api import attachments, explorer, followed, imports, nodes, producers, shares, traces
 from traces.api import schema as schema  # importing it registers its extension
 from traces.api.analysis import compare, conversation, marks, metrics
+from traces.api.conversation import TraceConversation
 from traces.api.exports import views as exports
 from traces.api.routing import route
 
@@ -16,6 +17,7 @@ _PUBLIC = [
     route("api/v1/traces/<str:id>/nodes", nodes.NodeList),
     route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),
     route("api/v1/traces/<str:id>/search", nodes.NodeSearch),
+    route("api/v1/traces/<str:id>/conversation", TraceConversation),
     # DRF takes a path parameter named `format` for the choice of a renderer.
     route("api/v1/traces/<str:id>/export/<str:format_name>", exports.TraceExport),
     route("api/v1/traces/<str:id>/shares", shares.Shares),
@@ -28,7 +30,9 @@ _PRIVATE = [
     route("api/ui/search", explorer.SearchView),
     route("api/ui/attachment", attachments.AttachmentView),
     route("api/ui/export", exports.PageExport),
-    route("api/ui/conversation", conversation.ConversationView),
+    route("api/ui/conversation", conversation.PassagesView),
+    route("api/ui/conversation/rows", conversation.RowsView),
+    route("api/ui/conversation/turns", conversation.TurnsView),
     route("api/ui/request", conversation.RequestView),
     route("api/ui/marks", marks.MarksView),
     route("api/ui/presentation", marks.PresentationView),

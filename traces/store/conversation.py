@@ -1,24 +1,104 @@
-"""A subject's conversation, any stretch of it at a time."""
+"""A subject's conversation. Its reading order and fingerprints are kept between requests, for a few subjects."""
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from itertools import starmap
+from typing import NamedTuple
 
+from traces.formats.forms import node_payload
 from traces.store import reading, sql
 from traces.store.subjects import Subject
-from traces.tree.transcript import Outline, Passage, Transcript
+from traces.tree.conversation.contents import Content, Contents
+from traces.tree.conversation.fingerprints import Fingerprint
+from traces.tree.conversation.passages import Conversation, Passage
+from traces.tree.conversation.reading_order import ReadingOrder
+from traces.tree.conversation.skeleton import Bone
+from traces.tree.nodes import Node
+
+_BONES = """SELECT id, parent_id, trace_id,
+        CASE WHEN kind = 'scope' THEN CASE WHEN category NOT IN ('mark', 'minor', 'message') THEN category END
+            WHEN kind = 'mark' AND severity IN ('debug', 'trace') THEN 'minor' ELSE kind END,
+        CASE category WHEN 'agent' THEN name ELSE '' END, at, "end", flags,
+        CASE WHEN status IN ('open', 'error') THEN status ELSE '' END
+    FROM traces_node WHERE trace_id IN ?* ORDER BY at, position, key"""
+
+
+class _Reading(NamedTuple):
+    bounds: tuple[list[int], frozenset[int] | None]
+    """The subject's traces, and its nodes if it is a part."""
+    order: ReadingOrder
+    fingerprints: dict[int, Fingerprint]
+
+
+@dataclass
+class _Shelf:
+    reading: _Reading | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 @lru_cache(maxsize=4)
-def _outline(trace_ids: tuple[int, ...], only: frozenset[int] | None, _state: tuple[int, int]) -> Outline:
-    statement = """SELECT id, parent_id, CASE kind WHEN 'message' THEN kind ELSE category END, name FROM traces_node
-        WHERE trace_id IN ?* AND kind <> 'mark' ORDER BY at, position, key"""
-    return Outline(row for row in sql.run(statement, list(trace_ids)) if only is None or row[0] in only)
+def _shelf(*_identity: object) -> _Shelf:
+    return _Shelf()
 
 
-def steps(subject: Subject, ids: Iterable[int] | None = None) -> Iterator[Passage]:
-    """What these nodes add to the conversation. Without `ids`, every node in tree order, marks included."""
-    outline = _outline(tuple(subject.trace_ids), subject.only, (subject.version, subject.traces[0].received))
-    transcript = Transcript(
-        outline, lambda wanted: reading.with_payloads(subject, reading.nodes_by_id(subject, wanted))
-    )
-    return transcript.steps(reading.tree_order(subject) if ids is None else ids)
+def _read(subject: Subject, earlier: _Reading | None) -> _Reading:
+    rows = sql.run(_BONES, subject.trace_ids)
+    if (only := subject.only) is not None:
+        rows = [row for row in rows if row[0] in only]
+    bones = list(starmap(Bone, rows))
+    del rows
+    order, fingerprints = ReadingOrder(bones, subject.trace_ids, subject.version), {}
+    if earlier:
+        statement = "SELECT id FROM traces_node WHERE trace_id IN ?* AND version > ?"
+        changed = {node_id for (node_id,) in sql.run(statement, subject.trace_ids, earlier.order.version)}
+        fingerprints = earlier.fingerprints.copy()
+        for node_id in (*changed, *earlier.order.other_reports, *order.other_reports):
+            reports = order.other_reports.get(node_id, [])
+            is_same = reports == earlier.order.other_reports.get(node_id, [])
+            if not is_same or not changed.isdisjoint([node_id, *reports]):
+                fingerprints.pop(node_id, None)
+    return _Reading((subject.trace_ids, subject.only), order, fingerprints)
+
+
+def _load(subject: Subject, ids: Sequence[int]) -> Iterator[Content]:
+    for node, records in reading.with_records(subject, reading.nodes_by_id(subject, ids)):
+        yield Content(node, node_payload(records), sum(len(record.body) for record in records))
+
+
+def conversation_of(subject: Subject, *, since: int | None = None) -> Conversation:
+    """Use it within the snapshot in which the subject was read.
+
+    With `since`, the order of that version of the subject or any later one will do, which spares a live run a new
+    order for each question.
+    """
+    first = subject.traces[0]
+    shelf = _shelf(subject.project.pk, subject.kind, first.id, first.root, first.received, subject.epoch)
+    with shelf.lock:
+        kept, least = shelf.reading, subject.version if since is None else min(since, subject.version)
+        if kept and kept.order.version > subject.version:
+            kept = _read(subject, None)
+        elif not kept or kept.order.version < least or kept.bounds != (subject.trace_ids, subject.only):
+            kept = shelf.reading = _read(subject, kept)
+    return Conversation(Contents(kept.order, partial(_load, subject), kept.fingerprints))
+
+
+def passages(subject: Subject) -> Iterator[Passage]:
+    """Every row's, in reading order."""
+    conversation = conversation_of(subject)
+    return conversation.passages(range(len(conversation.order.ids)))
+
+
+def passages_in_tree_order(subject: Subject) -> Iterator[Passage]:
+    """One for every node, and none for closing rows."""
+    conversation = conversation_of(subject)
+    places = conversation.order.places
+    return conversation.passages(places[node_id] for node_id in reading.tree_order(subject))
+
+
+def threads(subject: Subject) -> Iterable[list[Node]]:
+    """The subject's model calls, each in one thread. For more, such as a tool's thread, see `Conversation.threads`."""
+    conversation = conversation_of(subject)
+    ids = conversation.order.ids
+    return (list(reading.nodes_by_id(subject, [ids[call] for call in each])) for each in conversation.threads.all())

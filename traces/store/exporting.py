@@ -54,7 +54,8 @@ def run_of(subject: Subject) -> ExportedRun:
         traces=subject.traces,
         session=None if subject.kind == "share" else subject.traces[0].session,
         payloads=lambda: reading.with_payloads(subject, reading.in_tree_order(subject)),
-        steps=lambda: conversation.steps(subject),
+        passages=lambda: conversation.passages(subject),
+        steps=lambda: conversation.passages_in_tree_order(subject),
         atof_events=lambda: _atof_events(subject),
         other_records=lambda: _other_records(subject),
     )

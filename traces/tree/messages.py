@@ -83,7 +83,7 @@ def _messages(items: Json, default_role: str) -> list[Message]:
         message = _message(item, default_role)
         if message.role == "assistant" and messages and messages[-1].role == "assistant":
             messages[-1].parts += message.parts
-        elif message.parts:
+        elif message.parts or (message.role == "assistant" and messages):  # an empty one still shows where a reply was
             messages.append(message)
     return messages
 

@@ -101,13 +101,15 @@ def _tool_result(result: dict[str, Json]) -> MessagePart:
 
 def _media(part: dict[str, Json], kind: str) -> MessagePart:
     source = first_of(part, "source", "image_url", "input_audio", "image", "file") or part
-    if isinstance(source, dict) and "bytes" in source and (suffix := text_at(part, "format")):  # Bedrock
-        source = {"media_type": f"{kind}/{suffix}", "data": source["bytes"]}
     if isinstance(source, str):
         return MessagePart("media", source, name=kind)
+    if isinstance(source, dict) and "bytes" in source and (suffix := text_at(part, "format")):  # Bedrock
+        source = {"media_type": f"{kind}/{suffix}", "data": source["bytes"]}
+    elif isinstance(source, dict) and "base64" in source:  # LangChain, and Claude Code's own record of a result
+        source = {"media_type": first_of(source, "mime_type", "type"), "data": source["base64"]}
     sound = kind == "input_audio" and text_at(source, "format")
     media_type = _text_of(source, "media_type", "mime_type", "mimeType") or (f"audio/{sound}" if sound else kind)
-    if encoded := _text_of(source, "data", "content", "base64"):
+    if encoded := _text_of(source, "data", "content"):
         return MessagePart("media", f"data:{media_type};base64,{encoded}", name=media_type)
     return MessagePart("media", _text_of(source, "url", "uri", "path", "fileUri", "file_uri") or "", name=media_type)
 

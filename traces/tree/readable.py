@@ -34,7 +34,8 @@ def summary_of(value: Json) -> str:
     """A payload on one line: `route: north, hops: 3`."""
     if isinstance(value, dict):
         fields = islice(value.items(), 12)
-        return one_line(", ".join(f"{name}: {one_line(as_text(field), 80)}" for name, field in fields))
+        shown = ", ".join(f"{name}: {one_line(as_text(field), 80)}" for name, field in fields)
+        return one_line(f"{shown}, …" if len(value) > 12 else shown)
     return "" if value is None else one_line(as_text(value))
 
 

@@ -21,6 +21,10 @@ export function byId<T extends { id: number }>(answer: Answer<T>): Map<number, T
 
 interface Options<T> {
   params?: Params;
+  /** More parameters, which change nothing that is already here. */
+  extra?: Params;
+  /** The id to ask for, if that is not the node's. */
+  idOf?(node: NodeIndex): number;
   /** How many to ask for at a time. The first of `wanted` come first. */
   batch: number;
   firstBatch?: number;
@@ -37,7 +41,7 @@ export interface Entries<T> {
 export function useEntries<T extends { id: number }>(
   endpoint: string,
   wanted: readonly NodeIndex[],
-  { params, batch, firstBatch, unsettled }: Options<T>,
+  { params, extra, idOf, batch, firstBatch, unsettled }: Options<T>,
 ): Entries<T> {
   const { source, tree, cursor, complete } = useExplorer();
   const [, redraw] = useReducer((count: number) => count + 1, 0);
@@ -64,11 +68,11 @@ export function useEntries<T extends { id: number }>(
     state.busy = true;
     const stamps = nodes.map(stampOf);
     try {
-      const ids = nodes.map((node) => tree.ids[node]).join(" ");
-      const found = byId(await source.get<Answer<T>>(endpoint, { ...params, ids }));
+      const ids = nodes.map(idOf ?? ((node) => tree.ids[node]));
+      const found = byId(await source.get<Answer<T>>(endpoint, { ...params, ...extra, ids: ids.join(" ") }));
       nodes.forEach((node, at) => {
         state.kept.delete(node);
-        state.kept.set(node, { entry: found.get(tree.ids[node]), stamp: stamps[at], cursor });
+        state.kept.set(node, { entry: found.get(ids[at]), stamp: stamps[at], cursor });
       });
       for (const node of state.kept.keys()) {
         if (state.kept.size <= MOST_KEPT) break;

@@ -1,21 +1,23 @@
-"""Messages as the page draws them: all values as text, and none too long to send."""
+"""Messages as the page draws them: all values as text or media, and none too long to send."""
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Final, Literal
 
 from msgspec import Struct
 
-from traces.tree.history import pair_up
+from traces.tree.conversation.pairing import ToolUse, with_results
 from traces.tree.nodes import Json
 from traces.tree.parts import Message, MessagePart, content_parts, structured
-from traces.tree.readable import as_text, summary_of
-from traces.tree.transcript import ToolUse
+from traces.tree.readable import as_text
+from traces.tree.summaries import tool_summary
 
-_LONGEST_TEXT: Final = 100_000
-_LONGEST_MEDIA: Final = 4_000_000
+LONGEST_TEXT: Final = 100_000
+_MEDIA_TO_TEXT: Final = 40
+"""How many times as long as a text an image may be."""
 _LONGEST_LINE: Final = 100
-_MOST_FIELDS: Final = 30
+_MOST_FIELDS: Final = 60
 
 
 class Piece(Struct):
@@ -28,12 +30,14 @@ class Piece(Struct):
 
 
 class ToolBlock(Struct, kw_only=True):
-    """`result` is null where none was recorded. `scope` is the key of the tool scope that has an entry for it."""
+    """`result` is null where none was recorded, and `told` unless the model was given something else. `scope` is the
+    key of the tool scope that has a row for it."""
 
     name: str | None
     summary: str
     arguments: list[Piece]
     result: list[Piece] | None
+    told: list[Piece] | None
     failed: bool
     scope: str | None
 
@@ -44,80 +48,97 @@ class Said(Struct):
     tools: list[ToolBlock]
 
 
-def _piece(kind: Literal["text", "reasoning", "json"], text: str, name: str | None = None) -> Piece:
-    return Piece(kind, text[:_LONGEST_TEXT], name, max(len(text) - _LONGEST_TEXT, 0))
-
-
 def _laid_out(value: Json) -> str:
     """On one line if it is short, else with a line for each item if those are, else indented."""
     if len(whole := as_text(value)) <= _LONGEST_LINE:
         return whole
-    if isinstance(value, list) and len(whole) <= _LONGEST_TEXT:
+    if isinstance(value, list) and len(whole) <= LONGEST_TEXT:
         lines = [json.dumps(item, ensure_ascii=False) for item in value]
         if max(map(len, lines)) <= _LONGEST_LINE:
             return "[" + ",\n ".join(lines) + "]"
-    return as_text(value, 2) if len(whole) <= _LONGEST_TEXT else whole
+    return as_text(value, 2) if len(whole) <= LONGEST_TEXT else whole
 
 
-def _value(value: Json, name: str | None = None) -> Piece:
-    return _piece("text", value, name) if isinstance(value, str) else _piece("json", _laid_out(value), name)
+def _content_blocks(value: Json) -> list[MessagePart] | None:
+    """The text and media in a value that is made of them, as the results of MCP and of most providers are."""
+    if isinstance(value, str):
+        is_image = value.startswith("data:image/") and ";base64," in value[:40]
+        return [MessagePart("media", value, name=value[5 : value.index(";")])] if is_image else None
+    items = value if isinstance(value, list) else [value]
+    if not items or not all(isinstance(item, dict) for item in items):
+        return None
+    parts = content_parts(items)
+    if any(part.type == "media" and part.text.startswith("data:") for part in parts):
+        return parts
+    is_plain = all(part.type == "text" or (part.type == "media" and part.text) for part in parts)
+    are_blocks = all(("type" in item or len(item) == 1) and len(item) <= 3 for item in items)
+    return parts if isinstance(value, list) and is_plain and are_blocks else None
 
 
-def _part(part: MessagePart) -> Piece:
-    if part.type == "media":
-        fits = len(part.text) <= _LONGEST_MEDIA
-        return Piece("media", part.text if fits else "", part.name, 0 if fits else len(part.text))
-    if part.type == "text" or part.type == "reasoning":
-        return _piece(part.type, part.text)
-    return _value(part.value)
+@dataclass(frozen=True)
+class Blocks:
+    longest: int | None = LONGEST_TEXT
+    """Text is cut at this length, if any."""
 
+    def _piece(self, kind: Literal["text", "reasoning", "json"], text: str, name: str | None = None) -> Piece:
+        return Piece(kind, kept := text[: self.longest], name, len(text) - len(kept))
 
-def value_pieces(value: Json) -> list[Piece]:
-    """An object is taken apart into its fields, so that a program or a log in one reads as it was written."""
-    value = structured(value)
-    if isinstance(value, dict) and len(value) <= _MOST_FIELDS:
-        return [_value(field, name) for name, field in value.items()]
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        parts = content_parts(value)
-        if all("type" in item for item in value) and all(part.type in ("text", "media") for part in parts):
-            return list(map(_part, parts))
-    return [] if value is None else [_value(value)]
+    def _field(self, value: Json, name: str | None = None) -> Piece:
+        return (
+            self._piece("text", value, name) if isinstance(value, str) else self._piece("json", _laid_out(value), name)
+        )
 
+    def part(self, part: MessagePart) -> Piece:
+        if part.type == "media":
+            fits = self.longest is None or len(part.text) <= _MEDIA_TO_TEXT * self.longest
+            return Piece("media", part.text if fits else "", part.name, 0 if fits else len(part.text))
+        if part.type == "text" or part.type == "reasoning":
+            return self._piece(part.type, part.text)
+        return self._field(part.value)
 
-def tool_block(use: ToolUse) -> ToolBlock:
-    return ToolBlock(
-        name=use.call.name,
-        summary=summary_of(structured(use.call.value)),
-        arguments=value_pieces(use.call.value),
-        result=None if use.result is None else value_pieces(use.result.value),
-        failed=use.result is not None and use.result.failed,
-        scope=None if use.scope is None else use.scope.key,
-    )
+    def _named(self, name: str, value: Json) -> list[Piece]:
+        """Blocks under a name are taken apart only for the sake of an image."""
+        blocks = _content_blocks(value) or []
+        has_media = any(block.type == "media" for block in blocks)
+        return list(map(self.part, blocks)) if has_media else [self._field(value, name)]
 
+    def value(self, value: Json) -> list[Piece]:
+        """An object is taken apart into its fields, so that a program or a log in one reads as it was written."""
+        held = structured(value)
+        if (blocks := _content_blocks(held)) is not None:
+            return list(map(self.part, blocks))
+        if isinstance(held, dict) and len(held) <= _MOST_FIELDS and (held or held is value):
+            return [piece for name, field in held.items() for piece in self._named(name, field)]
+        return [] if value is None else [self._field(value)]
 
-def loose_result(result: MessagePart) -> ToolBlock:
-    return tool_block(ToolUse(MessagePart("tool_call", name=result.name), result))
+    def _result(self, result: MessagePart | None) -> list[Piece] | None:
+        """Text that a tool laid out over several lines is a file or a log, even if it is JSON."""
+        if result and isinstance(result.value, str) and "\n" in result.value.strip():
+            return [self._field(result.value)]
+        return None if result is None else self.value(result.value)
 
+    def tool(self, use: ToolUse) -> ToolBlock:
+        return ToolBlock(
+            name=use.call.name,
+            summary=tool_summary(use.call.value) or "",
+            arguments=self.value(structured(use.call.value)),
+            result=self._result(use.result),
+            told=self._result(use.told),
+            failed=use.result is not None and use.result.failed,
+            scope=None if use.scope is None else use.scope.key,
+        )
 
-def said(messages: Iterable[Message]) -> list[Said]:
-    """Each tool result is put with its call, where that is in the assistant's message before it."""
-    shown: list[Said] = []
-    calls: list[MessagePart] = []
-    blocks: list[ToolBlock] = []
-    for message in messages:
-        results = [part for part in message.parts if part.type == "tool_result"]
-        waiting = [at for at, block in enumerate(blocks) if block.result is None] if results else []
-        answered = set()
-        for at, answer in zip(waiting, pair_up([calls[at] for at in waiting], results), strict=True):
-            if answer is not None:
-                blocks[at].result, blocks[at].failed = value_pieces(results[answer].value), results[answer].failed
-                answered.add(answer)
-        tools = [loose_result(result) for at, result in enumerate(results) if at not in answered]
-        if message.role == "assistant":
-            calls = [part for part in message.parts if part.type == "tool_call"]
-            blocks = [tool_block(ToolUse(call)) for call in calls]
-            tools = blocks + tools
-        pieces = [_part(part) for part in message.parts if part.type not in ("tool_call", "tool_result")]
-        if pieces or tools:
-            shown.append(Said(message.role if pieces or message.role == "assistant" else "tool", pieces, tools))
-    return shown
+    def loose_result(self, result: MessagePart) -> ToolBlock:
+        return self.tool(ToolUse(MessagePart("tool_call", name=result.name), result))
+
+    def said(self, messages: Iterable[Message]) -> list[Said]:
+        """Each tool call stands with its result, under the message that asked for it."""
+        shown: list[Said] = []
+        for item in with_results(messages):
+            if isinstance(item, Message) and item.parts[0].type != "tool_result":
+                shown.append(Said(item.role, list(map(self.part, item.parts)), []))
+                continue
+            if not shown or shown[-1].role != "assistant":
+                shown.append(Said("assistant", [], []))
+            shown[-1].tools.append(self.tool(item) if isinstance(item, ToolUse) else self.loose_result(item.parts[0]))
+        return shown

@@ -1,29 +1,58 @@
-"""The conversation, for the nodes that are on the screen."""
+"""The conversation for the page: its rows, what the rows on the screen say, and its outline."""
 
-from collections.abc import Sequence
+import time
+import zlib
+from collections.abc import Iterator
+from heapq import merge
+from typing import Any, Final, get_args
 
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct, field
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from traces.api.analysis.blocks import Piece, Said, ToolBlock, loose_result, said, tool_block, value_pieces
+from traces.api.analysis.blocks import LONGEST_TEXT, Blocks, Piece, Said, ToolBlock
 from traces.api.analysis.queries import IdsQuery
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.explorer import KeyQuery
-from traces.store import conversation, reading, sql
+from traces.store import reading, sql
+from traces.store.conversation import conversation_of
 from traces.store.subjects import Subject
-from traces.tree.messages import is_known_response, request_messages
+from traces.tree.conversation.passages import Conversation, Passage
+from traces.tree.conversation.reading_order import ReadingOrder, RowKind
+from traces.tree.conversation.turns import turns
+from traces.tree.messages import request_messages
 from traces.tree.presenters.registry import present_mark
 from traces.tree.readable import summary_of
-from traces.tree.transcript import Passage
+
+_KINDS: Final[tuple[RowKind, ...]] = get_args(RowKind)
+_UNSETTLED_ROWS: Final = 300
+_OUTLINE_SECONDS: Final = 0.25
+_AT_ONCE: Final = 32
 
 
-class Entry(Struct, kw_only=True):
-    """What one node adds to the conversation.
+class ConversationRows(Struct, kw_only=True):
+    """The rows in reading order from `start` on, as columns. A closing row's id is the negative of its node's.
+
+    `kinds` are indexes into `kind_names`, and `depths` count sub-agents. A page that sends `known` back is not sent
+    again the rows that it stands for, unless they have changed.
+    """
+
+    version: int
+    start: int
+    known: str
+    ids: list[int]
+    kinds: list[int]
+    depths: list[int]
+    kind_names: list[RowKind]
+
+
+class DrawnPassage(Struct, kw_only=True):
+    """What one row adds to the conversation.
 
     `messages` come before its `reply`, and `repeated` others of its request are shown elsewhere. `summary` is the one
-    line of a mark or of a scope that says nothing. `estimated_cost_usd` is set only where no cost was reported.
+    line of a mark or of a scope that says nothing, and `data` what a top-level scope was given or gave, if no words.
     """
 
     id: int
@@ -31,44 +60,131 @@ class Entry(Struct, kw_only=True):
     repeated: int = 0
     reply: list[Piece] = field(default_factory=list)
     tools: list[ToolBlock] = field(default_factory=list)
+    data: list[Piece] = field(default_factory=list)
     summary: str = ""
     error: str | None = None
-    estimated_cost_usd: float | None = None
+    is_repeat: bool = False
+    may_change: bool = False
 
 
-class Entries(Struct):
-    entries: list[Entry]
+class DrawnPassages(Struct):
+    entries: list[DrawnPassage]
+
+
+class UserTurns(Struct):
+    """Each turn's row and first words. While `more` is true, the list is not whole: ask again."""
+
+    turns: list[tuple[int, str]]
+    more: bool
 
 
 class WholeRequest(Struct):
     messages: list[Said]
 
 
-def _entry(step: Passage) -> Entry:
-    node, payload = step.node, step.payload
+class VersionQuery(serializers.Serializer[Any]):
+    since = serializers.IntegerField(min_value=0, default=None, help_text="An order of this version will do.")
+
+
+class RowsQuery(VersionQuery):
+    known = serializers.RegexField(r"^[0-9]{1,9}\.[0-9]{1,10}$", default="0.0")
+
+
+class PassagesQuery(IdsQuery, VersionQuery):
+    whole = serializers.BooleanField(default=False, help_text="Cut no text, however long.")
+
+
+def rows(order: ReadingOrder, known: str = "0.0") -> ConversationRows:
+    codes = {kind: code for code, kind in enumerate(_KINDS)}
+    kinds, depths = [codes[kind] for kind in order.kinds], [setting.depth for setting in order.settings]
+
+    def first(count: int) -> str:
+        shape = bytes(kinds[:count]) + sum(depths[:count]).to_bytes(8)
+        return f"{count}.{zlib.crc32(order.ids[:count], zlib.crc32(shape))}"
+
+    start = int(known.partition(".")[0])
+    start = start if start <= len(kinds) and first(start) == known else 0
+    return ConversationRows(
+        version=order.version,
+        start=start,
+        known=first(max(len(kinds) - _UNSETTLED_ROWS, 0)),
+        ids=order.ids[start:].tolist(),
+        kinds=kinds[start:],
+        depths=depths[start:],
+        kind_names=list(_KINDS),
+    )
+
+
+def drawn(passage: Passage, blocks: Blocks) -> DrawnPassage:
+    node, payload = passage.node, passage.payload
     if node.kind == "mark":
-        return Entry(id=node.id, summary=present_mark(node, payload).summary)
-    entry = Entry(id=node.id, messages=said(step.messages), repeated=step.repeated, error=payload.error)
-    entry.tools = [*map(tool_block, step.uses), *map(loose_result, step.observations)]
-    if node.category == "llm":
-        entry.estimated_cost_usd = node.estimated_cost_usd
-        entry.reply = [piece for each in said([step.reply] if step.reply else []) for piece in each.pieces]
-        if step.reply is None and not is_known_response(payload.output):
-            entry.reply = value_pieces(payload.output)
-    elif node.kind == "scope" and node.category != "tool":
-        entry.summary = summary_of(payload.input if payload.output is None else payload.output)
-    return entry
+        return DrawnPassage(id=node.id, summary=present_mark(node, payload).summary)
+    shown = DrawnPassage(
+        id=-node.id if passage.kind == "closing" else node.id,
+        messages=blocks.said(passage.messages),
+        repeated=passage.repeated,
+        reply=list(map(blocks.part, passage.reply.parts)) if passage.reply else [],
+        tools=[*map(blocks.tool, passage.uses), *map(blocks.loose_result, passage.observations)],
+        error=None if passage.kind == "closing" else payload.error,
+        is_repeat=passage.is_repeat,
+        may_change=passage.may_change,
+    )
+    if passage.kind == "call":
+        shown.reply = shown.reply or blocks.value(passage.output)
+    elif node.parent_id is None:
+        shown.data = blocks.value(passage.output if passage.kind == "closing" else passage.input)
+    else:
+        shown.summary = summary_of(passage.input if passage.output is None else passage.output)
+    return shown
 
 
-def entries(subject: Subject, ids: Sequence[int] | None) -> Entries:
-    return Entries(list(map(_entry, conversation.steps(subject, ids))))
+def outline(conversation: Conversation, seconds: float | None) -> UserTurns:
+    """A long run's calls are read over several requests, so that none of them takes much longer than `seconds`."""
+    order, contents, began = conversation.order, conversation.contents, time.monotonic()
+    unread = (place for place in merge(order.calls, order.messages) if not contents.is_remembered(place))
+    more = False
+    for number, batch in enumerate(sql.chunks(unread, _AT_ONCE)):
+        if more := number > 0 and seconds is not None and time.monotonic() - began > seconds:
+            break
+        contents.fetch(batch)
+        for place in batch:
+            contents.fingerprint(place)
+    return UserTurns([(order.ids[place], title) for place, title in turns(conversation, settled=not more)], more)
 
 
-class ConversationView(SubjectView):
-    @extend_schema(parameters=[*SUBJECT_PARAMETERS, IdsQuery], responses=Entries)
+def embedded_conversation(subject: Subject) -> Iterator[tuple[str, object]]:
+    conversation, blocks = conversation_of(subject), Blocks(longest=None)
+    yield "conversation/rows", rows(conversation.order)
+    passages = conversation.passages(range(len(conversation.order.ids)))
+    yield "conversation", {"entries": (drawn(passage, blocks) for passage in passages)}
+    yield "conversation/turns", outline(conversation, None)
+
+
+class RowsView(SubjectView):
+    @extend_schema(parameters=[*SUBJECT_PARAMETERS, RowsQuery], responses=ConversationRows)
     def get(self, request: Request) -> Response:
         with sql.snapshot():
-            return Response(entries(self.subject(), self.checked(IdsQuery)["ids"]))
+            subject, query = self.subject(), self.checked(RowsQuery)
+            return Response(rows(conversation_of(subject, since=query["since"]).order, query["known"]))
+
+
+class PassagesView(SubjectView):
+    @extend_schema(parameters=[*SUBJECT_PARAMETERS, PassagesQuery], responses=DrawnPassages)
+    def get(self, request: Request) -> Response:
+        with sql.snapshot():
+            subject, query = self.subject(), self.checked(PassagesQuery)
+            conversation = conversation_of(subject, since=query["since"])
+            places, blocks = conversation.order.places, Blocks(None if query["whole"] else LONGEST_TEXT)
+            passages = conversation.passages(sorted(places[row] for row in query["ids"] if row in places))
+            return Response(DrawnPassages([drawn(passage, blocks) for passage in passages]))
+
+
+class TurnsView(SubjectView):
+    @extend_schema(parameters=[*SUBJECT_PARAMETERS, VersionQuery], responses=UserTurns)
+    def get(self, request: Request) -> Response:
+        with sql.snapshot():
+            conversation = conversation_of(self.subject(), since=self.checked(VersionQuery)["since"])
+            return Response(outline(conversation, _OUTLINE_SECONDS))
 
 
 class RequestView(SubjectView):
@@ -76,4 +192,4 @@ class RequestView(SubjectView):
     def get(self, request: Request) -> Response:
         subject = self.subject()
         payload = reading.payload(subject, reading.node(subject, self.checked(KeyQuery)["key"]))
-        return Response(WholeRequest(said(request_messages(payload))))
+        return Response(WholeRequest(Blocks().said(request_messages(payload))))

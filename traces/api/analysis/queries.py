@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 class IdsQuery(serializers.Serializer[Any]):
     ids = serializers.RegexField(
-        r"^[0-9]{1,16}( [0-9]{1,16}){0,499}$", help_text="Up to 500 nodes' ids, between spaces."
+        r"^-?[0-9]{1,16}( -?[0-9]{1,16}){0,499}$", help_text="Up to 500 ids of nodes or rows, between spaces."
     )
 
     def validate_ids(self, text: str) -> list[int]:

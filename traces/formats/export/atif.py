@@ -9,14 +9,15 @@ from traces.formats.export import atof
 from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.formats.jsontext import dumps, loads, one_line
 from traces.formats.records import Record
+from traces.tree.conversation.pairing import ToolUse
+from traces.tree.conversation.passages import Passage
 from traces.tree.identity import derived_key, uuid_key
-from traces.tree.messages import reply_message
+from traces.tree.messages import observations
 from traces.tree.nodes import Flag, Json, Node
 from traces.tree.parts import Message, MessagePart, first_of, structured
 from traces.tree.readable import as_text
 from traces.tree.times import SECOND, format_time
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.transcript import Passage, ToolUse
 
 Object = dict[str, Json]
 
@@ -159,8 +160,8 @@ def _own_steps(visit: Visit[Passage], *, marks_as_tools: bool) -> list[Object]:
         steps.append(_dispatch_step(visit))
         _use(steps[-1], visit, own.uses[0])
     elif node.kind == "scope" and first_of(own.payload.category_profile, "llm_call_count") == 0:
-        steps.append(_step(visit, "agent", _content(reply_message(own.payload)), llm_call_count=0))
-    for part in own.observations if steps else ():
+        steps.append(_step(visit, "agent", _content(own.reply), llm_call_count=0))
+    for part in observations(own.payload) if node.category == "llm" else own.observations if steps else ():
         _observe(steps[-1], part.value, failed=part.failed)
     return steps
 

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from traces.formats.export.run import ExportedRun, Visit, walk
-from traces.tree.nodes import Json, flag_names
-from traces.tree.parts import Message, MessagePart
+from traces.formats.export.run import ExportedRun
+from traces.tree.conversation.pairing import ToolUse
+from traces.tree.conversation.passages import Passage
+from traces.tree.nodes import Json, Node, flag_names
+from traces.tree.parts import MessagePart
+from traces.tree.presenters.registry import present_mark
 from traces.tree.readable import as_text, counted, cut
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.transcript import Passage, ToolUse
 from traces.tree.usage import Usage
 
 _DEEPEST_HEADING: Final = 6
@@ -75,8 +77,7 @@ def _title(trace: TraceSummary) -> Iterator[str]:
     yield from _block("Exception", trace.exception)
 
 
-def _facts(visit: Visit[Passage], zero: Nanoseconds | None) -> list[str]:
-    node = visit.node
+def _facts(node: Node, parent: str | None, zero: Nanoseconds | None) -> list[str]:
     facts = [_code(text) for text in (node.category, node.model) if text]
     if node.start is not None and zero is not None:
         facts.append(f"at {_duration(node.start - zero)}")
@@ -85,67 +86,75 @@ def _facts(visit: Visit[Passage], zero: Nanoseconds | None) -> list[str]:
     facts += {"error": ["**failed**"], "open": ["not ended"]}.get(node.status, [])
     facts += [*([node.severity] if node.severity else []), *flag_names(node.flags), *_usage(node.usage)]
     # Headings run out at the sixth level, and none marks a return to an outer scope.
-    return facts + ([f"in {_code(cut(visit.parent.node.name, _SHORT))}"] if visit.parent else [])
+    return facts + ([] if parent is None else [f"in {_code(parent)}"])
 
 
 def _part(role: str, part: MessagePart) -> Iterator[str]:
     label = _LABELS.get(part.type) or _ROLES.get(role) or f"Role {_code(role)} says"
     if part.type == "media":
-        yield f"**{label}** attached {_code(cut(part.text or part.name or 'media', _SHORT))}"
+        is_inline = part.text.startswith("data:")
+        yield f"**{label}** attached {_code((part.name if is_inline else part.text) or part.name or 'media')}"
     else:
         yield from _block(label, part.text if part.value is None else part.value)
-
-
-def _messages(*messages: Message | None) -> Iterator[str]:
-    return (text for message in messages if message for part in message.parts for text in _part(message.role, part))
 
 
 def _use(use: ToolUse) -> Iterator[str]:
     yield from _block("Arguments", use.call.value)
     if use.result:
         yield from _block("Result (failed)" if use.result.failed else "Result", use.result.value)
+    if use.told:
+        yield from _block("The model was told", use.told.value)
 
 
-def _content(step: Passage) -> Iterator[str]:
-    node, payload = step.node, step.payload
-    yield from _messages(*step.messages, step.reply)
-    for use in step.uses:
-        if use.scope is None:
-            if node.category != "tool":
-                yield f"**Tool call** {_code(use.call.name or '')}"
-            yield from _use(use)
-    for part in step.observations:
-        yield from _block("Observation", part.value)
-    if node.kind == "scope" and node.category != "tool":
-        if not step.messages and not step.repeated:
-            yield from _block("Input", payload.input)
-        if step.reply is None and not step.observations:
-            yield from _block("Output", payload.output)
-    yield from _block("Error", payload.error)
+def _content(passage: Passage) -> Iterator[str]:
+    yield from _block("Input", passage.input)
+    for item in passage.items():
+        if isinstance(item, ToolUse):
+            yield from [] if passage.kind == "tool" else [f"**Tool call** {_code(item.call.name or '')}"]
+            yield from _use(item)
+        else:
+            yield from (text for part in item.parts for text in _part(item.role, part))
+    yield from _block("Output", passage.output)
 
 
-def _node(visit: Visit[Passage], zero: Nanoseconds | None) -> Iterator[str]:
-    node, facts = visit.node, _facts(visit, zero)
+def _mark(passage: Passage, facts: list[str]) -> Iterator[str]:
+    presented = present_mark(passage.node, passage.payload)
+    summary = [_code(presented.summary)] if presented.presenter and presented.summary else []
+    yield " · ".join([f"◆ **Mark** {_code(passage.node.name)}", *summary, *facts])
+    yield from _block("", passage.payload.data)
+
+
+def _passage(passage: Passage, depth: int, facts: list[str]) -> Iterator[str]:
+    node, heading = passage.node, "#" * min(depth + 2, _DEEPEST_HEADING)
     if node.kind == "mark":
-        yield " · ".join([f"◆ **Mark** {_code(node.name)}", *facts])
-        yield from _block("", visit.content.payload.data)
-        return
-    if node.kind == "scope":
-        yield f"{'#' * min(visit.depth + 2, _DEEPEST_HEADING)} {_code(node.name)}"
-        if facts:
-            yield " · ".join(facts)
-    yield from _content(visit.content)
+        yield from _mark(passage, facts)
+    elif passage.kind == "closing":
+        if said := list(_content(passage)):
+            yield from [] if node.category == "llm" else [f"{heading} End of {_code(node.name)}"]
+            yield from said
+    else:
+        if node.kind == "scope":
+            yield f"{heading} {_code(node.name)}"
+            yield from [" · ".join(facts)] if facts else []
+        yield from _content(passage)
+        yield from _block("Error", passage.payload.error)
 
 
 def _paragraphs(run: ExportedRun) -> Iterator[str]:
-    traces, titled = {trace.id: trace for trace in run.traces}, set()
-    for entering, visit in walk(run, ((step.node, step) for step in run.steps())):
-        if entering:
-            trace = traces[visit.node.trace_id]
-            if trace.id not in titled:
-                titled.add(trace.id)
-                yield from _title(trace)
-            yield from _node(visit, trace.start)
+    traces = {trace.id: trace for trace in run.traces}
+    scopes: dict[int | None, tuple[int, str | None]] = {}
+    """The depth and the name of each scope of the trace in hand."""
+    trace = None
+    for passage in run.passages():
+        node = passage.node
+        if trace is None or trace.id != node.trace_id:
+            trace, scopes = traces[node.trace_id], {}
+            yield from _title(trace)
+        above, parent = scopes.get(node.parent_id, (-1, None))
+        if node.kind == "scope":
+            scopes[node.id] = above + 1, cut(node.name, _SHORT)
+        if not passage.is_repeat:
+            yield from _passage(passage, above + 1, _facts(node, parent, trace.start))
 
 
 def write(run: ExportedRun) -> Iterator[bytes]:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from traces.formats.records import Record
 from traces.tree import conventions
+from traces.tree.conversation.passages import Passage
 from traces.tree.nodes import UNTIMED, Json, Node, Payload
 from traces.tree.times import Nanoseconds
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.transcript import Passage
 
 Content = TypeVar("Content")
 
@@ -27,7 +27,10 @@ class ExportedRun:
     traces: Sequence[TraceSummary]
     session: str | None
     payloads: Callable[[], Iterable[tuple[Node, Payload]]]
+    passages: Callable[[], Iterable[Passage]]
+    """The conversation, in reading order."""
     steps: Callable[[], Iterable[Passage]]
+    """Each node's passage."""
     atof_events: Callable[[], Iterable[Record]]
     """The stored ATOF, in order of arrival."""
     other_records: Callable[[], Iterable[tuple[Node, list[Record]]]]

@@ -7,11 +7,12 @@ import { Highlight } from "../../ui/Highlight";
 /** The lexer is made of regular expressions, and the text is untrusted: longer text is shown plain. */
 export const LONGEST_MARKDOWN = 30_000;
 const DEEPEST = 24;
+const IS_WEB = /^(https?:\/\/|mailto:)/i;
 
 export const looksLikeJson = (text: string): boolean => /^\s*(\{\s*"|\[\s*[{"])/.test(text.slice(0, 80));
 
 export function SafeLink({ href, children }: { href: string; children: ReactNode }) {
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href.slice(0, 200)}>{children}</span>;
+  if (!IS_WEB.test(href)) return <span title={href.slice(0, 200)}>{children}</span>;
   return (
     <a href={href} title={href.slice(0, 200)} target="_blank" rel="noreferrer noopener">
       {children}
@@ -78,17 +79,28 @@ function draw(token: MarkedToken, query: string, depth: number): ReactNode {
     case "blockquote":
       return <blockquote>{inner()}</blockquote>;
     case "list": {
-      const items = token.items.map((item, at) => <li key={at}>{drawAll(item.tokens, query, depth)}</li>);
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+      // Each item keeps the number that it was written with, since the text may refer to it.
+      const items = token.items.map((item, at) => (
+        <li key={at} value={token.ordered ? Number.parseInt(item.raw, 10) : undefined}>
+          {drawAll(item.tokens, query, depth)}
+        </li>
+      ));
+      return token.ordered ? <ol>{items}</ol> : <ul>{items}</ul>;
     }
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "table":
       return drawTable(token, query, depth);
     case "link":
-      return <SafeLink href={token.href}>{inner()}</SafeLink>;
+      if (IS_WEB.test(token.href) || token.text === token.href) return <SafeLink href={token.href}>{inner()}</SafeLink>;
+      // A path leads nowhere from here, so it is spelled out.
+      return (
+        <>
+          {inner()} <span className="muted">({plain(token.href)})</span>
+        </>
+      );
     case "image":
-      return <SafeLink href={token.href}>[image{token.text && `: ${token.text}`}]</SafeLink>;
+      return <SafeLink href={token.href}>{plain(token.raw)}</SafeLink>;
     case "br":
       return <br />;
     case "hr":

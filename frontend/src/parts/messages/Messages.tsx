@@ -7,7 +7,8 @@ import { CopyButton, classes } from "../../ui/Button";
 import { Highlight } from "../../ui/Highlight";
 import { NodeIcon } from "../../ui/NodeIcon";
 import { Terminal } from "../../ui/Terminal";
-import { Fields, isShort, Reading, Speech } from "./Pieces";
+import { Excerpt, Reading } from "./Excerpt";
+import { Fields, isShort, Speech } from "./Pieces";
 import type { Piece, Said, ToolBlock } from "./types";
 
 const LATEST_MESSAGES = 6;
@@ -42,7 +43,7 @@ export function Message({ said: { role, pieces, tools }, head }: { said: Said; h
             {head ?? <RoleName of={role} />}
             <CopyText pieces={pieces} />
           </div>
-          <Speech pieces={pieces} lines={ROLES.get(role)?.lines ?? 14} />
+          <Speech pieces={pieces} lines={ROLES.get(role)?.lines ?? 14} isModels={role === "assistant"} />
         </div>
       )}
       {tools.map((tool, at) => (
@@ -72,26 +73,41 @@ export function MessageList({ messages }: { messages: Said[] }) {
 
 export function ErrorText({ text }: { text: string | null | undefined }) {
   const { query } = useContext(Reading);
-  return text ? <Terminal className="error-text" text={text.slice(0, 2000)} query={query} /> : null;
+  if (!text) return null;
+  return (
+    <div className="error-text">
+      <Excerpt text={text} lines={4} withEnd>
+        {(shown) => <Terminal text={shown} query={query} />}
+      </Excerpt>
+    </div>
+  );
 }
 
-/** The arguments on one line, unless they are long enough to be shown beneath. */
-function useGist(tool: ToolBlock): string {
-  const { brief } = useContext(Reading);
-  return brief || (tool.arguments.every(isShort) && tool.summary.length <= 70) ? tool.summary : "";
+const LONGEST_GIST = 70;
+
+/** What stands beside a tool's name, and the arguments that it does not give to the letter. */
+function gistOf({ summary, arguments: given }: ToolBlock): { gist: string; rest: Piece[] } {
+  const main = given.find((piece) => isShort(piece) && piece.text === summary);
+  if (main) return { gist: summary, rest: given.filter((piece) => piece !== main) };
+  const line = given.map(({ name, text }) => (name === null ? text : `${name}: ${text}`)).join(", ");
+  const fits = line.length <= LONGEST_GIST && given.every((piece) => isShort(piece) && /^\S+( \S+)*$/.test(piece.text));
+  if (fits) return { gist: line, rest: [] };
+  // A summary that only begins what stands just below it adds nothing.
+  const start = summary.slice(0, 20);
+  const repeats = line.replace(/\s+/g, " ").startsWith(start) || given[0]?.text.startsWith(start);
+  return { gist: repeats ? "" : summary, rest: given };
 }
 
 export function ToolName({ tool }: { tool: ToolBlock }) {
-  const gist = useGist(tool);
-  const { query } = useContext(Reading);
+  const { brief, query } = useContext(Reading);
   return (
     <>
       <NodeIcon kind="scope" category="tool" />
       <strong className="truncate name">
         <Highlight text={displayName(tool.name ?? "Result")} query={query} />
       </strong>
-      <span className="truncate muted gist">
-        <Highlight text={gist} query={query} />
+      <span className={classes("muted gist", brief ? "truncate" : "whole")}>
+        <Highlight text={brief ? tool.summary : gistOf(tool).gist} query={query} />
       </span>
     </>
   );
@@ -107,9 +123,12 @@ interface ToolProps {
 
 export function Tool({ tool, head, error, waiting = null }: ToolProps) {
   const { brief } = useContext(Reading);
-  const inHead = useGist(tool) !== "";
+  const { rest } = gistOf(tool);
+  const failed = tool.failed || !!error;
+  // A failed command's error is often its output, or the start of that.
+  const isInResult = !brief && tool.result?.some((piece) => error && piece.text.includes(error));
   return (
-    <div className={classes("tool-use", (tool.failed || !!error) && "failed")}>
+    <div className={classes("tool-use", failed && "failed")}>
       <div className="tool-head">
         {head ?? (
           <>
@@ -118,18 +137,24 @@ export function Tool({ tool, head, error, waiting = null }: ToolProps) {
           </>
         )}
       </div>
-      {!brief && !inHead && tool.arguments.length > 0 && <Fields pieces={tool.arguments} />}
+      {!brief && rest.length > 0 && <Fields pieces={rest} exact />}
       {!brief && (tool.result || (waiting && !error)) && (
         <div className="tool-result">
           <CornerDownRight aria-label="Result" />
           {tool.result?.length ? (
-            <Fields pieces={tool.result} />
+            <Fields pieces={tool.result} failed={failed} />
           ) : (
             <span className="muted">{tool.result ? "(empty)" : waiting}</span>
           )}
         </div>
       )}
-      <ErrorText text={error} />
+      {!brief && tool.told && (
+        <div className="tool-told">
+          <span className="label">The model was told</span>
+          {tool.told.length ? <Fields pieces={tool.told} /> : <span className="muted">(empty)</span>}
+        </div>
+      )}
+      {!isInResult && <ErrorText text={error} />}
     </div>
   );
 }

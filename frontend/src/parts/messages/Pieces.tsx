@@ -1,60 +1,14 @@
-/** The content of messages and tool calls. Long text starts as an excerpt. */
-import { ChevronDown, ChevronUp, Paperclip } from "lucide-react";
-import { createContext, type ReactNode, useContext, useMemo, useState } from "react";
-import { formatCount, plural } from "../../model/format";
-import { holds } from "../../model/text";
+/** The content of messages and tool calls. */
+import { Paperclip } from "lucide-react";
+import { createContext, useContext, useMemo } from "react";
+import { formatCount } from "../../model/format";
 import { classes } from "../../ui/Button";
 import { CodeBlock } from "../../ui/CodeBlock";
 import { hasEscapes, Terminal } from "../../ui/Terminal";
 import { Media } from "../attachments/Attachments";
+import { Excerpt, Omitted, Reading } from "./Excerpt";
 import { LONGEST_MARKDOWN, looksLikeJson, Markdown, SafeLink } from "./Markdown";
 import type { Piece } from "./types";
-
-/** How the reader wants text shown. */
-export const Reading = createContext({ plain: false, query: "", brief: false });
-
-const CHARACTERS_PER_LINE = 130;
-const SPARE_LINES = 3;
-
-/** The start of a text that has clearly more than `lines`, once long ones are wrapped. */
-function excerptOf(text: string, lines: number): string {
-  const firstLines = (most: number) =>
-    text
-      .slice(0, most * CHARACTERS_PER_LINE)
-      .split("\n", most)
-      .join("\n");
-  if (firstLines(lines + SPARE_LINES).length === text.length) return text;
-  const start = firstLines(lines);
-  return (text[start.length] === "\n" ? start : start.replace(/\s\S{1,30}$/, "")).trimEnd();
-}
-
-function Excerpt({ piece, lines, children }: { piece: Piece; lines: number; children(text: string): ReactNode }) {
-  const { query } = useContext(Reading);
-  const [chosen, choose] = useState<boolean | null>(null);
-  const text = piece.text.replace(/^(\s*\n)?/, "").trimEnd();
-  const excerpt = excerptOf(text, lines);
-  const hidden = text.slice(excerpt.length);
-  const whole = !hidden || (chosen ?? (holds(text, query) && !holds(excerpt, query)));
-  const moreLines = hidden.trimStart().split("\n").length;
-  return (
-    <div className={classes("excerpt", !whole && "cut")}>
-      {children(whole ? text : /^[ \t]*\r?\n/.test(hidden) ? excerpt : `${excerpt} …`)}
-      {whole && piece.omitted > 0 && (
-        <p className="muted">{formatCount(piece.omitted)} more characters are in the inspector’s payload.</p>
-      )}
-      {hidden && (
-        <button type="button" className="more" aria-expanded={whole} onClick={() => choose(!whole)}>
-          {whole ? <ChevronUp /> : <ChevronDown />}
-          {whole
-            ? "Show less"
-            : moreLines * CHARACTERS_PER_LINE > hidden.length
-              ? plural(moreLines, "more line")
-              : plural(hidden.length, "more character")}
-        </button>
-      )}
-    </div>
-  );
-}
 
 /** The key of the node whose content is being drawn, which is how a file beside a trajectory is found. */
 export const Holder = createContext("");
@@ -66,25 +20,27 @@ function Medium({ piece: { text, name, omitted } }: { piece: Piece }) {
   if (type && text) return <Media value={value} nodeKey={nodeKey} />;
   const where = text.startsWith("data:") ? "" : text;
   return (
-    <p className="enclosure muted">
+    <div className="enclosure muted">
       <Paperclip /> {name} {where && <SafeLink href={where}>{where.slice(0, 200)}</SafeLink>}
-      {omitted > 0 && "(too large to show here: see the inspector)"}
-    </p>
+      {omitted > 0 && <Omitted>Too large to load at once</Omitted>}
+    </div>
   );
 }
 
-function Prose({ text }: { text: string }) {
+/** Text with indents or columns needs letters of one width. */
+const LAID_OUT = /^( {2}|\t)|\S {3}\S/m;
+
+/** Markdown is for what a model wrote. Anybody else's asterisks and underscores are meant as they stand. */
+function Prose({ text, isModels }: { text: string; isModels: boolean }) {
   const { plain, query } = useContext(Reading);
-  if (plain || hasEscapes(text) || text.length > LONGEST_MARKDOWN) return <Terminal text={text} query={query} />;
-  return looksLikeJson(text) ? (
-    <CodeBlock code={text} language="json" query={query} />
-  ) : (
-    <Markdown text={text} query={query} />
-  );
+  if (plain || hasEscapes(text)) return <Terminal text={text} query={query} />;
+  if (looksLikeJson(text)) return <CodeBlock code={text} language="json" query={query} />;
+  if (isModels && text.length <= LONGEST_MARKDOWN) return <Markdown text={text} query={query} />;
+  return <Terminal className={classes(!LAID_OUT.test(text) && "written")} text={text} query={query} />;
 }
 
 /** What somebody said. */
-export function Speech({ pieces, lines }: { pieces: Piece[]; lines: number }) {
+export function Speech({ pieces, lines, isModels }: { pieces: Piece[]; lines: number; isModels: boolean }) {
   return pieces.map((piece, at) => {
     if (piece.type === "media") return <Medium key={at} piece={piece} />;
     if (piece.type === "json" || piece.name !== null) return <Fields key={at} pieces={[piece]} />;
@@ -92,8 +48,8 @@ export function Speech({ pieces, lines }: { pieces: Piece[]; lines: number }) {
     return (
       <div key={at} className={classes(thought && "reasoning")}>
         {thought && <span className="label">Reasoning{!piece.text && " (not disclosed)"}</span>}
-        <Excerpt piece={piece} lines={thought ? 4 : lines}>
-          {(text) => <Prose text={text} />}
+        <Excerpt text={piece.text} omitted={piece.omitted} lines={thought ? 4 : lines}>
+          {(text) => <Prose text={text} isModels={isModels} />}
         </Excerpt>
       </div>
     );
@@ -109,13 +65,28 @@ function languageOf({ type, name, text }: Piece): string | undefined {
   return undefined;
 }
 
-function Value({ piece }: { piece: Piece }) {
+const SIGNS: Record<string, string> = { " ": "·", "\t": "→", "\n": "↵", "\r": "␍" };
+const MOST_SIGNS = 40;
+
+/** Whitespace that nothing follows cannot be seen, and it may be all that an edit changes. */
+function TrailingSpace({ of: text }: { of: string }) {
+  const blank = text.slice(text.trimEnd().length);
+  if (!blank) return null;
+  const signs = [...blank.slice(0, MOST_SIGNS)].map((each) => SIGNS[each] ?? "·").join("");
+  const shown = blank.length > MOST_SIGNS ? `${signs} × ${formatCount(blank.length)}` : signs;
+  return (
+    <span className="trailing-space" title={`Ends with ${JSON.stringify(blank.slice(0, 200))}`} data-signs={shown} />
+  );
+}
+
+function Value({ piece, failed }: { piece: Piece; failed: boolean }) {
   const { query, plain } = useContext(Reading);
   const language = plain ? undefined : languageOf(piece);
   if (piece.type === "media") return <Medium piece={piece} />;
-  if (!piece.text.trim()) return <span className="muted">(empty)</span>;
+  if (!piece.text) return <span className="muted">(empty)</span>;
+  if (isShort(piece)) return <Terminal text={piece.text} query={query} />;
   return (
-    <Excerpt piece={piece} lines={7}>
+    <Excerpt text={piece.text} omitted={piece.omitted} lines={failed ? 5 : 7} withEnd={failed}>
       {(text) =>
         language ? <CodeBlock code={text} language={language} query={query} /> : <Terminal text={text} query={query} />
       }
@@ -124,21 +95,24 @@ function Value({ piece }: { piece: Piece }) {
 }
 
 export const isShort = ({ text, type }: Piece): boolean =>
-  type !== "media" && text.length <= 70 && !text.trim().includes("\n");
+  type !== "media" && text.length <= 70 && !text.trimEnd().includes("\n");
+
+interface FieldsProps {
+  pieces: Piece[];
+  /** Whether whitespace at the end of a value gets a sign. */
+  exact?: boolean;
+  failed?: boolean;
+}
 
 /** Arguments or a result. Short fields share a line. */
-export function Fields({ pieces }: { pieces: Piece[] }) {
-  const { query } = useContext(Reading);
+export function Fields({ pieces, exact = false, failed = false }: FieldsProps) {
   return (
     <div className="fields">
       {pieces.map((piece, at) => (
-        <div key={at} className={classes("field", !isShort(piece) && "long")}>
+        <div key={at} className={classes("field", !isShort(piece) && "long", exact && "exact")}>
           {piece.name !== null && piece.type !== "media" && <span className="field-name">{piece.name}:</span>}
-          {isShort(piece) && piece.text.trim() ? (
-            <Terminal text={piece.text.trim()} query={query} />
-          ) : (
-            <Value piece={piece} />
-          )}
+          <Value piece={piece} failed={failed} />
+          {exact && !piece.omitted && <TrailingSpace of={piece.text} />}
         </div>
       ))}
     </div>

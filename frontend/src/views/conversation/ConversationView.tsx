@@ -1,26 +1,31 @@
 import "./ConversationView.css";
-import { ArrowDown, ListCollapse, MessagesSquare, Type } from "lucide-react";
+import { ArrowDown, Bug, ListCollapse, MessagesSquare, TableOfContents, Type } from "lucide-react";
 import { useEffect, useMemo, useRef } from "react";
 import { messageOf } from "../../api/http";
 import { plural } from "../../model/format";
 import { NONE } from "../../model/tree";
-import { Reading } from "../../parts/messages/Pieces";
-import type { Entry } from "../../parts/messages/types";
+import { Reading } from "../../parts/messages/Excerpt";
 import { useExplorer } from "../../trace/context";
-import { useEntries } from "../../trace/useEntries";
 import { useFromTree } from "../../trace/useExplorerState";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { setParams, useAddress, useParam } from "../../ui/router";
 import { Empty, Notice } from "../../ui/States";
 import { EntryRow } from "./EntryRow";
-import { conversationRows, foldsOver, type Row, rowOf, standsForNode } from "./rows";
+import { conversationRows, foldsOver, type ReadingOrder, type Row, rowOf, standsForNode } from "./rows";
+import { Turns, turnAt, useTurns } from "./Turns";
+import { usePassages, useReadingOrder } from "./usePassages";
 import { useWindow } from "./useWindow";
 
 const MOST_OPEN = 40;
+/** A conversation has an outline if it has many turns, or many rows and more than one turn. */
+const MANY_TURNS = 5;
+const MANY_ROWS = 30;
 
-/** A call's tools and results come with later nodes. */
-const unsettled = (entry: Entry) => entry.tools.some((tool) => tool.scope === null && tool.result === null);
+function useSwitch(name: string, on: string): [boolean, () => void] {
+  const [value, set] = useParam(name);
+  return [value === on, () => set(value === on ? null : on)];
+}
 
 function useOpen(): [ReadonlySet<string>, (keys: string[], open: boolean) => void] {
   const joined = useAddress((url) => url.searchParams.getAll("open").join(" "));
@@ -34,54 +39,84 @@ function useOpen(): [ReadonlySet<string>, (keys: string[], open: boolean) => voi
   }, [joined]);
 }
 
-function countOf(rows: Row[], type: Row["type"]): number {
-  return rows.reduce((count, row) => count + Number(row.type === type), 0);
+function Failure({ error, retry }: { error: Error; retry(): void }) {
+  return (
+    <div role="alert">
+      <Notice tone="error">
+        Some of the conversation could not be loaded. {messageOf(error)}{" "}
+        <Button small onClick={retry}>
+          Try again
+        </Button>
+      </Notice>
+    </div>
+  );
 }
 
 export function ConversationView() {
+  const { data: order, error, reload } = useReadingOrder();
+  return (
+    <>
+      {error && <Failure error={error} retry={reload} />}
+      {order && <Transcript order={order} />}
+    </>
+  );
+}
+
+function Transcript({ order }: { order: ReadingOrder }) {
   const { tree, zero, overview, passes, selected, selectedKey, select, search, complete, filters } = useExplorer();
-  const [text, setText] = useParam("text");
-  const [tools, setTools] = useParam("tools");
+  const [plain, togglePlain] = useSwitch("text", "plain");
+  const [brief, toggleBrief] = useSwitch("tools", "brief");
+  const [debug, toggleDebug] = useSwitch("debug", "shown");
+  const [noOutline, toggleOutline] = useSwitch("turns", "hidden");
   const [open, setOpen] = useOpen();
-  const options = { open, passes, quiet: overview.quiet_names };
-  const rows = useFromTree(tree, () => conversationRows(tree, options), [open, passes]);
-  const counts = useMemo(() => ({ calls: countOf(rows, "call"), tools: countOf(rows, "tool") }), [rows]);
-  const selectedRow = useMemo(() => rowOf(tree, rows, selected), [tree, rows, selected]);
+  const isMinor = selected !== NONE && ["debug", "trace"].includes(tree.severity(selected) ?? "");
+  const wantsMinor = (node: number) => debug || passes !== null || node === selected || search.hits?.[node] === 1;
+  const options = { open, passes, quiet: overview.quiet_names, wantsMinor };
+  const inputs = [order, open, passes, debug, isMinor && selected, search.hits];
+  const { rows, counts } = useFromTree(tree, () => conversationRows(tree, order, options), inputs);
+  const selectedRow = useMemo(() => rowOf(rows, selected), [rows, selected]);
 
   const scroller = useRef<HTMLElement>(null);
   const list = useRef<HTMLOListElement>(null);
   const live = overview.traces.some((trace) => trace.status === "running");
   const view = useWindow(scroller, list, rows.length, live, live && selectedKey === null ? "end" : selectedRow);
   const shown = rows.slice(view.first, view.last);
-  const from = Math.max(0, view.focus - view.first - 2);
-  const nearestFirst = [...shown.slice(from), ...shown.slice(0, from).reverse()];
-  const wanted = [...new Set(nearestFirst.filter((row) => row.type !== "marks").map((row) => row.node))];
-  const entries = useEntries<Entry>("conversation", wanted, { batch: 30, firstBatch: 10, unsettled });
+  const passages = usePassages(shown, view.focus - view.first, order.version);
+
+  // The outline reads every call, so it waits until the reader has something to read.
+  const hasBegun = useRef(false);
+  hasBegun.current ||= complete && shown.some((row) => passages.of(row));
+  const turns = useTurns(tree, rows, hasBegun.current && rows.length >= MANY_TURNS ? order.version : null);
+  const hasOutline = turns.length >= (rows.length >= MANY_ROWS ? 2 : MANY_TURNS);
+  const turn = turnAt(turns, view.following ? rows.length : view.focus);
 
   // The selection is brought into view once, so that the reader can scroll away from it or fold it up.
   const revealed = useRef<string | null>(null);
   useEffect(() => {
     const state = selected === NONE ? null : JSON.stringify([selectedKey, complete || selectedRow, filters]);
     if (revealed.current === state) return;
-    const folds = state && rows[selectedRow]?.node !== selected ? foldsOver(tree, options, selected) : [];
+    const folds = state && selectedRow < 0 ? foldsOver(tree, order, options, selected) : [];
     if (folds.length) return setOpen(folds, true);
     revealed.current = state;
     if (selectedRow >= 0) view.reveal(selectedRow);
   });
 
   function step(direction: 1 | -1) {
+    const isBlank = (row: Row) => row.type === "wrapper" || !standsForNode(row) || passages.of(row)?.is_repeat;
     let at = selectedRow < 0 ? view.focus : selectedRow + direction;
-    while (rows[at] && !standsForNode(rows[at])) at += direction;
+    while (rows[at] && isBlank(rows[at])) at += direction;
     if (rows[at]) select(tree.keys[rows[at].node], { replace: true });
   }
 
-  const [plain, brief] = [text === "plain", tools === "brief"];
-  const togglePlain = () => setText(plain ? null : "plain");
-  const toggleBrief = () => setTools(brief ? null : "brief");
+  const goToTurn = (at: number) => turns[at] && view.goTo(turns[at].row);
   const group = "Conversation";
   useCommands([
     { group, title: "Next step", keys: ["j"], run: () => step(1) },
     { group, title: "Previous step", keys: ["k"], run: () => step(-1) },
+    { group, title: "Next turn of the user", keys: ["]"], run: () => goToTurn(turn + 1) },
+    { group, title: "Previous turn of the user", keys: ["["], run: () => goToTurn(turnAt(turns, view.focus - 1)) },
+    { group, title: "Go to the start", keys: ["Home"], run: () => view.goTo(0) },
+    { group, title: "Go to the end", keys: ["End"], run: view.follow },
     { group, title: "Switch between Markdown and plain text", keys: ["p"], run: togglePlain },
     { group, title: "Show or hide tools’ arguments and results", keys: ["t"], run: toggleBrief },
   ]);
@@ -91,14 +126,23 @@ export function ConversationView() {
   return (
     <>
       <div className="toolbar conversation-bar">
-        {" "}
+        {hasOutline && (
+          <Button small variant="quiet" icon={TableOfContents} aria-pressed={!noOutline} onClick={toggleOutline}>
+            {plural(turns.length, "turn")}
+          </Button>
+        )}
         <span className="muted truncate">
-          {plural(counts.calls, "model call")}, {plural(counts.tools, "tool call")} shown
+          {plural(counts.call, "model call")}, {plural(counts.tool, "tool call")}
         </span>
         <span className="spacer" />
         {live && !view.following && (
           <Button small variant="primary" icon={ArrowDown} onClick={view.follow}>
             Follow the run
+          </Button>
+        )}
+        {counts.minor > 0 && !passes && (
+          <Button small variant="quiet" icon={Bug} aria-pressed={debug} onClick={toggleDebug}>
+            {plural(counts.minor, "debug mark")}
           </Button>
         )}
         <Button small variant="quiet" icon={ListCollapse} aria-pressed={brief} onClick={toggleBrief}>
@@ -108,41 +152,37 @@ export function ConversationView() {
           Plain text
         </Button>
       </div>
-      {entries.error && (
-        <div role="alert">
-          <Notice tone="error">
-            Some of the conversation could not be loaded. {messageOf(entries.error)}{" "}
-            <Button small onClick={entries.retry}>
-              Try again
-            </Button>
-          </Notice>
-        </div>
-      )}
-      <section ref={scroller} className="conversation" aria-label="Transcript" tabIndex={0}>
-        <div style={{ height: view.abovePx }} />
-        <Reading value={reading}>
-          <ol ref={list} className="entries">
-            {shown.map((row, at) => (
-              <EntryRow
-                key={`${standsForNode(row) || row.type} ${tree.keys[row.node]}`}
-                {...row}
-                {...{ tree, zero, select, onToggle }}
-                entry={entries.of(row.node)}
-                changed={tree.changed[row.node]}
-                selected={view.first + at === selectedRow && row.node === selected}
-                hit={search.hits?.[row.node] === 1}
-              />
-            ))}
-          </ol>
-        </Reading>
-        <div style={{ height: view.belowPx }} />
-        {rows.length === 0 && (
-          <Empty
-            icon={MessagesSquare}
-            title={passes ? "Nothing here passes the filters" : "Nothing has happened yet"}
-          />
-        )}
-      </section>
+      {passages.error && <Failure error={passages.error} retry={passages.retry} />}
+      <div className="conversation-panes">
+        {hasOutline && !noOutline && <Turns turns={turns} current={turn} goTo={view.goTo} />}
+        <section ref={scroller} className="conversation" aria-label="Transcript" tabIndex={0}>
+          <div style={{ height: view.abovePx }} />
+          <Reading value={reading}>
+            <ol ref={list} className="entries">
+              {shown.map((row, at) => (
+                <EntryRow
+                  key={`${standsForNode(row) || row.type} ${tree.keys[row.node]}`}
+                  {...row}
+                  {...{ tree, zero, select, onToggle }}
+                  passage={row.type === "marks" ? undefined : passages.of(row)}
+                  fetchWhole={passages.whole}
+                  changed={tree.changed[row.node]}
+                  selected={view.first + at === selectedRow}
+                  hit={standsForNode(row) && search.hits?.[row.node] === 1}
+                  sought={passes !== null}
+                />
+              ))}
+            </ol>
+          </Reading>
+          <div style={{ height: view.belowPx }} />
+          {rows.length === 0 && complete && (
+            <Empty
+              icon={MessagesSquare}
+              title={passes ? "Nothing here passes the filters" : "Nothing has happened yet"}
+            />
+          )}
+        </section>
+      </div>
     </>
   );
 }

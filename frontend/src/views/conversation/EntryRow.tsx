@@ -1,5 +1,6 @@
 import { ChevronDown, ChevronRight } from "lucide-react";
-import { memo, type ReactNode, useContext } from "react";
+import { memo, type ReactNode, useContext, useState } from "react";
+import { messageOf } from "../../api/http";
 import {
   displayName,
   formatCost,
@@ -10,30 +11,37 @@ import {
   plural,
 } from "../../model/format";
 import type { NodeIndex, Tree } from "../../model/tree";
+import { FetchRest, Reading } from "../../parts/messages/Excerpt";
 import { CopyText, ErrorText, Message, MessageList, RoleName, Tool, ToolName } from "../../parts/messages/Messages";
-import { Holder, Reading, Speech } from "../../parts/messages/Pieces";
-import type { Entry } from "../../parts/messages/types";
+import { Fields, Holder, Speech } from "../../parts/messages/Pieces";
+import type { Passage, Piece } from "../../parts/messages/types";
 import type { Explorer } from "../../trace/context";
 import { Badge, FlagBadges, SeverityBadge, StatusBadge } from "../../ui/Badge";
 import { classes } from "../../ui/Button";
 import { Highlight } from "../../ui/Highlight";
 import { NodeIcon } from "../../ui/NodeIcon";
+import { toast } from "../../ui/Toast";
 import type { Row } from "./rows";
 
 const DEEPEST_INDENT = 6;
+const NO_TOOL = { summary: "", arguments: [], result: null, told: null, failed: false, scope: null };
 
 interface Props extends Row, Pick<Explorer, "tree" | "zero" | "select"> {
-  entry: Entry | undefined;
+  passage: Passage | undefined;
   /** The tree changes in place: this tells when the node has. */
   changed: number;
   selected: boolean;
   hit: boolean;
+  /** Whether filters are on, so that every row has been asked for. */
+  sought: boolean;
+  fetchWhole(id: number): Promise<Passage | undefined>;
   onToggle(key: string, open: boolean): void;
 }
 
-function CallUsage({ tree, node, estimate }: { tree: Tree; node: NodeIndex; estimate?: number | null }) {
+function CallUsage({ tree, node }: { tree: Tree; node: NodeIndex }) {
   const usage = tree.usage(node);
   if (!usage) return null;
+  const estimate = usage.estimated_cost_usd;
   const cached = usage.cached_tokens ? ` (${formatTokens(usage.cached_tokens)} cached)` : "";
   return (
     <>
@@ -52,7 +60,7 @@ function CallUsage({ tree, node, estimate }: { tree: Tree; node: NodeIndex; esti
 
 /** The line that stands for a node, and selects it. */
 function Head({ of: props, children }: { of: Props; children: ReactNode }) {
-  const { tree, node, zero, select, selected, entry } = props;
+  const { tree, node, zero, select, selected } = props;
   const [status, severity] = [tree.status(node), tree.severity(node)];
   const [offset, duration] = [tree.start[node] - zero, tree.end[node] - tree.start[node]];
   return (
@@ -67,7 +75,7 @@ function Head({ of: props, children }: { of: Props; children: ReactNode }) {
       {severity && <SeverityBadge severity={severity} />}
       {(status === "error" || status === "open") && <StatusBadge status={status} />}
       <FlagBadges flags={tree.flags(node)} />
-      <CallUsage tree={tree} node={node} estimate={entry?.estimated_cost_usd} />
+      <CallUsage tree={tree} node={node} />
       {!Number.isNaN(duration) && <span className="number muted">{formatDuration(duration)}</span>}
       {!Number.isNaN(offset) && <span className="number muted offset">{formatOffset(offset)}</span>}
     </button>
@@ -89,27 +97,29 @@ function Named({ of: { tree, node }, summary }: { of: Props; summary?: string })
   );
 }
 
-function LooseTools({ entry }: { entry: Entry | undefined }) {
-  return entry?.tools.map((tool, at) => !tool.scope && <Tool key={at} tool={tool} waiting="No result is recorded." />);
+function LooseTools({ passage }: { passage: Passage | undefined }) {
+  return passage?.tools.map(
+    (tool, at) => !tool.scope && <Tool key={at} tool={tool} waiting="No result is recorded." />,
+  );
 }
 
 function Call(props: Props) {
-  const { tree, node, entry } = props;
+  const { tree, node, passage } = props;
   return (
     <>
-      {entry && <MessageList messages={entry.messages} />}
+      {passage && <MessageList messages={passage.messages} />}
       <div className="said" data-role="assistant">
         <div className="said-head">
           <Head of={props}>
             <RoleName of="assistant" />
             <span className="truncate muted gist">{tree.model(node) ?? displayName(tree.name(node))}</span>
           </Head>
-          {entry && <CopyText pieces={entry.reply} />}
+          {passage && <CopyText pieces={passage.reply} />}
         </div>
-        {entry ? <Speech pieces={entry.reply} lines={40} /> : <div className="placeholder" />}
-        <ErrorText text={entry?.error} />{" "}
-      </div>{" "}
-      {!props.hasTools && <LooseTools entry={entry} />}
+        {passage ? <Speech pieces={passage.reply} lines={40} isModels /> : <div className="placeholder" />}
+        <ErrorText text={passage?.error} />
+      </div>
+      <LooseTools passage={passage} />
     </>
   );
 }
@@ -137,39 +147,97 @@ function Fold({
   );
 }
 
+/** What a scope was given or gave, where that is no message. */
+function ScopeData({ label, pieces }: { label: string; pieces: Piece[] | undefined }) {
+  if (!pieces?.length) return null;
+  return (
+    <div className="scope-data">
+      <span className="muted">{label}</span>
+      <Fields pieces={pieces} />
+    </div>
+  );
+}
+
+/** A scope's own answer, or the words of a step that ran no model. */
+function Answer({ of: props, head }: { of: Props; head?: ReactNode }) {
+  const pieces = props.passage?.reply ?? [];
+  return pieces.length > 0 && <Message said={{ role: "assistant", pieces, tools: [] }} head={head} />;
+}
+
+function Closing(props: Props) {
+  const { tree, node, passage } = props;
+  const head = (
+    <>
+      <RoleName of="answer" />
+      <span className="truncate muted gist">{displayName(tree.name(node))}</span>
+    </>
+  );
+  return (
+    <>
+      <Answer of={props} head={head} />
+      <ScopeData label="Output" pieces={passage?.data} />
+      <LooseTools passage={passage} />
+    </>
+  );
+}
+
+function Scope(props: Props) {
+  const { type, tree, node, passage, count = 0, errors, open } = props;
+  const isNamed = type !== "wrapper" || props.selected || props.sought || tree.status(node) === "error";
+  const summary = type === "agent" ? `sub-agent, ${plural(count, "call")}` : passage?.summary;
+  return (
+    <>
+      {isNamed && (
+        <div className="entry-line">
+          {type === "agent" && <Fold of={props} what={displayName(tree.name(node))} />}
+          <Head of={props}>
+            <Named of={props} summary={summary} />
+            {!!errors && <Badge tone="error">{plural(errors, "error")} within</Badge>}
+          </Head>
+        </div>
+      )}
+      {passage && open !== false && <MessageList messages={passage.messages} />}
+      <ScopeData label="Input" pieces={passage?.data} />
+      <Answer of={props} />
+      <LooseTools passage={passage} />
+      <ErrorText text={passage?.error} />
+    </>
+  );
+}
+
 function Content(props: Props) {
-  const { type, tree, node, entry, count = 0, errors, open } = props;
+  const { type, tree, node, passage } = props;
   const name = displayName(tree.name(node));
+  if (passage?.is_repeat && !props.selected) return null;
   switch (type) {
     case "call":
       return <Call {...props} />;
-    case "results":
-      return <LooseTools entry={entry} />;
+    case "closing":
+      return <Closing {...props} />;
     case "tool": {
-      const tool = entry?.tools[0] ?? { name, summary: "", arguments: [], result: null, failed: false, scope: null };
+      const tool = passage?.tools[0] ?? { ...NO_TOOL, name: tree.tool(node) ?? name };
       const head = (
         <Head of={props}>
           <ToolName tool={tool} />
         </Head>
       );
-      const waiting = !entry ? "…" : tree.status(node) === "open" ? "No result yet." : "No result is recorded.";
-      return <Tool tool={tool} head={head} error={entry?.error} waiting={waiting} />;
+      const waiting = !passage ? "…" : tree.status(node) === "open" ? "No result yet." : "No result is recorded.";
+      return <Tool tool={tool} head={head} error={passage?.error} waiting={waiting} />;
     }
     case "message": {
-      if (entry?.repeated && !entry.tools.length && !props.selected) return null;
-      const said = entry?.messages[0] ?? { role: tree.role(node) ?? "user", pieces: [], tools: [] };
+      if (passage?.messages.length === 0 && !props.selected) return <LooseTools passage={passage} />;
+      const said = passage?.messages[0] ?? { role: tree.role(node) ?? "user", pieces: [], tools: [] };
       const head = (
         <Head of={props}>
           <RoleName of={said.role} />
-          {entry && said.pieces.length === 0 && (
-            <span className="muted">{entry.repeated ? "(repeats the one before)" : "(empty)"}</span>
-          )}
+          {passage?.is_repeat && <span className="muted">(repeats an earlier one)</span>}
+          {passage?.messages.length === 0 && <span className="muted">(says nothing new)</span>}
         </Head>
       );
       return (
         <>
           <Message said={said} head={head} />
-          <LooseTools entry={entry} />
+          <LooseTools passage={passage} />
         </>
       );
     }
@@ -179,28 +247,22 @@ function Content(props: Props) {
           <Named of={props} summary={`× ${formatCount(props.marks?.length)}`} />
         </Fold>
       );
-    default: {
-      const agentSummary = `sub-agent, ${plural(count, "call")}`;
-      const summary = type === "agent" ? agentSummary : type === "top" || entry?.messages.length ? "" : entry?.summary;
-      return (
-        <>
-          <div className="entry-line">
-            {type === "agent" && <Fold of={props} what={name} />}
-            <Head of={props}>
-              <Named of={props} summary={summary} />
-              {!!errors && <Badge tone="error">{plural(errors, "error")} within</Badge>}
-            </Head>
-          </div>
-          {entry && open !== false && <MessageList messages={entry.messages} />}
-          <ErrorText text={entry?.error} />
-        </>
-      );
-    }
+    default:
+      return <Scope {...props} />;
   }
 }
 
 export const EntryRow = memo((props: Props) => {
-  const { type, tree, node, depth, selected, hit } = props;
+  const { type, tree, node, depth, selected, hit, passage, fetchWhole } = props;
+  const [whole, setWhole] = useState<{ of: Passage; passage: Passage | undefined }>();
+  const fetchRest = async () => {
+    if (!passage) return;
+    try {
+      setWhole({ of: passage, passage: await fetchWhole(passage.id) });
+    } catch (error) {
+      toast(`The rest could not be loaded. ${messageOf(error as Error)}`, "error");
+    }
+  };
   const copied = tree.flags(node).includes("copied");
   return (
     <li
@@ -210,7 +272,9 @@ export const EntryRow = memo((props: Props) => {
       data-node={tree.keys[node]}
     >
       <Holder value={tree.keys[node]}>
-        <Content {...props} />
+        <FetchRest value={fetchRest}>
+          <Content {...props} passage={(whole?.of === passage && whole?.passage) || passage} />
+        </FetchRest>
       </Holder>
     </li>
   );

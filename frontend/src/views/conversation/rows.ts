@@ -1,7 +1,10 @@
-/** The rows of the conversation: the tree in order, without the scopes that only hold other things. */
+/** The rows on the screen: the server's reading order, less what is folded or filtered. */
+import type { Schemas } from "../../api/types";
 import { NONE, type NodeIndex, type Tree } from "../../model/tree";
 
-export type RowType = "top" | "call" | "results" | "tool" | "message" | "mark" | "marks" | "agent" | "scope";
+export type ReadingOrder = Schemas["ConversationRows"];
+/** `marks` stands for a run of marks with one name. */
+export type RowType = ReadingOrder["kind_names"][number] | "marks";
 
 export interface Row {
   type: RowType;
@@ -15,8 +18,6 @@ export interface Row {
   errors?: number;
   /** The marks in a run. */
   marks?: NodeIndex[];
-  /** A call that holds its tools has a second row after them, for the results that belong to none. */
-  hasTools?: boolean;
 }
 
 export interface RowOptions {
@@ -24,96 +25,63 @@ export interface RowOptions {
   open: ReadonlySet<string>;
   quiet: readonly string[];
   passes: Uint8Array | null;
+  /** Whether a mark of severity debug or trace is wanted. */
+  wantsMinor(node: NodeIndex): boolean;
+}
+
+export interface Rows {
+  rows: Row[];
+  /** How many of each pass the filters, folded or not. */
+  counts: { call: number; tool: number; minor: number };
 }
 
 const SHORTEST_RUN = 6;
 
-function ownType(tree: Tree, node: NodeIndex): RowType {
-  const kind = tree.kind(node);
-  if (kind !== "scope") return kind;
-  const category = tree.category(node);
-  return category === "llm" ? "call" : category === "tool" ? "tool" : "scope";
+/** An answer that begins at `start`, joined to the rows that were known before. */
+export function extended(known: ReadingOrder | undefined, answer: ReadingOrder): ReadingOrder {
+  if (!known || answer.start === 0) return answer;
+  const column = (name: "ids" | "kinds" | "depths") => known[name].slice(0, answer.start).concat(answer[name]);
+  return { ...answer, start: 0, ids: column("ids"), kinds: column("kinds"), depths: column("depths") };
 }
 
-/**
- * For each node, how many calls are beneath it, and whether it is a sub-agent. Graph frameworks call every step an
- * agent, so an agent counts only if it was started by a tool, or by an agent or a turn that makes calls of its own.
- */
-function survey(tree: Tree): { calls: Int32Array; errors: Int32Array; isSubAgent: Uint8Array } {
-  const errors = new Int32Array(tree.count);
-  const calls = new Int32Array(tree.count);
-  const makesCalls = new Uint8Array(tree.count);
-  const agent = tree.codeOf("agent");
-  const isAgent = (node: NodeIndex) => tree.codes.category[node] === agent && tree.kind(node) === "scope";
-  for (let rank = tree.count - 1; rank >= 0; rank--) {
-    const node = tree.order[rank];
-    const parent = tree.parent[node];
-    const type = ownType(tree, node);
-    const isCall = type === "call" || type === "tool";
-    if (isCall) makesCalls[node] = 1;
-    if (parent === NONE) continue;
-    calls[parent] += calls[node] + Number(isCall);
-    errors[parent] += errors[node] + Number(tree.status(node) === "error");
-    if (makesCalls[node] && !isAgent(node)) makesCalls[parent] = 1;
-  }
-  const isSubAgent = new Uint8Array(tree.count);
-  const delegates = new Uint8Array(tree.count);
-  for (const node of tree.order) {
-    const parent = tree.parent[node];
-    const inherited = parent === NONE ? 0 : delegates[parent];
-    isSubAgent[node] = isAgent(node) && tree.size[node] > 1 ? inherited : 0;
-    delegates[node] = makesCalls[node] | (isAgent(node) ? 0 : inherited);
-  }
-  return { calls, errors, isSubAgent };
-}
-
-function inOrder(tree: Tree, { open, passes }: RowOptions): Row[] {
-  const { calls, errors, isSubAgent } = survey(tree);
+function unfolded(tree: Tree, order: ReadingOrder, { open, passes, wantsMinor }: RowOptions): Rows {
   const rows: Row[] = [];
-  const agentEnds: number[] = [];
-  const results: Row[] = [];
-  // A mark with no parent sorts after the whole run beside it, but belongs where it happened.
-  const loose = tree.children(NONE).filter((node) => tree.kind(node) === "mark" && tree.size[node] === 1);
-  const isLoose = new Set(loose);
-  let placed = 0;
-  const add = (row: Row) => (!passes || passes[row.node]) && rows.push(row);
-
-  for (let rank = 0; rank < tree.count; rank++) {
-    const node = tree.order[rank];
-    while (agentEnds.length && rank >= agentEnds[agentEnds.length - 1]) agentEnds.pop();
-    const depth = agentEnds.length;
-    while (results.length && !tree.contains(results[results.length - 1].node, node)) add(results.pop() as Row);
-    if (isLoose.has(node)) continue;
-    while (depth === 0 && placed < loose.length && tree.compare(loose[placed], node) < 0) {
-      add({ type: "mark", node: loose[placed++], depth });
+  const counts = { call: 0, tool: 0, minor: 0 };
+  const agents: Required<Pick<Row, "depth" | "open" | "count" | "errors">>[] = [];
+  let folded = 0;
+  const leave = () => {
+    const [left, around] = [agents.pop(), agents.at(-1)];
+    folded -= Number(!left?.open);
+    if (!left || !around) return;
+    around.count += left.count;
+    around.errors += left.errors;
+  };
+  order.ids.forEach((id, at) => {
+    const [type, node, depth] = [order.kind_names[order.kinds[at]], tree.indexOfId(Math.abs(id)), order.depths[at]];
+    while (agents.length && agents[agents.length - 1].depth >= depth) leave();
+    if (node === NONE) return;
+    const within = agents.at(-1);
+    const isCall = (type === "call" || type === "tool") && !tree.text("flags", node)?.includes("copied");
+    if (within && isCall) within.count++;
+    if (within && id > 0 && tree.status(node) === "error") within.errors++;
+    const passed = !passes || passes[node] === 1;
+    if (passed && (isCall || type === "minor")) counts[type]++;
+    const shown = passed && folded === 0 && (type !== "minor" || wantsMinor(node));
+    if (type === "agent") {
+      const row = { type, node, depth, open: passes !== null || open.has(tree.keys[node]), count: 0, errors: 0 };
+      agents.push(row);
+      folded += Number(!row.open);
+      if (shown) rows.push(row);
+    } else if (shown) {
+      rows.push({ type: type === "minor" ? "mark" : type, node, depth });
     }
-    const type = ownType(tree, node);
-    if (isSubAgent[node]) {
-      const unfolded = passes !== null || open.has(tree.keys[node]);
-      add({ type: "agent", node, depth, open: unfolded, count: calls[node], errors: errors[node] });
-      if (unfolded) agentEnds.push(rank + tree.size[node]);
-      else rank += tree.size[node] - 1;
-    } else if (type === "call" && calls[node]) {
-      add({ type, node, depth, hasTools: true });
-      results.push({ type: "results", node, depth });
-    } else if (type !== "scope") {
-      add({ type, node, depth });
-    } else if (tree.parent[node] === NONE) {
-      add({ type: "top", node, depth });
-    } else if (!calls[node] || tree.status(node) === "error" || speaks(tree, node)) {
-      add({ type, node, depth });
-    }
-  }
-  for (const row of results.reverse()) add(row);
-  for (const node of loose.slice(placed)) add({ type: "mark", node, depth: 0 });
-  return rows;
+  });
+  while (agents.length) leave();
+  return { rows, counts };
 }
 
-/** The categories whose input may be a prompt, which the server then leaves out of the call that repeats it. */
-const speaks = (tree: Tree, node: NodeIndex) => ["agent", "custom"].includes(tree.category(node) ?? "");
-
-export function conversationRows(tree: Tree, options: RowOptions): Row[] {
-  const rows = inOrder(tree, options);
+export function conversationRows(tree: Tree, order: ReadingOrder, options: RowOptions): Rows {
+  const { rows, counts } = unfolded(tree, order, options);
   const folded: Row[] = [];
   const { name } = tree.codes;
   for (let from = 0, to = 1; from < rows.length; from = to++) {
@@ -128,24 +96,23 @@ export function conversationRows(tree: Tree, options: RowOptions): Row[] {
     }
     for (let at = from; at < to; at++) folded.push(rows[at]);
   }
-  return folded;
+  return { rows: folded, counts };
 }
 
 /** The keys to unfold so that `node` has a row. */
-export function foldsOver(tree: Tree, options: RowOptions, node: NodeIndex): string[] {
-  const { isSubAgent } = survey(tree);
-  const keys = tree.ancestors(node).flatMap((above) => (isSubAgent[above] ? [tree.keys[above]] : []));
-  const rows = conversationRows(tree, { ...options, open: new Set([...options.open, ...keys]) });
+export function foldsOver(tree: Tree, order: ReadingOrder, options: RowOptions, node: NodeIndex): string[] {
+  const agent = order.kind_names.indexOf("agent");
+  const subAgents = new Set(order.ids.filter((_, at) => order.kinds[at] === agent));
+  const keys = tree.ancestors(node).flatMap((above) => (subAgents.has(tree.ids[above]) ? [tree.keys[above]] : []));
+  const { rows } = conversationRows(tree, order, { ...options, open: new Set([...options.open, ...keys]) });
   const run = rows.find((row) => row.marks?.includes(node));
   if (run) keys.push(tree.keys[run.node]);
   return keys.filter((key) => !options.open.has(key));
 }
 
-export const standsForNode = (row: Row): boolean => row.type !== "marks" && row.type !== "results";
+export const standsForNode = (row: Row): boolean => row.type !== "marks" && row.type !== "closing";
 
-/** The row of a node, or else of the first thing beneath it. -1 if there is none. */
-export function rowOf(tree: Tree, rows: readonly Row[], node: NodeIndex): number {
-  if (node === NONE) return -1;
-  const own = rows.findIndex((row) => row.node === node && standsForNode(row));
-  return own >= 0 ? own : rows.findIndex((row) => row.node !== node && tree.contains(node, row.node));
+/** The row of a node. -1 if there is none. */
+export function rowOf(rows: readonly Row[], node: NodeIndex): number {
+  return node === NONE ? -1 : rows.findIndex((row) => row.node === node && standsForNode(row));
 }

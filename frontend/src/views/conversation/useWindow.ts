@@ -22,6 +22,8 @@ export interface RowWindow {
   following: boolean;
   follow(): void;
   reveal(row: number): void;
+  /** Bring a row to the top. */
+  goTo(row: number): void;
 }
 
 interface Anchor {
@@ -146,5 +148,6 @@ export function useWindow(
     following: wanted.following,
     follow: () => setWanted({ ...wanted, following: true }),
     reveal: (row) => moveTo(row, false),
+    goTo: (row) => moveTo(row, true),
   };
 }

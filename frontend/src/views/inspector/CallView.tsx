@@ -2,11 +2,11 @@ import { ChevronDown } from "lucide-react";
 import { useMemo, useState } from "react";
 import { messageOf } from "../../api/http";
 import type { NodeDetail } from "../../api/types";
-import { formatCost, plural } from "../../model/format";
+import { plural } from "../../model/format";
 import { NONE } from "../../model/tree";
+import { Reading } from "../../parts/messages/Excerpt";
 import { Message, MessageList } from "../../parts/messages/Messages";
-import { Reading } from "../../parts/messages/Pieces";
-import type { Entry, Said } from "../../parts/messages/types";
+import type { Passage, Said } from "../../parts/messages/types";
 import { useEndpoint, useExplorer } from "../../trace/context";
 import { useEntries } from "../../trace/useEntries";
 import { useParam } from "../../ui/router";
@@ -16,7 +16,7 @@ import { Notice } from "../../ui/States";
 export function CallView({ node }: { node: NodeDetail }) {
   const { tree, source, search } = useExplorer();
   const index = tree.indexOfKey(node.key);
-  const entries = useEntries<Entry>("conversation", index === NONE ? [] : [index], { batch: 1 });
+  const entries = useEntries<Passage>("conversation", index === NONE ? [] : [index], { batch: 1 });
   const [wholeOf, showWhole] = useState<string | null>(null);
   const whole = useEndpoint<{ messages: Said[] }>(
     wholeOf === node.key ? "request" : null,
@@ -43,11 +43,6 @@ export function CallView({ node }: { node: NodeDetail }) {
           <MessageList messages={entry.messages} />
         )}
         <Message said={{ role: "assistant", pieces: entry.reply, tools: entry.tools }} />
-        {entry.estimated_cost_usd !== null && (
-          <p className="muted">
-            Estimated cost: {formatCost(entry.estimated_cost_usd)} at list prices. None was reported.
-          </p>
-        )}
       </div>
     </Reading>
   );

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.corpus import capture, public
 from tests.support.events import key, mark
-from tests.support.views import asks, call, entries, ids_by_key, run, say, scope, tool, transcript, ui
+from tests.support.views import asks, call, ids_by_key, passages, run, say, scope, tool, transcript, ui
 
 SYSTEM, HI, MORE = say("system", "Be brief."), say("user", "Hi"), say("user", "More")
 HELLO = say("assistant", "Hello")
@@ -49,12 +49,14 @@ def test_requests_that_relay_trimmed(api):
 def test_the_hermes_run_has_one_prompt_and_each_tool_call_once(api):
     lines = transcript(api, api.load(public("atof/NVIDIA__NeMo-Fabric/hermes-relay/events.atof.jsonl")))
     speakers = [line.partition(":")[0] for line in lines]
-    assert (speakers.count("system"), speakers.count("user"), speakers.count("assistant"), len(lines)) == (1, 1, 3, 44)
+    # Hermes added a warning to two results, and the record of two others is cut short.
+    assert [speakers.count(each) for each in ("system", "user", "assistant", "told")] == [1, 1, 3, 4]
+    assert len(lines) == 9 + 39
 
 
 def test_a_turns_prompt_is_not_shown_again_by_its_call(api):
-    traces = [trace["id"] for trace in api.upload(capture("claude_code", version="cli-0.10.4"))["traces"]]
-    lines = transcript(api, *traces, session="session-a")
+    api.upload(capture("claude_code", version="cli-0.10.4"))
+    lines = transcript(api, session="session-a")
     assert [line for line in lines if line.startswith("user")] == ["user: Read the notes", "user: Run the tests"]
 
 
@@ -106,9 +108,9 @@ def test_the_turns_of_a_session_are_one_thread_but_a_trace_stands_alone(api):
     first = run(call(1, [SYSTEM, HI], LOOK, "one"), call(2, [SYSTEM, SEEN], "Hello", "one"), name="one", **session)
     second = run(call(3, [SYSTEM, HI, LOOK, SEEN, HELLO, MORE], "Sure", "two"), name="two", **session)
     second[0]["timestamp"] += 1
-    one, two = api.load(first), api.load(second)
+    _, two = api.load(first), api.load(second)
     whole = ["system: Be brief.", "user: Hi", "sky(city=Brest) -> wet", "assistant: Hello", "user: More"]
-    assert transcript(api, one, two, session="s") == transcript(api, two) == [*whole, "assistant: Sure"]
+    assert transcript(api, session="s") == transcript(api, two) == [*whole, "assistant: Sure"]
 
 
 def test_a_sub_agent_is_a_thread_of_its_own(read):
@@ -150,7 +152,7 @@ def test_the_user_step_that_relay_writes_before_every_call_is_shown_once(api):
 
 def test_the_whole_request_can_be_asked_for(api):
     trace = api.load(run(call(1, [HI], "Hello"), call(2, [HI, HELLO, MORE], "Sure")))
-    assert entries(api, trace)[-1][1]["repeated"] == 2
+    assert passages(api, trace=trace)[2]["repeated"] == 2
     whole = ui(api, "request", trace=trace, key=key("call 2"))["messages"]
     assert [said["pieces"][0]["text"] for said in whole] == ["Hi", "Hello", "More"]
 
@@ -163,9 +165,12 @@ def test_odd_and_huge_values_are_sent_as_text(api):
     events = run(
         call(1, [say("user", odd)], "x" * 300_000), tool(2, "", deep, float("nan")), mark("", 3, "run", data=deep)
     )
-    _, (_, asked), (_, ran), (_, marked) = entries(api, api.load(events))
+    trace = api.load(events)
+    _, asked, ran, marked, _ = passages(api, trace=trace)
     assert asked["messages"][0]["pieces"][0]["text"] == odd
     assert (len(asked["reply"][0]["text"]), asked["reply"][0]["omitted"]) == (100_000, 200_000)
+    [whole] = ui(api, "conversation", trace=trace, ids=asked["id"], whole="true")["entries"]
+    assert (len(whole["reply"][0]["text"]), whole["reply"][0]["omitted"]) == (300_000, 0)
     assert (ran["tools"][0]["result"][0]["text"], marked["summary"][:3]) == ("NaN", "[[[")
 
 
@@ -195,7 +200,7 @@ def test_ids_of_other_traces_give_nothing(api):
     )
 
 
-@pytest.mark.parametrize("ids", ["", "x", "-1", "9" * 30, " ".join(["1"] * 501)])
+@pytest.mark.parametrize("ids", ["", "x", "--1", "9" * 30, " ".join(["1"] * 501)])
 def test_bad_ids_are_refused(api, ids):
     response = api.http.get("/api/ui/conversation", {"trace": api.load(run()), "ids": ids})
     assert (response.status_code, response.json()["detail"][:4]) == (400, "ids:")
