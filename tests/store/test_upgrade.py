@@ -85,10 +85,10 @@ def test_an_answer_about_one_trace_is_never_stale(released):
 
 
 def test_importing_again_before_the_upgrade_adds_nothing(released):
-    count = Record.objects.count()
+    count = Node.objects.count()
     for name in ("unknown-source", "two-files", "cut-off-atif-json"):
         assert import_input(Project.objects.get(name=name)).added == 0
-    assert Record.objects.count() == count
+    assert Node.objects.count() == count
 
 
 def test_credentials_that_were_not_known_are_masked(released):
@@ -98,3 +98,12 @@ def test_credentials_that_were_not_known_are_masked(released):
     assert is_stored()
     work.catch_up(Trace.objects.all())
     assert not is_stored()
+
+
+def test_two_old_traces_of_one_run_come_to_link_to_each_other(released):
+    work.catch_up(Trace.objects.filter(project__name="two-files"))
+    first, second = released.traces("project=two-files")
+    assert [[other["id"] for other in trace["same_run"]] for trace in (first, second)] == [
+        [second["id"]],
+        [first["id"]],
+    ]

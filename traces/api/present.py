@@ -1,7 +1,7 @@
 """Stored things in the shapes that the API sends."""
 
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from msgspec.structs import asdict
 
@@ -21,8 +21,18 @@ def trace_url(trace_id: str) -> str:
     return f"/t/{trace_id}"
 
 
-def trace(project: Project, summary: TraceSummary, shared: Container[int] | None = None) -> shapes.Trace:
-    """For many traces, ask `shares.shared_traces` once and pass that as `shared`."""
+def _other_trace(project: Project, summary: TraceSummary) -> shapes.OtherTrace:
+    trace_id = address(project.tag, summary.root)
+    return shapes.OtherTrace(trace_id, trace_url(trace_id), summary.name, summary.mark_count)
+
+
+def trace(
+    project: Project, summary: TraceSummary, shared: Container[int] | None = None, same_run: Iterable[TraceSummary] = ()
+) -> shapes.Trace:
+    """For many traces, ask `shares.shared_traces` once and pass that as `shared`.
+
+    Pass `same_run` only for a reader who may see the whole project.
+    """
     trace_id = address(project.tag, summary.root)
     return shapes.Trace(
         id=trace_id,
@@ -49,6 +59,7 @@ def trace(project: Project, summary: TraceSummary, shared: Container[int] | None
         stated_usage=summary.stated_usage,
         pinned=summary.pinned,
         shared=summary.id in (shares.shared_traces([project]) if shared is None else shared),
+        same_run=[_other_trace(project, other) for other in same_run],
         agent=summary.agent,
         models=summary.model_names,
         task=summary.task,

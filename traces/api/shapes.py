@@ -8,10 +8,18 @@ from traces.tree.trace_summary import TraceStatus
 from traces.tree.usage import Usage
 
 
+class OtherTrace(Struct):
+    id: str
+    url: str
+    name: str
+    mark_count: int
+
+
 class Trace(Struct, kw_only=True):
     """One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived.
 
     The cost in `usage` lacks `unpriced_call_count` calls, and its tokens lack `unmetered_call_count`.
+    `same_run` has the traces that hold this run too, from another kind of file.
     """
 
     id: str
@@ -38,6 +46,7 @@ class Trace(Struct, kw_only=True):
     stated_usage: Usage | None
     pinned: bool
     shared: bool
+    same_run: list[OtherTrace]
     """Whether a public link in force leads into it."""
     agent: str | None
     models: list[str]

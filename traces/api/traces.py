@@ -14,6 +14,7 @@ from traces.api.base import View
 from traces.formats.jsontext import dumps, loads
 from traces.store import editing, listing, shares
 from traces.store.analyser import work
+from traces.store.same_run import same_runs
 from traces.store.subjects import locate
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
 from traces.tree.times import parse_time
@@ -87,7 +88,8 @@ class TraceList(View):
             cursor = base64.urlsafe_b64encode(dumps(position)).decode()
             following = replace_query_param(request.build_absolute_uri(), "cursor", cursor)
         shared = shares.shared_traces(projects.values())
-        results = [present.trace(projects[each.project_id], each, shared) for each in found]
+        others = same_runs(found)
+        results = [present.trace(projects[each.project_id], each, shared, others.get(each.id, ())) for each in found]
         return Response(shapes.TracePage(results, following, pending))
 
 
@@ -96,7 +98,8 @@ class TraceDetail(View):
     def get(self, request: Request, id: str) -> Response:
         """The trace that now holds the node with this address."""
         subject = self.trace_at(id)
-        return Response(present.trace(subject.project, subject.traces[0]))
+        [trace] = subject.traces
+        return Response(present.trace(subject.project, trace, same_run=same_runs([trace]).get(trace.id, ())))
 
     @extend_schema(request=TraceChanges, responses=shapes.Trace)
     def patch(self, request: Request, id: str) -> Response:

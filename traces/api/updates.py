@@ -7,6 +7,7 @@ from django.conf import settings
 
 from traces.api import present, shapes
 from traces.store import reading, shares, subjects
+from traces.store.same_run import same_runs
 from traces.store.subjects import NotFound, Subject
 from traces.tree.nodes import UNTIMED, Node, flag_names
 from traces.tree.trace_summary import TraceSummary
@@ -62,7 +63,8 @@ def overview(subject: Subject, after: int, settled: Container[int]) -> shapes.Ov
         if subject.kind != "session" or trace.version > after or (trace.open_count and trace.id not in settled)
     }
     shared = shares.shared_traces([subject.project])
-    traces = [present.trace(subject.project, trace, shared) for trace in news.values()]
+    others = same_runs(subject.traces) if subject.kind == "trace" else {}
+    traces = [present.trace(subject.project, trace, shared, others.get(trace.id, ())) for trace in news.values()]
     if subject.kind == "share":
         for trace in traces:
             trace.session, trace.project, trace.pinned = None, "", False

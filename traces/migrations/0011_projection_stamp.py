@@ -30,7 +30,7 @@ class Migration(migrations.Migration):
             model_name="trace",
             index=models.Index(
                 condition=models.Q(("ancestry_ids__isnull", False)),
-                fields=["project", "at"],
+                fields=["project", "last"],
                 name="trace_with_ancestry",
             ),
         ),

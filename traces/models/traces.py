@@ -187,7 +187,9 @@ class Trace(WithUsage):
             models.Index(name="trace_by_arrival", fields=["received", "id"]),
             models.Index(name="trace_by_session", fields=["session", "at"], condition=Q(session__isnull=False)),
             models.Index(name="trace_by_projection", fields=["projection"]),
-            models.Index(name="trace_with_ancestry", fields=["project", "at"], condition=Q(ancestry_ids__isnull=False)),
+            models.Index(
+                name="trace_with_ancestry", fields=["project", "last"], condition=Q(ancestry_ids__isnull=False)
+            ),
         ]
 
 

@@ -30,6 +30,8 @@ def _asset(name: str) -> Path:
 def _update(subject: Subject) -> shapes.Update:
     update = updates.update(subject, after=0, limit=2**53)
     update.overview.previous = update.overview.next = None
+    for trace in update.overview.traces:
+        trace.same_run = []
     return update
 
 

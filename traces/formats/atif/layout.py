@@ -13,9 +13,11 @@ from traces.formats.atof.events import key_of
 from traces.formats.jsontext import dumps
 from traces.formats.records import Form, Record
 from traces.formats.scanner import Written
-from traces.tree.identity import Source, derived_key
+from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Flag, Json
 from traces.tree.times import Nanoseconds
+
+_MOST_UUIDS = 50
 
 
 @dataclass(frozen=True)
@@ -204,6 +206,18 @@ class Layout:
             self.contents.append((record.key, [step.value.get("message"), *(each for _, each in step.unpaired())]))
             yield from (*self._inferred, record, *calls)
             self._inferred.clear()
+        if not self.observed.nodes and (ids := self._outermost_uuids()):
+            yield make_record(self.root, forms.LINK, b"{}", self.source, "ancestry", labels={"ancestry_ids": ids})
+
+    def _outermost_uuids(self) -> list[str]:
+        """Those at the top of the ancestry and just beneath it, since the top may be Relay's root, which is no node."""
+        tops = dict.fromkeys(each for each in (*self._parents.values(), *self._names) if each not in self._parents)
+        beneath: dict[str, list[str]] = {}
+        for identifier, parent in self._parents.items():
+            if parent in tops:
+                beneath.setdefault(parent, []).append(identifier)
+        ids = [*tops, *(each for top, own in beneath.items() for each in (own[:1] if top in self._names else own))]
+        return list(filter(None, map(uuid_key, ids)))[:_MOST_UUIDS]
 
     def _step_record(
         self, index: int, step: PairedStep, at: Nanoseconds | None, *, copied: bool, repeat: bool

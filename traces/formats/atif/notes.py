@@ -13,8 +13,9 @@ CUT_OFF = "The file is cut off. These are the steps that were whole."
 _KNOWN_VERSION = re.compile(r"ATIF-v1\.[0-8]")
 _ZONELESS = re.compile(r"[\d/-]{10}[Tt ][\d:.,]+")
 _NO_MARKS = (
-    "This Relay export cannot hold marks, so the run may have had some. To see them, import Relay's ATOF file, "
-    "or ATIF from the observability plugin with include_observed_events on."
+    "This Relay export cannot hold marks, so the run may have had some. Relay's ATOF file has them, and so has ATIF "
+    "from the observability plugin with include_observed_events on. Either is imported as a second trace of this run, "
+    "and each links to the other."
 )
 
 

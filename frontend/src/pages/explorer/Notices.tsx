@@ -1,15 +1,18 @@
 import { X } from "lucide-react";
-import { useMemo, useState } from "react";
+import { Fragment, useMemo, useState } from "react";
+import { plural } from "../../model/format";
 import { useExplorer } from "../../trace/context";
 import { Button } from "../../ui/Button";
+import { Link } from "../../ui/router";
 import { Notice } from "../../ui/States";
 
-/** What the reader should know before trusting the page: that it has ended, and what was odd about the files. */
+/** What the reader should know before trusting the page: that it has ended, has a twin, or had odd files. */
 export function Notices() {
   const { overview, connection } = useExplorer();
   const [dismissed, setDismissed] = useState<string[]>([]);
   const notes = useMemo(() => [...new Set(overview.traces.flatMap((trace) => trace.notes))], [overview]);
   const shown = notes.filter((note) => !dismissed.includes(note));
+  const others = overview.traces.flatMap((trace) => trace.same_run);
   return (
     <>
       {(connection === "gone" || connection === "forbidden") && (
@@ -17,6 +20,21 @@ export function Notices() {
           <Notice tone="warn">
             {connection === "gone" ? "This has been deleted, or its link has ended." : "You may no longer see this."}{" "}
             The page shows what it had loaded.
+          </Notice>
+        </div>
+      )}
+      {others.length > 0 && (
+        <div role="note" className="workspace-notice" data-scrolls>
+          <Notice>
+            This run is also stored from another file, as{" "}
+            {others.map(({ id, url, name, mark_count }, at) => (
+              <Fragment key={id}>
+                {at > 0 && ", "}
+                <Link href={url}>{name || "a trace with no name"}</Link>
+                {mark_count > 0 && ` (${plural(mark_count, "mark")})`}
+              </Fragment>
+            ))}
+            .
           </Notice>
         </div>
       )}

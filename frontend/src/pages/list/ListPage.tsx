@@ -21,6 +21,7 @@ import { Empty, Failed, Loading } from "../../ui/States";
 import { useStore } from "../../ui/store";
 import { toast } from "../../ui/Toast";
 import { FilterBar } from "./FilterBar";
+import { Pending } from "./Pending";
 import { changeQuery, clearFilters, isNarrowed, type ListQuery, readQuery } from "./query";
 import { TraceTable } from "./TraceTable";
 import { chosenFiles, upload } from "./upload";
@@ -94,6 +95,7 @@ export function ListPage() {
               {choosers}
             </FilterBar>
           )}
+          <Pending count={page?.pending ?? 0} />
           <div className="list-body" aria-busy={!isCurrent}>
             {traces.length > 0 ? (
               <TraceTable {...{ traces, ticked, tick, pin }} sort={query.sort} edit={setEdit} />
