@@ -160,6 +160,8 @@ def take_value(attributes: Attributes, side: str, category: str | None) -> Json:
         return structured(attributes.pop(f"{side}.value"))
     if (value := take_first(attributes, *_TOOL_VALUES[side])) is not None:
         return parsed(value) if type(value) is str and value.startswith('"') else structured(value)
+    if category is None:
+        return None
     if (value := traceloop.take_value(attributes, side)) is None:
         value = ai_sdk.take_value(attributes, side)
     return retrieval.take_value(attributes, side) if value is None and searches else value

@@ -41,7 +41,10 @@ def _counts(attributes: Attributes) -> dict[str, Json]:
 
 def usage_of(attributes: Attributes) -> Usage:
     """The conventions count cached tokens within the input. Version 5 of the AI SDK leaves Anthropic's beside it."""
-    counts = _counts(attributes) | {"cost": _cost(attributes)}
+    counts, cost = _counts(attributes), _cost(attributes)
+    if not counts and cost is None and "ai.response.providerMetadata" not in attributes:
+        return Usage()
+    counts["cost"] = cost
     anthropic = structured(attributes.get("ai.response.providerMetadata"))
     if type(anthropic) is dict and type(anthropic := anthropic.get("anthropic")) is dict:
         if (own := usage_in(anthropic.get("usage"))).known:
