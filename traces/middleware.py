@@ -1,19 +1,18 @@
 """What holds for every response."""
 
 import io
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.core.handlers.asgi import ASGIRequest
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
 from traces import errors
 from traces.store import sql
+from traces.store.threads import capped_connection
 
 _CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; connect-src 'self'; "
@@ -27,8 +26,6 @@ _HEADERS = {
     "X-Robots-Tag": "noindex, nofollow",
     "Cache-Control": "private, no-cache",
 }
-_LONGEST_WAIT_SECONDS = 120
-_places = threading.BoundedSemaphore(settings.DATABASE_CONNECTIONS)
 
 
 def protect(response: HttpResponseBase, path: str) -> None:
@@ -60,10 +57,7 @@ class ResponsePolicy(MiddlewareMixin):
 
 
 class ConnectionCap:
-    """Each request opens a PostgreSQL connection of its own, so only so many are served at once, and the rest wait.
-
-    Producers and viewers' sockets are not among them: their threads keep their connections.
-    """
+    """Each request opens a PostgreSQL connection of its own, so only so many are served at once, and the rest wait."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         if sql.is_sqlite():
@@ -71,11 +65,8 @@ class ConnectionCap:
         self._get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if not _places.acquire(timeout=_LONGEST_WAIT_SECONDS):
-            return errors.refusal(request.path, 503, "The server is too busy. Try again shortly.")
         try:
-            return self._get_response(request)
-        finally:
-            if not connection.in_atomic_block:
-                connection.close()  # Django would keep it until the client has read the response
-            _places.release()
+            with capped_connection():
+                return self._get_response(request)
+        except TimeoutError as error:
+            return errors.refusal(request.path, 503, str(error))

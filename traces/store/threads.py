@@ -1,10 +1,13 @@
-"""Runs queries for async code."""
+"""Runs queries for async code, and bounds the connections of the threads that serve requests."""
 
 import asyncio
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
+from django.conf import settings
 from django.db import Error, connection
 
 from traces.store import sql
@@ -12,6 +15,28 @@ from traces.store.commit import sqlite_lock
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+_LONGEST_WAIT_SECONDS = 120
+_places = threading.BoundedSemaphore(settings.DATABASE_CONNECTIONS)
+
+
+@contextmanager
+def capped_connection() -> Iterator[None]:
+    """For a thread that serves one request: waits its turn for a connection to PostgreSQL. Raises TimeoutError.
+
+    Producers and viewers' sockets never wait here: their threads are few, and keep their connections.
+    """
+    if sql.is_sqlite():
+        yield
+        return
+    if not _places.acquire(timeout=_LONGEST_WAIT_SECONDS):
+        raise TimeoutError("The server is too busy. Try again shortly.")
+    try:
+        yield
+    finally:
+        if not connection.in_atomic_block:
+            connection.close()  # Django would keep it until the client has read the response
+        _places.release()
 
 
 class DatabaseThreads:

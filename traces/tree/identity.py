@@ -1,6 +1,7 @@
 """Keys and addresses. All are derived, so the same input gives the same links in any store."""
 
 import re
+from functools import lru_cache
 from hashlib import blake2b
 
 Source = int
@@ -12,7 +13,7 @@ _LONGEST_SESSION = 256
 
 
 def _digest(size: int, *parts: object) -> bytes:
-    text = "".join(f"{len(part)}:{part}" for part in map(str, parts))
+    text = "".join([f"{len(part)}:{part}" for part in map(str, parts)])
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
 
 
@@ -53,6 +54,7 @@ def derived_key(within: object, *name: object) -> str:
     return _dashed(f"{head}{tail[:4]}8{tail[4:7]}8{tail[7:]}")
 
 
+@lru_cache(maxsize=256, typed=True)
 def key_prefix(within: object) -> str:
     """The first digits of every key that is derived `within` something."""
     return _digest(4, within).hex()

@@ -21,6 +21,7 @@ from traces.formats.export.run import Refused
 from traces.store import exporting
 from traces.store.backlog import Backlog
 from traces.store.subjects import Subject
+from traces.store.threads import capped_connection
 
 _RESPONSES: dict[Any, Any] = {
     **{(200, each.media_type.partition(";")[0]): OpenApiTypes.BINARY for each in FORMATS.values()},
@@ -45,7 +46,7 @@ class PageExportQuery(ExportQuery):
 
 def _fill(backlog: Backlog, chunks: Generator[bytes, None, None]) -> None:
     try:
-        with closing(chunks), suppress(BrokenPipeError):
+        with capped_connection(), closing(chunks), suppress(BrokenPipeError):
             for chunk in chunks:
                 backlog.write(chunk)
     finally:

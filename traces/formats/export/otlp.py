@@ -9,7 +9,7 @@ from traces.formats.export import otlp_attributes as attributes
 from traces.formats.export.run import ExportedRun, Visit, as_mark, walk
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
-from traces.formats.otlp.decoding import Attributes, Item
+from traces.formats.otlp.decoding import Attributes, Item, typed
 from traces.formats.otlp.marks import SEVERITIES
 from traces.tree.nodes import Json, Payload
 from traces.tree.times import Nanoseconds
@@ -108,7 +108,7 @@ class _Writer:
         if node.severity:
             log |= {"severityNumber": 1 + 4 * SEVERITIES.index(node.severity), "severityText": node.severity.upper()}
         if (data := payload.data) is not None:
-            log["body"] = attributes.typed(data if attributes.fits_typed(data) else dumps(data).decode())
+            log["body"] = typed(data if attributes.fits_typed(data) else dumps(data).decode())
         return log
 
     def items(self, *, with_logs: bool = True) -> Iterator[tuple[str, Item]]:

@@ -7,7 +7,7 @@ from typing import Final
 from traces.formats.export.run import Visit
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
-from traces.formats.otlp.decoding import Attributes, Item, structured
+from traces.formats.otlp.decoding import Attributes, Item, structured, typed
 from traces.formats.round_trip import round_trip_fields
 from traces.tree.conventions import severity_of
 from traces.tree.messages import reply_message, request_messages, tool_call_id
@@ -40,19 +40,6 @@ def fits_typed(value: Json) -> bool:
         if not (level := [member for holder in holders for member in holder]):
             return True
     return False
-
-
-def typed(value: Json) -> Item:
-    """The `AnyValue` of a value that fits one. Null is the empty value."""
-    if type(value) is str:
-        return {"stringValue": value}
-    if type(value) is dict:
-        return {"kvlistValue": {"values": [{"key": name, "value": typed(member)} for name, member in value.items()]}}
-    if type(value) is list:
-        return {"arrayValue": {"values": list(map(typed, value))}}
-    if type(value) is int:
-        return {"intValue": str(value)}
-    return {} if value is None else {"boolValue" if type(value) is bool else "doubleValue": value}
 
 
 def pairs(attributes: Attributes) -> list[Item]:

@@ -58,9 +58,10 @@ def read_about_run(facts: Facts, attributes: Attributes, context: Context) -> No
     facts.properties = resource
     if "ai.operationId" in attributes:
         facts.properties = resource | _beneath(attributes, ai_sdk.METADATA)
-    for name, value in (("user.id", _first(attributes, _USERS)), ("tags", structured(_first(attributes, _TAGS)))):
-        if value is not None:
-            facts.properties = facts.properties | {name: value}
+    if (user := _first(attributes, _USERS)) is not None:
+        facts.properties = facts.properties | {"user.id": user}
+    if (tags := _first(attributes, _TAGS)) is not None:
+        facts.properties = facts.properties | {"tags": structured(tags)}
     if facts.parent is None and facts.root_properties is None:
         # Like metadata, these count only on the root: LangChain puts each step's own among them.
         facts.root_properties = _beneath(attributes, traceloop.ASSOCIATED) or None

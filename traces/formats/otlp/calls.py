@@ -35,6 +35,7 @@ _CATEGORY_OF_OPERATION: Final = {
     "invoke_workflow": "function",
     "retrieval": "retriever",
 }
+_MESSAGE_PREFIXES: Final = ("llm.input_messages.", "llm.output_messages.", "gen_ai.", "ai.", "events")
 _TOOL_VALUES: Final = {
     "input": ("gen_ai.tool.call.arguments", "tool_arguments"),
     "output": ("gen_ai.tool.call.result", "tool_response"),
@@ -118,6 +119,11 @@ def _take_messages(attributes: Attributes, inference: str, gen_ai: str, older: s
     if listed:
         del attributes[gen_ai]
     return [each for message in listed for each in _gen_ai_messages(message)]
+
+
+def may_have_messages(attributes: Attributes) -> bool:
+    """One look at the names, in place of one for each convention."""
+    return any(name.startswith(_MESSAGE_PREFIXES) for name in attributes)
 
 
 def take_request(attributes: Attributes) -> Json:

@@ -76,7 +76,10 @@ def decoded(value: Json) -> Json:
 
 def attributes(holder: Json, name: str = "attributes") -> Attributes:
     """A list of `KeyValue`s as an object."""
-    return {str(pair.get("key", "")): decoded(pair.get("value")) for pair in objects(holder, name)}
+    pairs = holder.get(name) if type(holder) is dict else None
+    if type(pairs) is not list:
+        return {}
+    return {str(pair.get("key", "")): decoded(pair.get("value")) for pair in pairs if type(pair) is dict}
 
 
 def typed(value: Json) -> Item:

@@ -125,7 +125,8 @@ class Request:
         return values
 
     def _span(self, span: Any) -> Item:
-        return without_defaults(
+        """Few spans have events, links or a status, so those are looked for before anything is made of them."""
+        item = without_defaults(
             traceId=span.trace_id.hex(),
             spanId=span.span_id.hex(),
             parentSpanId=span.parent_span_id.hex(),
@@ -135,19 +136,25 @@ class Request:
             kind=span.kind,
             startTimeUnixNano=_digits(span.start_time_unix_nano),
             endTimeUnixNano=_digits(span.end_time_unix_nano),
-            **self._attributed(span),
-            events=[
-                without_defaults(timeUnixNano=_digits(event.time_unix_nano), name=event.name, **self._attributed(event))
-                for event in span.events
-            ],
-            droppedEventsCount=span.dropped_events_count,
-            links=[
-                without_defaults(traceId=link.trace_id.hex(), spanId=link.span_id.hex(), **self._attributed(link))
-                for link in span.links
-            ],
-            droppedLinksCount=span.dropped_links_count,
-            status=without_defaults(code=span.status.code, message=span.status.message),
         )
+        item |= self._attributed(span)
+        if events := span.events:
+            item["events"] = [
+                without_defaults(timeUnixNano=_digits(each.time_unix_nano), name=each.name) | self._attributed(each)
+                for each in events
+            ]
+        if dropped := span.dropped_events_count:
+            item["droppedEventsCount"] = dropped
+        if links := span.links:
+            item["links"] = [
+                without_defaults(traceId=each.trace_id.hex(), spanId=each.span_id.hex()) | self._attributed(each)
+                for each in links
+            ]
+        if dropped := span.dropped_links_count:
+            item["droppedLinksCount"] = dropped
+        if span.HasField("status") and (status := without_defaults(code=span.status.code, message=span.status.message)):
+            item["status"] = status
+        return item
 
     def _log(self, log: Any) -> Item:
         return without_defaults(
@@ -164,8 +171,10 @@ class Request:
         )
 
     def _attributed(self, holder: Any) -> Item:
-        pairs = self._pairs(holder.attributes, 0)
-        return without_defaults(attributes=pairs, droppedAttributesCount=holder.dropped_attributes_count)
+        item: Item = {"attributes": self._pairs(pairs, 0)} if (pairs := holder.attributes) else {}
+        if dropped := holder.dropped_attributes_count:
+            item["droppedAttributesCount"] = dropped
+        return item
 
     def _pairs(self, pairs: Any, depth: int) -> list[Item]:
         return [{"key": pair.key, "value": self._value(pair.value, depth)} for pair in self._spent(pairs)]

@@ -115,6 +115,8 @@ class Span:
         return value, type(value) is dict and not providers_fields.isdisjoint(value)
 
     def _chat(self, side: Literal["input", "output"]) -> Json:
+        if not calls.may_have_messages(self.rest):
+            return None
         chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
         if chat is None and "events" in self.rest:  # Pydantic AI has kept GenAI's events in one attribute
             events = objects({"events": structured(self.rest["events"])}, "events")
