@@ -122,7 +122,7 @@ def test_the_real_command_makes_no_store_for_two_files(site):
 def test_the_pages_endpoints(api):
     a, b = api.load(events("a")), api.load(events("bb", "south", "act"))
     comparison = ui(api, "compare", a=a, b=b)
-    _, _, _, name, differences, ours, theirs, moved_from = comparison["pairs"][comparison["first_divergence"]]
+    _, _, _, name, _, differences, ours, theirs, moved_from = comparison["pairs"][comparison["first_divergence"]]
     assert (name, differences, moved_from) == ("chosen", ["moved", "changed"], ["agent", "plan"])
     assert ui(api, "compare/pair", a=a, b=b, a_key=ours[0], b_key=theirs[0]) == {
         "fields": [{"path": "data.route", "change": "changed", "a": "north", "b": "south"}],

@@ -47,3 +47,18 @@ def test_a_tree_costs_few_queries_and_few_bytes(api, django_assert_max_num_queri
         response = api.http.get(f"/api/ui/update?trace={trace_id}")
     assert len(response.json()["nodes"]["id"]) == 1000
     assert len(response.content) < 110 * 1000
+
+
+def test_a_page_says_which_tally_each_call_counts_in_and_how_its_session_stands(api):
+    session = {"metadata": {"session_id": "chat"}}
+    inner = [
+        start("asks", 1, "run", category="llm", category_profile={"model_name": "m"}),
+        start("Bash", 2, "run", category="tool"),
+        start("old", 3, "run", category="tool", relay_web={"copied": True}),
+    ]
+    api.upload([start("run", 0, **session), *inner, start("next", 5, **session), end("next", 6)])
+
+    update = api.get("/api/ui/update?session=chat")
+    nodes = update["nodes"]
+    assert {nodes["strings"][code] for code in nodes["tally"]} == {None, "model:m", "tool:Bash"}
+    assert update["overview"]["status"] == "incomplete"

@@ -195,3 +195,12 @@ def test_a_link_is_readable_on_a_small_screen(new_page, server, width):
     expect(explorer.inspector.get_by_text('"north"')).to_be_in_viewport(ratio=1)
     expect(page.get_by_role("button", name="Export")).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_rows_have_their_summaries_also_in_a_trace_too_large_to_bring_them(page, server):
+    steps = [mark(f"step {n}", n, "run", data={"n": n}) for n in range(5600)]
+    explorer = Explorer.of(page, server, [start("run", 0), *steps])
+    expect(explorer.row("step 0")).to_contain_text("n: 0")
+    expect(page.get_by_text("5,601 nodes", exact=True)).to_be_visible()
+    explorer.press("End")
+    expect(explorer.row("step 5598")).to_contain_text("n: 5598")

@@ -152,9 +152,12 @@ class Columns(Struct, kw_only=True):
     """Nodes, a column for each field.
 
     Times are nanoseconds after `origin`. `kind`, `name`, `category`, `status`, `flags` (names joined by spaces),
-    `tool`, `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is an `id`,
-    or 0. Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage` has an
-    entry for each row that has any: the row, and then the fields of a `Usage` in their order.
+    `tool`, `tally`, `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is
+    an `id`, or 0. Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage`
+    has an entry for each row that has any: the row, and then the fields of a `Usage` in their order.
+
+    `tally` is the tally that a node counts in and its name there, as in "tool:Bash". `summary` is null in a large page,
+    whose summaries are asked for as they come into view.
     """
 
     origin: str
@@ -168,6 +171,7 @@ class Columns(Struct, kw_only=True):
     status: list[int]
     flags: list[int]
     tool: list[int]
+    tally: list[int]
     model: list[int]
     severity: list[int]
     role: list[int]
@@ -175,7 +179,14 @@ class Columns(Struct, kw_only=True):
     end: list[int | None]
     at: list[int | None]
     position: list[int]
+    summary: list[str | None] | None
     usage: list[tuple[float | None, ...]]
+
+
+class Summaries(Struct):
+    """The `id` of each node, with its summary."""
+
+    entries: list[tuple[int, str | None]]
 
 
 class Neighbour(Struct):
@@ -194,6 +205,7 @@ class Overview(Struct, kw_only=True):
     traces: list[Trace]
     places: list[int]
     trace_count: int
+    status: TraceStatus
     node_count: int
     previous: Neighbour | None
     next: Neighbour | None

@@ -1,5 +1,6 @@
 """The tree as the browser gets it: pages of columns, in the order in which nodes last changed."""
 
+import time
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 
@@ -10,10 +11,13 @@ from traces.store import reading, shares, subjects
 from traces.store.same_run import same_runs
 from traces.store.subjects import NotFound, Subject
 from traces.tree.nodes import UNTIMED, Node, flag_names
-from traces.tree.trace_summary import TraceSummary
+from traces.tree.tallies import tally_of
+from traces.tree.trace_summary import TraceSummary, session_status
 from traces.tree.usage import amounts_of
 
 LARGEST_PAGE = 50_000
+_MOST_WITH_SUMMARIES = 5000
+"""Summaries would double the size of a page, and of a large trace only a few are ever looked at."""
 
 
 class _Strings(dict[str | None, int]):
@@ -25,7 +29,7 @@ class _Strings(dict[str | None, int]):
         return list(map(self.__getitem__, texts))
 
 
-def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
+def columns(nodes: Sequence[Node], origin: int, *, with_summaries: bool) -> shapes.Columns:
     """JavaScript's numbers are exact for 104 days of nanoseconds on either side of `origin`."""
     strings = _Strings({None: 0})
     flags = {bits: strings[" ".join(flag_names(bits)) or None] for bits in {node.flags for node in nodes}}
@@ -40,6 +44,7 @@ def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
         status=strings.column([node.status for node in nodes]),
         flags=[flags[node.flags] for node in nodes],
         tool=strings.column([node.tool for node in nodes]),
+        tally=strings.column([tally and ":".join(tally) for tally in map(tally_of, nodes)]),
         model=strings.column([node.model for node in nodes]),
         severity=strings.column([node.severity for node in nodes]),
         role=strings.column([node.role for node in nodes]),
@@ -47,6 +52,7 @@ def columns(nodes: Sequence[Node], origin: int) -> shapes.Columns:
         end=[None if node.end is None else node.end - origin for node in nodes],
         at=[None if node.at in (node.start, UNTIMED) else node.at - origin for node in nodes],
         position=[node.position for node in nodes],
+        summary=[node.summary for node in nodes] if with_summaries else None,
         usage=[(row, *amounts_of(node)) for row, node in enumerate(nodes) if node.states_usage],
         strings=list(strings),
     )
@@ -72,6 +78,7 @@ def overview(subject: Subject, after: int, settled: Container[int]) -> shapes.Ov
         traces=traces,
         places=list(news),
         trace_count=len(subject.traces),
+        status=session_status(subject.traces, time.time_ns()),
         node_count=subject.node_count,
         previous=neighbour(previous),
         next=neighbour(following),
@@ -98,11 +105,12 @@ def update(
     nodes, cursor, more = reading.changed_after(subject, after, limit)
     if more and not after:
         nodes = _lineage(subject, nodes, node) + nodes
+    is_export = limit > LARGEST_PAGE
     origin = next((trace.start for trace in subject.traces if trace.start is not None), 0)
     return shapes.Update(
         epoch=subject.epoch,
         cursor=cursor,
         more=more,
-        nodes=columns(nodes, origin),
+        nodes=columns(nodes, origin, with_summaries=is_export or len(nodes) <= _MOST_WITH_SUMMARIES),
         overview=overview(subject, after, settled),
     )

@@ -5,7 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from traces.access.rules import Rule
 from traces.api import attachments, explorer, followed, imports, nodes, producers, shares, traces
 from traces.api import schema as schema  # importing it registers its extension
-from traces.api.analysis import compare, conversation, marks, metrics
+from traces.api.analysis import compare, conversation, marks, metrics, summaries
 from traces.api.conversation import TraceConversation
 from traces.api.exports import views as exports
 from traces.api.routing import route
@@ -28,6 +28,7 @@ _PRIVATE = [
     route("api/ui/node", explorer.NodeView),
     route("api/ui/records", explorer.RecordsView),
     route("api/ui/search", explorer.SearchView),
+    route("api/ui/summaries", summaries.SummariesView),
     route("api/ui/attachment", attachments.AttachmentView),
     route("api/ui/export", exports.PageExport),
     route("api/ui/conversation", conversation.PassagesView),

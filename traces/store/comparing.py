@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from traces.formats.jsontext import dumps
-from traces.store import reading
+from traces.store import reading, rows
 from traces.store.subjects import Subject
 from traces.tree.compare.content import content_of
 from traces.tree.compare.trees import ComparedRun
+from traces.tree.compare.trials import TrialFacts, config_of, judged_tests
 from traces.tree.nodes import Json, Node
 
 
@@ -39,3 +40,16 @@ def run_of(
     for node, content in contents(subject, (node for node in compared if node.version not in known), ignored_fields):
         known[node.version] = hash(dumps(content, sort_keys=True))
     return ComparedRun(nodes, {node.id: known[node.version] for node in compared}, ignored_name)
+
+
+def trial_of(subject: Subject) -> TrialFacts | None:
+    """None if the trace is not a Harbor trial."""
+    root = reading.node(subject, subject.traces[0].root)
+    if root.category != "trial":
+        return None
+    trial = TrialFacts(config_of(reading.payload(subject, root).output), {})
+    reports = rows.select_nodes("n.trace_id = ? AND n.category = 'tests' ORDER BY n.at, n.position", root.trace_id)
+    for report, payload in reading.with_payloads(subject, reports):
+        step = next((above.name for above in reading.ancestry(subject, report) if above.category == "step"), None)
+        trial.tests.update(judged_tests(payload.output, step))
+    return trial

@@ -25,8 +25,8 @@ def cut(text: str, length: int) -> str:
 
 def one_line(text: str, length: int = _LINE_LENGTH) -> str:
     start = text[: length + 1]
-    if start.isprintable() and "  " not in start and start == start.strip():  # the common case, at a fifth of the cost
-        return cut(start, length)
+    if start.isprintable() and "  " not in start and start[:1] != " " != text[-1:]:  # the common case, made quick
+        return start if len(start) <= length else f"{start[: length - 1]}…"
     return cut(" ".join(text.lstrip()[: 4 * length].split()), length)
 
 

@@ -42,7 +42,7 @@ def first_words(text: str | None) -> str | None:
 def _brief(value: Json) -> str | None:
     """None for a value that has too much in it for a row."""
     if type(value) is str:
-        return one_line(value, _FIELD_LENGTH) or None
+        return value if len(value) <= _FIELD_LENGTH else f"{value[: _FIELD_LENGTH - 1]}…"
     if type(value) is bool:
         return "true" if value else "false"
     if type(value) is list:
@@ -64,7 +64,11 @@ def main_fields(value: Json) -> str | None:
     if type(value) is str:
         return first_words(value)
     if type(value) is not dict:
-        return _brief(value)
+        return first_words(_brief(value))
+    if len(value) == 1:
+        [(name, only)] = value.items()
+        if type(only) is str and only:  # it has the row to itself
+            return first_words(only if name in _SAID else f"{name}: {only[: 2 * SUMMARY_LENGTH]}")
     for name in _SAID:
         if type(said := value.get(name)) is str and said:
             return first_words(said)
@@ -142,6 +146,9 @@ def tool_summary(arguments: Json) -> str | None:
 
 def reply_summary(output: Json, category_profile: Json = None) -> str | None:
     """The first words of a model's reply. Of one without words, the tools that it called, or else its reasoning."""
+    match output:  # the commonest reply, at a tenth of the cost
+        case {"choices": [{"message": {"content": str(text)}}]} if words := first_words(text):
+            return words
     reply = reply_message(Payload(output=output, category_profile=category_profile))
     if reply is None:
         return None

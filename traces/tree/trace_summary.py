@@ -1,5 +1,6 @@
 """A trace in one row: its totals, and what its root and its other nodes say of it."""
 
+from collections.abc import Iterable
 from typing import Final, Literal
 
 from traces.tree.conventions import text_at
@@ -14,6 +15,7 @@ from traces.tree.totals import Totals
 from traces.tree.usage import AMOUNTS, Usage, as_dollars, as_tokens
 
 TraceStatus = Literal["running", "incomplete", "error", "ok"]
+_MOST_TELLING_FIRST: tuple[TraceStatus, ...] = ("running", "incomplete", "error")
 
 PROJECTION_VERSION: Final = 1
 """Raise it in a release that makes anything else of stored records: the analyser then makes old traces again."""
@@ -159,3 +161,9 @@ class TraceSummary(Totals, gc=False):
             self.take_offers(other.offers)
         if other.prompt is not None:
             self._keep_earlier_prompt(other.prompt, other.prompt_order)
+
+
+def session_status(traces: Iterable[TraceSummary], now: Nanoseconds) -> TraceStatus:
+    """The most telling status that any of the traces has."""
+    statuses = {trace.status(now) for trace in traces}
+    return next((status for status in _MOST_TELLING_FIRST if status in statuses), "ok")

@@ -21,4 +21,5 @@ export type Usage = Schemas["Usage"];
 export type Kind = NodeDetail["kind"];
 export type Status = NonNullable<NodeDetail["status"]>;
 export type Severity = NonNullable<NodeDetail["severity"]>;
+export type Outcome = NonNullable<Trace["outcome"]>;
 export type TraceStatus = Trace["status"];

@@ -107,3 +107,6 @@ export function formatAgo(time: string | null | undefined, nowMs = Date.now()): 
 
 /** A node's name, which may be empty. */
 export const displayName = (name: string): string => (name.trim() ? name : "(no name)");
+
+export const formatReward = (reward: Maybe): string =>
+  known(reward) ? String(Number(reward.toPrecision(4))) : UNKNOWN;

@@ -31,6 +31,7 @@ export function pageOf(nodes: TestNode[], originSeconds = 0): Columns {
     key: nodes.map((node) => node.key ?? `k${node.id}`),
     start: nodes.map((node) => time(node.start)),
     end: nodes.map((node) => time(node.end)),
+    summary: null,
     at: nodes.map(() => null),
     position: nodes.map((node) => node.position ?? node.id),
     usage: nodes.flatMap((node, row) => (node.tokens ? [[row, node.tokens]] : [])),

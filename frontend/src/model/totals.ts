@@ -16,17 +16,8 @@ export interface Totals extends Spending {
   marks: number;
 }
 
-const MOST_TELLING_FIRST: TraceStatus[] = ["running", "incomplete", "error"];
-
-/** False for copied history, and for a node whose usage others report too. */
-export const isCounted = (tree: Tree, node: NodeIndex): boolean =>
-  !/copied|restated/.test(tree.text("flags", node) ?? "");
-
-/** A model call, or another scope that states usage. Embeddings are outside the totals. */
-export function isReport(tree: Tree, node: NodeIndex): boolean {
-  const category = tree.category(node);
-  return category === "llm" ? tree.kind(node) === "scope" : category !== "embedder" && tree.usage(node) !== null;
-}
+/** Whether a node's usage is part of the totals. */
+export const isCounted = (tree: Tree, node: NodeIndex): boolean => tree.tally(node)?.kind === "model";
 
 export function spendingOf(tree: Tree, calls: readonly NodeIndex[]): Spending {
   const usages = calls.map((call) => tree.usage(call) ?? usageFrom(() => null));
@@ -40,11 +31,11 @@ export function spendingOf(tree: Tree, calls: readonly NodeIndex[]): Spending {
 /** The calls of a subtree added up, as a trace's totals are. Null if it has none that count. */
 export function spendingBeneath(tree: Tree, top: NodeIndex): Spending | null {
   const calls: NodeIndex[] = [];
-  for (const node of tree.subtree(top)) if (isReport(tree, node) && isCounted(tree, node)) calls.push(node);
+  for (const node of tree.subtree(top)) if (isCounted(tree, node)) calls.push(node);
   return calls.length ? spendingOf(tree, calls) : null;
 }
 
-export function totalsOf(traces: readonly Trace[]): Totals {
+export function totalsOf(traces: readonly Trace[], status: TraceStatus): Totals {
   const sum = (read: (trace: Trace) => number) => traces.reduce((total, trace) => total + read(trace), 0);
   // The server writes every time in one zone and at one length, so they sort as text.
   const times = (read: (trace: Trace) => string | null) =>
@@ -53,7 +44,7 @@ export function totalsOf(traces: readonly Trace[]): Totals {
       .filter((time) => time !== null)
       .sort();
   return {
-    status: MOST_TELLING_FIRST.find((status) => traces.some((trace) => trace.status === status)) ?? "ok",
+    status,
     start: times((trace) => trace.start)[0] ?? null,
     last: times((trace) => trace.end ?? trace.last).at(-1) ?? null,
     nodes: sum((trace) => trace.node_count),

@@ -19,6 +19,7 @@ export const TEXT_FIELDS = [
   "status",
   "flags",
   "tool",
+  "tally",
   "model",
   "severity",
   "role",
@@ -52,6 +53,9 @@ export class Tree {
     Int32Array
   >;
   readonly strings: (string | null)[] = [null];
+
+  /** Null for a node that has none. One that came in a large page has no entry until it is asked for. */
+  readonly summaries = new Map<NodeIndex, string | null>();
 
   /** Every node, in the order that siblings have: by time, whatever its parent. */
   byTime: Int32Array = new Int32Array(0);
@@ -87,6 +91,12 @@ export class Tree {
   /** The code of a string, for scanning a column without decoding it. -1 if no node has it. */
   codeOf(text: string | null): number {
     return this.stringCodes.get(text) ?? -1;
+  }
+
+  /** The tally that the server counts a node in, and its name there. Null if it counts in none. */
+  tally(node: NodeIndex): { kind: string; name: string } | null {
+    const text = this.text("tally", node);
+    return text === null ? null : { kind: text.slice(0, text.indexOf(":")), name: text.slice(text.indexOf(":") + 1) };
   }
 
   usage(node: NodeIndex): Usage | null {
@@ -165,7 +175,9 @@ export class Tree {
         if (at !== this.at[node] || page.position[row] !== this.position[node]) moved.add(node);
         reparented ||= page.parent[row] !== this.parentIds[node];
         this.usages.delete(node);
+        this.summaries.delete(node);
       }
+      if (page.summary) this.summaries.set(node, page.summary[row]);
       nodes[row] = node;
       this.keys[node] = page.key[row];
       this.parentIds[node] = page.parent[row];

@@ -35,12 +35,12 @@ test("stepping goes round the end, in both directions", () => {
   expect(["run", "call", "tool"].map((name) => countBeneath(tree, failed)(named(tree, name)))).toEqual([2, 1, 0]);
 });
 
-test("a subtree's usage leaves out copied calls, and keeps unknown apart from zero", () => {
+test("a subtree's usage leaves out the calls that are in no tally, and keeps unknown apart from zero", () => {
   const calls = treeOf([
     { id: 1 },
-    { id: 2, parent: 1, category: "llm", tokens: 10 },
+    { id: 2, parent: 1, tally: "model:m", tokens: 10 },
     { id: 3, parent: 1, category: "llm", tokens: 500, flags: "copied" },
-    { id: 4, parent: 2, category: "llm", tokens: 5 },
+    { id: 4, parent: 2, tally: "model:m", tokens: 5 },
   ]);
   const { usage } = spendingBeneath(calls, 0) as Spending;
   expect(usage).toMatchObject({ input_tokens: 15, output_tokens: null, cached_tokens: null, cost_usd: null });

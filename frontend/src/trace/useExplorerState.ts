@@ -53,7 +53,7 @@ export function useExplorerState({ source, replaceTrace }: Feed, feed: FeedState
   const filters: Filters = useMemo(() => JSON.parse(filtersJson), [filtersJson]);
   const passes = useFromTree(tree, () => applyFilters(tree, filters), [filters]);
   const search = useSearch(source, feed);
-  const totals = useMemo(() => totalsOf(feed.overview?.traces ?? []), [feed.overview]);
+  const totals = useMemo(() => totalsOf(feed.overview?.traces ?? [], feed.overview?.status ?? "ok"), [feed.overview]);
 
   return useFromTree(tree, () => {
     const { overview, cursor, epoch, complete, connection } = feed;

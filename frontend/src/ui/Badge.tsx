@@ -1,6 +1,6 @@
-import { Check, CircleDashed, LoaderCircle, type LucideIcon, X } from "lucide-react";
+import { Check, CircleDashed, Contrast, LoaderCircle, type LucideIcon, X, Zap } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Severity, Status, TraceStatus } from "../api/types";
+import type { Outcome, Severity, Status, TraceStatus } from "../api/types";
 import { FLAG_MEANINGS } from "../model/flags";
 
 export type Tone = "plain" | "ok" | "warn" | "error" | "accent";
@@ -13,16 +13,22 @@ export function Badge({ tone = "plain", title, children }: { tone?: Tone; title?
   );
 }
 
-const STATUSES: Record<Status | TraceStatus, [Tone, LucideIcon | null, string?]> = {
+const STATUSES: Record<Status | TraceStatus | Outcome, [Tone, LucideIcon | null, string?]> = {
   running: ["accent", LoaderCircle],
   open: ["accent", CircleDashed, "No end has arrived"],
   incomplete: ["warn", CircleDashed, "Scopes are still open, and the producer is gone or silent"],
   error: ["error", X],
   ok: ["ok", Check],
   unset: ["plain", null, "The producer gave no status"],
+  passed: ["ok", Check, "A reward of 1 or more"],
+  partial: ["warn", Contrast, "A reward between 0 and 1"],
+  failed: ["error", X, "A reward of 0 or less"],
+  crashed: ["error", Zap, "An exception, and no valid reward"],
+  unfinished: ["accent", CircleDashed, "There is no result yet"],
 };
 
-export function StatusBadge({ status }: { status: Status | TraceStatus }) {
+/** How a node or a run went. Of a run that was judged, give its outcome. */
+export function StatusBadge({ status }: { status: Status | TraceStatus | Outcome }) {
   const [tone, Icon, meaning] = STATUSES[status];
   return (
     <Badge tone={tone} title={meaning}>

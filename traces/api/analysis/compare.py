@@ -1,5 +1,6 @@
 """Two traces, side by side. A share grants one trace, so these views are never open to one."""
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any, Final, Literal
 
@@ -13,8 +14,9 @@ from rest_framework.response import Response
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.store import comparing, reading, sql
-from traces.tree.compare.content import changes_between, field_pattern
+from traces.tree.compare.content import FieldChange, changes_between, field_pattern
 from traces.tree.compare.trees import ComparedRun, Difference, Pair, align, first_divergence
+from traces.tree.compare.trials import ChangedTest, TrialFacts, changed_config, changed_tests
 from traces.tree.nodes import Flag, Json, Kind, Node
 from traces.tree.readable import as_text, cut
 
@@ -38,19 +40,11 @@ class ComparedPair(Struct, array_like=True):
     kind: Kind
     category: str | None
     name: str
+    summary: str | None
     differences: tuple[Difference, ...]
     a: ComparedNode | None
     b: ComparedNode | None
     moved_from: list[str] | None
-
-
-class Comparison(Struct):
-    """`pairs` are one tree, depth first. `first_divergence` is an index into them."""
-
-    a: shapes.Trace
-    b: shapes.Trace
-    pairs: list[ComparedPair]
-    first_divergence: int | None
 
 
 class ChangedField(Struct):
@@ -58,6 +52,24 @@ class ChangedField(Struct):
     change: Literal["added", "removed", "changed"]
     a: str
     b: str
+
+
+class TrialDifferences(Struct):
+    """`has_tests` is false if neither trial has a report of its tests."""
+
+    has_tests: bool
+    tests: list[ChangedTest]
+    config: list[ChangedField]
+
+
+class Comparison(Struct):
+    """`pairs` are one tree, depth first. `first_divergence` is an index into them. `trials` is for two trials."""
+
+    a: shapes.Trace
+    b: shapes.Trace
+    pairs: list[ComparedPair]
+    first_divergence: int | None
+    trials: TrialDifferences | None
 
 
 class ChangedFields(Struct):
@@ -98,7 +110,28 @@ def _pair(pair: Pair, a: ComparedRun) -> ComparedPair:
     node = pair.node
     moved_from = a.path(pair.a)[:-1] if pair.a and "moved" in pair.differences else None
     sides = _node(pair.a), _node(pair.b)
-    return ComparedPair(pair.depth, node.kind, node.category, node.name, pair.differences, *sides, moved_from)
+    return ComparedPair(
+        pair.depth, node.kind, node.category, node.name, node.summary, pair.differences, *sides, moved_from
+    )
+
+
+def _shown(value: Json, beside: Json) -> str:
+    """Text is quoted only where it could be taken for the other value: "1" beside 1."""
+    ambiguous = isinstance(value, str) and beside is not None and not isinstance(beside, str)
+    return cut(f'"{value}"' if ambiguous else as_text(value, 2), _LONGEST_VALUE)
+
+
+def _first_changes(changes: Iterable[FieldChange]) -> list[ChangedField]:
+    return [
+        ChangedField(each.path, each.change, _shown(each.a, each.b), _shown(each.b, each.a))
+        for each in islice(changes, _MOST_CHANGES)
+    ]
+
+
+def _trial_differences(a: TrialFacts | None, b: TrialFacts | None) -> TrialDifferences | None:
+    if a is None or b is None:
+        return None
+    return TrialDifferences(bool(a.tests or b.tests), changed_tests(a, b), _first_changes(changed_config(a, b)))
 
 
 class CompareView(View):
@@ -111,14 +144,10 @@ class CompareView(View):
             subjects = self.trace_at(query["a"]), self.trace_at(query["b"])
             a, b = (comparing.run_of(each, names.__contains__, fields, marks_only=marks_only) for each in subjects)
             traces = [present.trace(each.project, each.traces[0]) for each in subjects]
+            trials = _trial_differences(*map(comparing.trial_of, subjects))
         pairs = align(a, b, marks_only=marks_only)
-        return Response(Comparison(traces[0], traces[1], [_pair(pair, a) for pair in pairs], first_divergence(pairs)))
-
-
-def _shown(value: Json, beside: Json) -> str:
-    """Text is quoted only where it could be taken for the other value: "1" beside 1."""
-    ambiguous = isinstance(value, str) and beside is not None and not isinstance(beside, str)
-    return cut(f'"{value}"' if ambiguous else as_text(value, 2), _LONGEST_VALUE)
+        shown = [_pair(pair, a) for pair in pairs]
+        return Response(Comparison(traces[0], traces[1], shown, first_divergence(pairs), trials))
 
 
 class PairView(View):
@@ -132,8 +161,4 @@ class PairView(View):
     def get(self, request: Request) -> Response:
         query = self.checked(PairQuery)
         changes = changes_between(self.content(query, "a"), self.content(query, "b"))
-        fields = [
-            ChangedField(each.path, each.change, _shown(each.a, each.b), _shown(each.b, each.a))
-            for each in islice(changes, _MOST_CHANGES)
-        ]
-        return Response(ChangedFields(fields, next(changes, None) is not None))
+        return Response(ChangedFields(_first_changes(changes), next(changes, None) is not None))

@@ -17,6 +17,7 @@ import { PairDetail } from "./PairDetail";
 import { PairList, TONES } from "./PairList";
 import { type Pair, pairsOf, withAncestors } from "./pairs";
 import { RunPicker } from "./RunPicker";
+import { TrialDifferences } from "./TrialDifferences";
 import type { Comparison, Difference } from "./types";
 
 const REFRESH_MS = 1500;
@@ -141,6 +142,7 @@ function Runs({ a, b }: { a: string; b: string }) {
         </CopyButton>
       </div>
       <ComparedTotals a={data.a} b={data.b} />
+      {data.trials && <TrialDifferences a={data.a} b={data.b} trials={data.trials} />}
       <div className="toolbar compare-bar">
         <Button small icon={Flag} disabled={!first} onClick={() => select(first)}>
           First divergence

@@ -61,7 +61,7 @@ const FIGURES: Figure[] = [
 
 export function ComparedTotals({ a, b }: { a: Trace; b: Trace }) {
   const isEstimate = [a, b].some((trace) => trace.usage.estimated_cost_usd !== null);
-  const figures = FIGURES.filter(({ read }) => read(a) !== null || read(b) !== null);
+  const figures = FIGURES.filter(({ read }) => read(a) || read(b));
   return (
     <div className="compare-totals">
       <table className="table" aria-label="Totals">
@@ -84,7 +84,12 @@ export function ComparedTotals({ a, b }: { a: Trace; b: Trace }) {
                   <Link href={run.url} className="truncate">
                     {displayName(run.name)}
                   </Link>
-                  <StatusBadge status={run.status} />
+                  <StatusBadge status={run.outcome ?? run.status} />
+                  {run.job && (
+                    <span className="truncate muted" title={run.job}>
+                      {run.job}
+                    </span>
+                  )}
                   <span className="muted number">{run.start && formatDateTime(run.start)}</span>
                 </div>
               </th>

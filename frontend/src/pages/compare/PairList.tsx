@@ -96,6 +96,9 @@ export function PairList({ pairs, selected, firstDivergence, select }: Props) {
                       <span className="truncate" title={pair.name}>
                         {displayName(pair.name)}
                       </span>
+                      <span className="truncate muted spacer" title={pair.summary ?? undefined}>
+                        {pair.summary}
+                      </span>
                       {pair.at === firstDivergence && <Badge>first divergence</Badge>}
                     </span>
                     <span role="gridcell" className="grid-cell">

@@ -20,6 +20,7 @@ export interface Pair {
   kind: Kind;
   category: string | null;
   name: string;
+  summary: string | null;
   differences: Difference[];
   a: Side | null;
   b: Side | null;
@@ -34,10 +35,10 @@ function sideOf(node: ComparedNode | null): Side | null {
 
 export function pairsOf(sent: ComparedPair[]): Pair[] {
   const above: number[] = [];
-  return sent.map(([depth, kind, category, name, differences, a, b, movedFrom], at) => {
+  return sent.map(([depth, kind, category, name, summary, differences, a, b, movedFrom], at) => {
     above[depth] = at;
     const [id, parent] = [b ? `b.${b[0]}` : `a.${a?.[0]}`, depth ? above[depth - 1] : -1];
-    return { id, at, parent, depth, kind, category, name, differences, a: sideOf(a), b: sideOf(b), movedFrom };
+    return { id, at, parent, depth, kind, category, name, summary, differences, a: sideOf(a), b: sideOf(b), movedFrom };
   });
 }
 

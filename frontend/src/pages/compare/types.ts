@@ -6,4 +6,4 @@ export type ComparedNode = Schemas["ComparedNode"];
 export type ComparedPair = Schemas["ComparedPair"];
 
 export type Comparison = Schemas["Comparison"];
-export type Difference = ComparedPair[4][number];
+export type Difference = ComparedPair[5][number];

@@ -6,7 +6,7 @@ import { withQuery } from "../../api/http";
 import type { Connection } from "../../api/socket";
 import type { Neighbour, Trace } from "../../api/types";
 import { totalCost } from "../../model/cost";
-import { displayName, durationBetween, formatDuration, plural, totalTokens } from "../../model/format";
+import { displayName, durationBetween, formatDuration, formatReward, plural, totalTokens } from "../../model/format";
 import { isError } from "../../model/walk";
 import { canChange } from "../../parts/editing/Edits";
 import { isWorthNaming } from "../../parts/editing/targetProject";
@@ -20,6 +20,7 @@ import { useCommands } from "../../ui/commandRegistry";
 import { Link, navigate, useTitle } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
 import { ExportMenu } from "./ExportMenu";
+import { ListSteps } from "./ListSteps";
 import { ShareDialog } from "./ShareDialog";
 import { TraceMenu } from "./TraceMenu";
 
@@ -49,7 +50,8 @@ export function Heading() {
           </>
         )}
         <h1 className="truncate">{name}</h1>
-        <StatusBadge status={totals.status} />
+        <StatusBadge status={trace?.outcome ?? totals.status} />
+        {trace?.reward != null && <span className="number heading-reward">reward {formatReward(trace.reward)}</span>}
         {title && title !== name && (
           <span className="heading-title truncate" title={title}>
             {title}
@@ -59,6 +61,7 @@ export function Heading() {
       <Figures />
       <div className="heading-actions">
         {source.subject && <ConnectionState connection={connection} />}
+        {trace && !standalone && (trace.outcome || !trace.session) && <ListSteps id={trace.id} />}
         {trace?.session && !standalone && <SessionLinks trace={trace} session={trace.session} />}
         {!standalone && (
           <Button icon={Share2} onClick={() => setSharing(true)}>
@@ -148,7 +151,7 @@ function SessionLinks({ trace, session }: { trace: Trace; session: string }) {
     );
   };
   return (
-    <nav className="heading-session" aria-label="Traces of the session">
+    <nav className="heading-steps" aria-label="Traces of the session">
       {neighbour(previous, "Previous", ChevronLeft)}
       <Link className="button quiet" href={sessionUrl} title={`Session ${session}`}>
         <Layers />

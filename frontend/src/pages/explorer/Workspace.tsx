@@ -1,12 +1,12 @@
 import "./Workspace.css";
 import { PanelRight } from "lucide-react";
-import { useRef, useState } from "react";
+import { useLayoutEffect, useRef, useState } from "react";
 import { ALL_OPEN } from "../../model/rows";
 import { useExplorer } from "../../trace/context";
 import { useNodeCommands } from "../../trace/useNodeCommands";
 import { Button, classes } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
-import { useParam } from "../../ui/router";
+import { getParam, useParam } from "../../ui/router";
 import { Splitter } from "../../ui/Splitter";
 import { Boundary } from "../../ui/States";
 import { remembered, Store, useStore } from "../../ui/store";
@@ -33,10 +33,16 @@ const inspectorWidth = remembered("inspector-width", Math.round(Math.min(480, in
 
 /** The tabs, and the inspector beside them. */
 export function Workspace() {
-  const { selectedKey } = useExplorer();
+  const { selectedKey, totals, overview } = useExplorer();
   const [tabParam, setTabParam] = useParam("tab");
   const tab = TABS.find(({ id }) => id === tabParam) ?? TABS[0];
-  const showTab = (id: string) => setTabParam(id === TABS[0].id ? null : id, { push: true });
+  const readsAsTalk = totals.start === null && totals.calls > 0;
+  const showTab = (id: string) => setTabParam(id === TABS[0].id && !readsAsTalk ? null : id, { push: true });
+  // A run without times has little to show on a timeline, unless the link asks for something there.
+  useLayoutEffect(() => {
+    if (readsAsTalk && ["tab", "node", "range"].every((name) => getParam(name) === null)) setTabParam("conversation");
+  }, []);
+  const isJudged = overview.traces.length === 1 && overview.traces[0].outcome !== null;
   const [folds] = useState(() => new Store(ALL_OPEN));
   const [inspecting, setInspecting] = useState(true);
   const panes = useRef<HTMLDivElement>(null);
@@ -67,7 +73,7 @@ export function Workspace() {
       </div>
       <Notices />
       <ActiveFilters />
-      <div ref={panes} className={classes("panes", selectedKey !== null && "has-selection")}>
+      <div ref={panes} className={classes("panes", (selectedKey !== null || isJudged) && "has-content")}>
         <div className="view" role="tabpanel" aria-label={tab.title}>
           <Boundary key={tab.id}>{tab.View ? <tab.View /> : <Timeline folds={folds} />}</Boundary>
         </div>

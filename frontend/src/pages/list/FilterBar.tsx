@@ -6,7 +6,18 @@ import { formatDateTime } from "../../model/format";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { Menu, MenuItem, Popover } from "../../ui/Menu";
-import { changeQuery, clearFilters, FILTER_NAMES, FILTERS, type FilterName, type ListQuery, STATUSES } from "./query";
+import {
+  type Choice,
+  changeQuery,
+  clearFilters,
+  FILTER_NAMES,
+  FILTERS,
+  type FilterName,
+  type ListQuery,
+  NOT_PASSED,
+  OUTCOMES,
+  STATUSES,
+} from "./query";
 
 interface Props {
   query: ListQuery;
@@ -22,8 +33,11 @@ export function FilterBar({ query, traces, children }: Props) {
     { group: "List", title: "Search the traces", keys: ["/"], run: () => search.current?.select() },
     { group: "List", title: "Clear the search and the filters", run: clearFilters },
   ]);
-  const toggled = (status: string) =>
-    query.status.includes(status) ? query.status.filter((each) => each !== status) : [...query.status, status];
+  // Once seen, a job stays on offer: choosing one takes the others out of view.
+  const jobs = useRef(new Set<string>()).current;
+  for (const job of [...query.job, ...traces.flatMap((trace) => trace.job ?? [])]) jobs.add(job);
+  const hasTrials = jobs.size > 0 || query.outcome.length > 0 || traces.some((trace) => trace.outcome);
+  const notPassed = query.outcome.includes(NOT_PASSED);
   return (
     <div className="toolbar list-bar">
       {boot.projects.length > 1 && (
@@ -48,17 +62,21 @@ export function FilterBar({ query, traces, children }: Props) {
         value={query.q ?? ""}
         onChange={(event) => changeQuery({ q: event.target.value }, false)}
       />
-      <Menu name="Status" button={{ children: query.status.length ? `Status: ${query.status.join(", ")}` : "Status" }}>
-        {STATUSES.map((status) => (
-          <MenuItem
-            key={status}
-            checked={query.status.includes(status)}
-            onSelect={() => changeQuery({ status: toggled(status) })}
-          >
-            {status}
-          </MenuItem>
-        ))}
-      </Menu>
+      {jobs.size > 0 && <ChoiceMenu title="Job" name="job" values={[...jobs].sort()} chosen={query.job} />}
+      {hasTrials && (
+        <>
+          <Button aria-pressed={notPassed} onClick={() => changeQuery({ outcome: notPassed ? null : NOT_PASSED })}>
+            Not passed
+          </Button>
+          <ChoiceMenu
+            title="Outcome"
+            name="outcome"
+            values={OUTCOMES}
+            chosen={query.outcome.filter((each) => each !== NOT_PASSED)}
+          />
+        </>
+      )}
+      <ChoiceMenu title="Status" name="status" values={STATUSES} chosen={query.status} />
       <Popover name="Filters" button={{ icon: ListFilter, children: "Filters" }}>
         <div className="list-filters">
           {FILTER_NAMES.map((name) => (
@@ -84,6 +102,33 @@ export function FilterBar({ query, traces, children }: Props) {
       <span className="spacer" />
       {children}
     </div>
+  );
+}
+
+function ChoiceMenu({
+  title,
+  name,
+  values,
+  chosen,
+}: {
+  title: string;
+  name: Choice;
+  values: readonly string[];
+  chosen: string[];
+}) {
+  const toggled = (value: string) =>
+    chosen.includes(value) ? chosen.filter((each) => each !== value) : [...chosen, value];
+  const label = (
+    <span className="truncate list-choice">{chosen.length ? `${title}: ${chosen.join(", ")}` : title}</span>
+  );
+  return (
+    <Menu name={title} button={{ children: label }}>
+      {values.map((value) => (
+        <MenuItem key={value} checked={chosen.includes(value)} onSelect={() => changeQuery({ [name]: toggled(value) })}>
+          {value}
+        </MenuItem>
+      ))}
+    </Menu>
   );
 }
 

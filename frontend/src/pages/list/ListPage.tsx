@@ -1,6 +1,6 @@
 import "./ListPage.css";
 import { ChevronLeft, ChevronRight, FolderUp, GitCompareArrows, SearchX, Trash2, Upload } from "lucide-react";
-import { type ChangeEvent, useRef, useState } from "react";
+import { type ChangeEvent, useEffect, useRef, useState } from "react";
 import { boot, writableProjects } from "../../api/boot";
 import { messageOf, withQuery } from "../../api/http";
 import type { Trace } from "../../api/types";
@@ -13,10 +13,11 @@ import {
   useShowing,
   useTargetProject,
 } from "../../parts/editing/targetProject";
+import { noteList } from "../../parts/frame/lastList";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
-import { navigate, setParams, useAddress, useTitle } from "../../ui/router";
+import { navigate, setParams, urlWith, useAddress, useTitle } from "../../ui/router";
 import { Empty, Failed, Loading } from "../../ui/States";
 import { useStore } from "../../ui/store";
 import { toast } from "../../ui/Toast";
@@ -38,6 +39,10 @@ export function ListPage() {
   const picker = useRef<HTMLInputElement>(null);
   const traces = page?.results ?? [];
   const picked = [...ticked.values()].map((old) => traces.find(({ id }) => id === old.id) ?? old);
+
+  useEffect(() => {
+    if (page && isCurrent) noteList(urlWith({ cursor: null }).slice(location.origin.length), page, !page.query.cursor);
+  }, [page]);
 
   function tick(some: readonly Trace[], on: boolean) {
     setTicked((old) => {

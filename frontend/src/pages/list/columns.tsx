@@ -14,12 +14,23 @@ export interface Column {
   sort?: string;
   className?: string;
   /** Unless given, the column is always there. */
-  isFor?(trace: Trace): boolean;
+  isFor?(trace: Trace, at: number, all: readonly Trace[]): boolean;
   cell(trace: Trace): ReactNode;
 }
 
 const count = (value: number) => <span className={value ? undefined : "muted"}>{format.formatCount(value)}</span>;
-const isTrial = (trace: Trace) => trace.task !== null || trace.reward !== null;
+const isJudged = (trace: Trace) => trace.outcome !== null;
+const causeOf = ({ exception, failed_tests: failed }: Trace) =>
+  exception ?? (failed.length ? `${format.plural(failed.length, "test")} failed` : "");
+
+function Cause({ trace }: { trace: Trace }) {
+  const names = [trace.exception, ...trace.failed_tests.slice(0, 20)].filter(Boolean);
+  return (
+    <span className="list-value list-cause truncate" title={names.join("\n")}>
+      {causeOf(trace)}
+    </span>
+  );
+}
 
 function Name({ trace }: { trace: Trace }) {
   return (
@@ -42,7 +53,7 @@ function Name({ trace }: { trace: Trace }) {
   );
 }
 
-function FilterBy({ name, value }: { name: "task" | "agent"; value: string | null }) {
+function FilterBy({ name, value }: { name: "task" | "agent" | "job"; value: string | null }) {
   if (!value) return null;
   return (
     <button
@@ -66,26 +77,44 @@ export const COLUMNS: readonly Column[] = [
     isFor: (trace) => trace.agent !== null && trace.agent !== trace.name,
     cell: (trace) => <FilterBy name="agent" value={trace.agent} />,
   },
-  { title: "Task", sort: "task", isFor: isTrial, cell: (trace) => <FilterBy name="task" value={trace.task} /> },
+  {
+    title: "Task",
+    sort: "task",
+    className: "wide-only",
+    isFor: (trace) => trace.task !== null,
+    cell: (trace) => <FilterBy name="task" value={trace.task} />,
+  },
+  {
+    title: "Job",
+    sort: "job",
+    className: "wide-only",
+    isFor: (trace) => trace.job !== null,
+    cell: (trace) => <FilterBy name="job" value={trace.job} />,
+  },
+  {
+    title: "Status",
+    isFor: (_trace, _at, all) => !all.some(isJudged),
+    cell: (trace) => <StatusBadge status={trace.status} />,
+  },
+  {
+    title: "Outcome",
+    sort: "outcome",
+    isFor: isJudged,
+    cell: (trace) => <StatusBadge status={trace.outcome ?? trace.status} />,
+  },
   {
     title: "Reward",
     sort: "-reward",
     className: "number",
-    isFor: isTrial,
-    cell: ({ reward }) => (reward === null ? format.UNKNOWN : Number(reward.toPrecision(4))),
+    isFor: (trace) => trace.reward !== null,
+    cell: (trace) => format.formatReward(trace.reward),
   },
   {
-    title: "Exception",
+    title: "Cause",
     className: "wide-only",
-    isFor: (trace) => trace.exception !== null,
-    cell: ({ exception }) =>
-      exception && (
-        <Badge tone="error" title={exception}>
-          <span className="list-value truncate">{exception}</span>
-        </Badge>
-      ),
+    isFor: (trace) => causeOf(trace) !== "",
+    cell: (trace) => <Cause trace={trace} />,
   },
-  { title: "Status", cell: (trace) => <StatusBadge status={trace.status} /> },
   {
     title: "Started",
     sort: "-start",
@@ -98,7 +127,13 @@ export const COLUMNS: readonly Column[] = [
     className: "number wide-only",
     cell: (trace) => format.formatDuration(format.traceDuration(trace)),
   },
-  { title: "Marks", sort: "-marks", className: "number wide-only", cell: (trace) => count(trace.mark_count) },
+  {
+    title: "Marks",
+    sort: "-marks",
+    className: "number wide-only",
+    isFor: (trace) => trace.mark_count > 0,
+    cell: (trace) => count(trace.mark_count),
+  },
   {
     title: "Errors",
     sort: "-errors",

@@ -3,7 +3,7 @@ import { isNarrowed, readQuery } from "./query";
 
 test("damaged parameters are left out", () => {
   const query = readQuery("?sort=bogus&status=ok&status=fine&min_reward=x&since=soon&exception=maybe&task=hello");
-  expect(query).toEqual({ sort: "-received", status: ["ok"], task: "hello" });
+  expect(query).toEqual({ sort: "-received", status: ["ok"], outcome: [], job: [], task: "hello" });
 });
 
 test("sorting and paging do not narrow the list", () => {

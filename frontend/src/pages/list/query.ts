@@ -1,11 +1,13 @@
 /** What the list shows, as the URL holds it. Parameters have the names that the API gives them. */
-import type { TraceStatus } from "../../api/types";
+import type { Outcome, TraceStatus } from "../../api/types";
 import { type ParamChanges, setParams } from "../../ui/router";
 
 export const PAGE_SIZE = 50;
 export const DEFAULT_SORT = "-received";
 export const STATUSES: readonly TraceStatus[] = ["running", "incomplete", "error", "ok"];
-const SORTS = /^-?(received|name|agent|task|start|duration|nodes|marks|errors|tokens|cost|reward)$/;
+export const NOT_PASSED = "not_passed";
+export const OUTCOMES: readonly Outcome[] = ["passed", "partial", "failed", "crashed", "unfinished"];
+const SORTS = /^-?(received|name|agent|task|job|outcome|start|duration|nodes|marks|errors|tokens|cost|reward)$/;
 
 export type FilterType = "text" | "time" | "number" | "yes-no";
 export const FILTERS = {
@@ -23,10 +25,12 @@ export const FILTERS = {
 export type FilterName = keyof typeof FILTERS;
 export const FILTER_NAMES = Object.keys(FILTERS) as FilterName[];
 
-export type ListQuery = Partial<Record<FilterName | "q" | "project" | "pinned" | "cursor", string>> & {
-  status: string[];
-  sort: string;
-};
+/** The filters that take several values, any of which will do. */
+const CHOICES = ["status", "outcome", "job"] as const;
+export type Choice = (typeof CHOICES)[number];
+
+export type ListQuery = Partial<Record<FilterName | "q" | "project" | "pinned" | "cursor", string>> &
+  Record<Choice, string[]> & { sort: string };
 
 const IS_VALID: Record<FilterType, (value: string) => boolean> = {
   text: () => true,
@@ -41,6 +45,8 @@ export function readQuery(search: string): ListQuery {
   const sort = params.get("sort") ?? "";
   const query: ListQuery = {
     status: STATUSES.filter((status) => params.getAll("status").includes(status)),
+    outcome: [NOT_PASSED, ...OUTCOMES].filter((outcome) => params.getAll("outcome").includes(outcome)),
+    job: [...new Set(params.getAll("job"))].filter(Boolean),
     sort: SORTS.test(sort) ? sort : DEFAULT_SORT,
   };
   for (const name of ["q", "project", "cursor"] as const) query[name] = params.get(name) || undefined;
@@ -53,11 +59,13 @@ export function readQuery(search: string): ListQuery {
 }
 
 export const isNarrowed = (query: ListQuery): boolean =>
-  Boolean(query.q || query.pinned || query.status.length || FILTER_NAMES.some((name) => query[name]));
+  Boolean(
+    query.q || query.pinned || CHOICES.some((name) => query[name].length) || FILTER_NAMES.some((name) => query[name]),
+  );
 
 /** Another list begins at its first page. */
 export const changeQuery = (changes: ParamChanges, push = true): void =>
   setParams({ ...changes, cursor: null }, { push });
 
 export const clearFilters = (): void =>
-  changeQuery(Object.fromEntries(["q", "status", "pinned", ...FILTER_NAMES].map((name) => [name, null])));
+  changeQuery(Object.fromEntries(["q", "pinned", ...CHOICES, ...FILTER_NAMES].map((name) => [name, null])));

@@ -10,13 +10,16 @@ import { CopyButton } from "../../ui/Button";
 import { CodeBlock } from "../../ui/CodeBlock";
 import { Fact } from "../../ui/Fact";
 import { JsonTree } from "../../ui/JsonTree";
+import { LogText } from "../../ui/LogText";
 import { LongText } from "../../ui/LongText";
 import { useParam } from "../../ui/router";
 import { Boundary, Failed, Loading, Notice } from "../../ui/States";
 import { Tabs } from "../../ui/Tabs";
 import { CallView } from "./CallView";
 import { Presentation } from "./Presentation";
+import { FailedTests, testsIn } from "./TestResults";
 
+const LOG_LINES = 60;
 const PANELS = [
   { id: "payload", title: "Payload" },
   { id: "metadata", title: "Metadata" },
@@ -92,6 +95,10 @@ function Value({ title, value }: { title: string; value: unknown }) {
 }
 
 function Payload({ node }: { node: NodeDetail }) {
+  const { query } = useExplorer().search;
+  if (node.category === "log" && typeof node.output === "string" && node.input === null) {
+    return <LogText text={node.output} query={query} lines={LOG_LINES} />;
+  }
   const values = Object.entries({ Data: node.data, Input: node.input, Output: node.output });
   const present = values.filter(([, value]) => value !== null);
   return (
@@ -99,6 +106,7 @@ function Payload({ node }: { node: NodeDetail }) {
       <Boundary>
         {node.kind === "scope" && node.category === "llm" && <CallView node={node} />}
         {node.kind === "mark" && <Presentation node={node} />}
+        <FailedTests tests={testsIn(node)} />
         <Attachments node={node} />
       </Boundary>
       {present.map(([title, value]) => (

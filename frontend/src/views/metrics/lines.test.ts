@@ -21,13 +21,13 @@ test.each([
   expect(chartLinesOf(tree, 0, null, readings).instruments).toMatchObject([[{ values }]]);
 });
 
-test("tokens add up, context does not, and copied calls count nowhere", () => {
-  const call = { parent: 1, category: "llm", model: "m" };
+test("tokens add up, context does not, and a call that is in no tally counts nowhere", () => {
+  const call = { parent: 1, category: "llm", tally: "model:m" };
   const tree = treeOf([
     { id: 1, start: 0 },
     { id: 2, ...call, start: 1, end: 2, tokens: 10 },
     { id: 3, ...call, start: 3, end: 6, tokens: 30, status: "error" },
-    { id: 4, ...call, start: 7, end: 8, tokens: 99, flags: "copied" },
+    { id: 4, ...call, start: 7, end: 8, tokens: 99, tally: undefined },
   ]);
   const { tokens, context, cost, models } = chartLinesOf(tree, 0, null, new Readings());
   expect([tokens[0].values, context[0].values, cost]).toEqual([[10, 40], [10, 30], []]);
@@ -36,7 +36,7 @@ test("tokens add up, context does not, and copied calls count nowhere", () => {
 
 test("a run without times is plotted by number", () => {
   const { timed, lastX } = chartLinesOf(
-    treeOf("run\n  a category=llm\n  b category=llm"),
+    treeOf("run\n  a tally=model:m\n  b tally=model:m"),
     Number.NaN,
     null,
     new Readings(),

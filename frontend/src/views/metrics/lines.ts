@@ -2,7 +2,7 @@
 
 import type { Series } from "../../api/types";
 import type { Spending } from "../../model/cost";
-import { isCounted, isReport, spendingOf } from "../../model/totals";
+import { isCounted, spendingOf } from "../../model/totals";
 import { NONE, type NodeIndex, type Tree } from "../../model/tree";
 import type { Readings } from "../../trace/readings";
 
@@ -78,9 +78,9 @@ function ranked(tallies: Map<string, Tally>): Tally[] {
 }
 
 export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null, readings: Readings): ChartLines {
-  const isCall = (node: NodeIndex) => isReport(tree, node) || tree.usage(node) !== null;
-  const counted = (node: NodeIndex) => (!passes || passes[node] === 1) && isCounted(tree, node);
-  const plotted = tree.order.filter((node) => counted(node) && (isCall(node) || readings.ofMark.has(tree.ids[node])));
+  const shown = passes ? tree.order.filter((node) => passes[node]) : tree.order;
+  const isMeasured = (node: NodeIndex) => readings.ofMark.has(tree.ids[node]) && !tree.flags(node).includes("copied");
+  const plotted = shown.filter((node) => (tree.tally(node)?.kind ?? "tool") !== "tool" || isMeasured(node));
   const timeOf = (node: NodeIndex) => (Number.isNaN(tree.end[node]) ? tree.start[node] : tree.end[node]) - zero;
   const timed = plotted.every((node) => !Number.isNaN(timeOf(node))) && plotted.some((node) => timeOf(node) > 0);
   const x = new Float64Array(tree.count);
@@ -102,9 +102,9 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
       plot(its, node, value, series.accumulates);
       if (bucket !== undefined) its.buckets.push(bucket);
     }
-    if (!isCall(node)) continue;
-    count(models, tree.model(node) ?? tree.name(node), tree, node);
-    const usage = isReport(tree, node) ? tree.usage(node) : null;
+    const tally = tree.tally(node);
+    if (tally) count(models, tally.name, tree, node);
+    const usage = isCounted(tree, node) ? tree.usage(node) : null;
     if (!usage) continue;
     [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens].forEach(
       (value, at) => {
@@ -117,9 +117,9 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
   }
 
   const tools = new Map<string, Tally>();
-  for (const node of tree.order) {
-    if (tree.category(node) === "tool" && tree.kind(node) === "scope" && counted(node))
-      count(tools, tree.tool(node) ?? tree.name(node), tree, node);
+  for (const node of shown) {
+    const tally = tree.tally(node);
+    if (tally?.kind === "tool") count(tools, tally.name, tree, node);
   }
   const drawn = (lines: Line[]) => lines.filter((each, at) => each.values.some((value) => value !== 0 || at === 0));
   return {
@@ -128,7 +128,7 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
     lastX: plotted.length ? x[plotted[plotted.length - 1]] : 1,
     spending: spendingOf(
       tree,
-      [...plotted].filter((node) => isReport(tree, node)),
+      [...plotted].filter((node) => isCounted(tree, node)),
     ),
     tokens: drawn(tokens),
     context: drawn(context),

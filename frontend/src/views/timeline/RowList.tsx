@@ -10,6 +10,7 @@ import { clustersOf, drawTrack } from "./drawTrack";
 import { ROW_PX, type Scene } from "./scene";
 import { rowId, TreeRow } from "./TreeRow";
 import { useGestures } from "./useGestures";
+import { useSummaries } from "./useSummaries";
 import type { Controls } from "./useTimelineCommands";
 
 const INDENT_PX = 14;
@@ -97,6 +98,7 @@ export function RowList({ controls, scroller, view, namesPx }: Props) {
   }
 
   const { first, last, topPx, viewportPx } = view;
+  useSummaries(rows.node.subarray(first, last));
   const indent = indenter(scene, view, Math.max(namesPx * 0.3, namesPx - 250));
   const secondRow = second === NONE ? -1 : rows.rowOf[second];
   const frame = { scene, viewport, first, last, topPx, heightPx: viewportPx, selected, second };
@@ -126,6 +128,7 @@ export function RowList({ controls, scroller, view, namesPx }: Props) {
                   key={(rows.runs.has(row) ? "run:" : "") + tree.keys[node]}
                   scene={scene}
                   row={row}
+                  summary={tree.summaries.get(node)}
                   indentPx={indent(row)}
                   chosen={row === cursor.row && cursor.exact ? "first" : row === secondRow ? "second" : null}
                   context={passes !== null && !passes[node]}

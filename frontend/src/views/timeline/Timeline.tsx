@@ -34,7 +34,7 @@ import { useViewport } from "./useViewport";
 
 const TICK_MS = 100;
 const NARROWEST_NAMES_PX = 160;
-const namesWidth = remembered("names-width", Math.round(Math.max(290, Math.min(innerWidth * 0.27, 460))));
+const namesWidth = remembered("names-width", Math.round(Math.max(290, Math.min(innerWidth * 0.36, 720))));
 
 /** The tree and the timeline as one list. The folding is kept outside, so that it outlasts a visit to another tab. */
 export function Timeline({ folds }: { folds: Store<Folding> }) {

@@ -16,6 +16,7 @@ const LONGEST_NAME = 300;
 interface Props {
   scene: Scene;
   row: number;
+  summary: string | null | undefined;
   indentPx: number;
   chosen: "first" | "second" | null;
   /** Whether it is listed only for the sake of what lies beneath it. */
@@ -37,13 +38,14 @@ function timing({ spans, zero }: Scene, node: NodeIndex, kind: string, present: 
 }
 
 /** One row of the tree. The list handles its clicks, by the `data-` attributes. */
-export const TreeRow = memo(function TreeRow({ scene, row, indentPx, chosen, context, query, hits, present }: Props) {
+export const TreeRow = memo(function TreeRow(props: Props) {
+  const { scene, row, summary, indentPx, chosen, context, query, hits, present } = props;
   const [hovered, setHovered] = useState(false);
   const { tree, rows } = scene;
   const [node, state, run] = [rows.node[row], rows.state[row], rows.runs.get(row)];
   const [key, kind, name] = [tree.keys[node], tree.kind(node), displayName(tree.name(node).slice(0, LONGEST_NAME))];
   const [status, severity, flags] = run ? [] : [tree.status(node), tree.severity(node), tree.flags(node)];
-  const aside = scene.titles.get(key) ?? tree.model(node) ?? tree.role(node);
+  const aside = run ? null : (scene.titles.get(key) ?? summary ?? tree.model(node) ?? tree.role(node));
   const hidden = state === FOLDED && !run;
   const errors = hidden ? scene.errorsBeneath(node) : (run?.filter((mark) => isError(tree, mark)).length ?? 0);
   const hit =
@@ -75,12 +77,14 @@ export const TreeRow = memo(function TreeRow({ scene, row, indentPx, chosen, con
           <Highlight text={name} query={query} />
         </span>
         {run && <span className="muted number"> × {formatCount(run.length)}</span>}
+        <span className="row-aside truncate" title={aside ?? undefined}>
+          {aside && aside !== name && <Highlight text={aside.slice(0, LONGEST_NAME)} query={query} />}
+        </span>
         {status === "open" && <Badge tone="accent">open</Badge>}
         {status === "error" && <Badge tone="error">error</Badge>}
         {errors > 0 && <Badge tone="error">{plural(errors, "error")} inside</Badge>}
         {severity && <SeverityBadge severity={severity} />}
         {flags && <FlagBadges flags={flags} />}
-        <span className="row-aside truncate">{aside !== name && aside?.slice(0, LONGEST_NAME)}</span>
         {hovered && (
           <span className="row-hide" data-action="hide" title="Hide everything with this name" aria-hidden>
             <EyeOff />
