@@ -16,6 +16,7 @@ from tests.support.events import end, mark, start
 from traces.api import present
 from traces.formats.atof.lines import read_lines
 from traces.store import listing, reading
+from traces.store.across.selection import Selection
 from traces.store.subjects import Subject
 from traces.store.writer import Batch, write
 
@@ -64,7 +65,7 @@ def outcome(project, batches, then_rebuild=False):
         if then_rebuild:
             rebuild(project)
         found = {}
-        for summary in listing.page([project], listing.Filters(), "received", None, 1000)[0]:
+        for summary in listing.page(Selection(projects=[project]).traces(), "received", None, 1000)[0]:
             trace = present.trace(project, summary)
             trace.received = ""
             nodes = list(map(present.node, reading.in_tree_order(Subject("trace", project, (summary,)))))

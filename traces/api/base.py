@@ -48,17 +48,6 @@ class JsonParser(BaseParser):
             raise ParseError("The body is not JSON, or is longer than 1 MiB.") from None
 
 
-class StrictQuery(serializers.Serializer[Any]):
-    """Refuses a parameter that it does not know, which would otherwise be ignored without a word."""
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if unknown := [name for name in self.initial_data if name not in self.fields]:
-            raise ValidationError(
-                {unknown[0][:100]: f"There is no such parameter. There is: {', '.join(self.fields)}."}
-            )
-        return attrs
-
-
 def _reasons(detail: Any) -> str:
     if isinstance(detail, dict):
         return " ".join(f"{name}: {_reasons(reasons)}" for name, reasons in detail.items())

@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from traces.api.base import StrictQuery, View
+from traces.api.base import View
+from traces.api.query import Query
 from traces.formats.jsontext import dumps
 from traces.store import reading, sql
 from traces.store.conversation import conversation_of
@@ -74,7 +75,7 @@ class ConversationPage(Struct):
     next: str | None
 
 
-class ConversationQuery(StrictQuery):
+class ConversationQuery(Query):
     limit = serializers.IntegerField(min_value=1, max_value=10_000, default=1000)
     after = serializers.RegexField(
         r"^[0-9a-f-]{36}(\.end)?\.[0-9]{1,9}$", required=False, help_text="Where the last page ended. `next` sets it."

@@ -1,6 +1,7 @@
 """The nodes of a trace."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -10,8 +11,10 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from traces.api import present, shapes
+from traces.api.across.nodes import ContentQuery, listed, within_bytes
 from traces.api.base import View
 from traces.store import reading, sql
+from traces.store.across.node_filters import NodeFilters
 from traces.store.search import search
 from traces.store.subjects import NotFound, Subject
 
@@ -25,29 +28,45 @@ class TextQuery(serializers.Serializer[Any]):
     q = serializers.CharField(max_length=2000, trim_whitespace=False, help_text="The text to find.")
 
 
+class FilteredNodeQuery(NodeQuery, ContentQuery):
+    strict = False
+
+
 class NodePages(View):
-    def page(self, subject: Subject, order: Sequence[int]) -> Response:
-        query, start = self.checked(NodeQuery), 0
+    def page(
+        self, subject: Subject, order: Sequence[int], filters: NodeFilters | None = None, *, payloads: bool = False
+    ) -> Response:
+        query, start, filters = self.checked(NodeQuery), 0, filters or NodeFilters()
         if "after" in query:
             try:
                 start = order.index(reading.node(subject, query["after"]).id) + 1
             except (NotFound, ValueError):
                 raise serializers.ValidationError({"after": "This node is not in the list. Start again."}) from None
-        stop = start + query["limit"]
-        nodes = list(reading.nodes_by_id(subject, order[start:stop]))
+        limit = query["limit"]
+        found = list(
+            islice(filters.passing(subject, order[start : None if filters.data else start + limit + 1]), limit + 1)
+        )
+        results: list[shapes.Node]
+        if payloads or filters.text:
+            results = [*within_bytes(listed(subject, found[:limit], filters, payloads=payloads))]
+        else:
+            results = list(map(present.node, found[:limit]))
         following = None
-        if stop < len(order):
-            following = replace_query_param(self.request.build_absolute_uri(), "after", nodes[-1].key)
-        return Response(shapes.NodePage(list(map(present.node, nodes)), following))
+        if len(results) < len(found):
+            following = replace_query_param(self.request.build_absolute_uri(), "after", results[-1].key)
+        return Response(shapes.NodePage(results, following))
 
 
 class NodeList(NodePages):
-    @extend_schema(operation_id="nodes_list", parameters=[NodeQuery], responses=shapes.NodePage)
+    @extend_schema(operation_id="nodes_list", parameters=[FilteredNodeQuery], responses=shapes.NodePage)
     def get(self, request: Request, id: str) -> Response:
-        """A trace's nodes, in tree order."""
+        """A trace's nodes that pass the node filters, in tree order. `node.data.PATH` filters by a payload's field."""
+        query = FilteredNodeQuery.of(request.query_params)
         with sql.snapshot():
-            subject = self.trace_at(id)
-            return self.page(subject, reading.tree_order(subject))
+            subject, filters = self.trace_at(id), query.node_filters()
+            return self.page(
+                subject, filters.in_tree_order(subject), filters, payloads="include" in query.validated_data
+            )
 
 
 class NodeSearch(NodePages):

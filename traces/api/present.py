@@ -26,6 +26,10 @@ def _other_trace(project: Project, summary: TraceSummary) -> shapes.OtherTrace:
     return shapes.OtherTrace(trace_id, trace_url(trace_id), summary.name, summary.mark_count)
 
 
+def node_url(trace_id: str, key: str) -> str:
+    return f"{trace_url(trace_id)}?node={key}"
+
+
 def trace(
     project: Project, summary: TraceSummary, shared: Container[int] | None = None, same_run: Iterable[TraceSummary] = ()
 ) -> shapes.Trace:

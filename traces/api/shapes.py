@@ -62,10 +62,11 @@ class Trace(Struct, kw_only=True):
 
 
 class TracePage(Struct):
-    """`pending` counts the selected traces that the analyser has yet to bring up to date."""
+    """`count` is of all the selected traces, and `pending` of those that the analyser has yet to bring up to date."""
 
     results: list[Trace]
     next: str | None
+    count: int
     pending: int
 
 

@@ -5,6 +5,8 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from traces.access.rules import Rule
 from traces.api import attachments, explorer, followed, imports, nodes, producers, shares, traces
 from traces.api import schema as schema  # importing it registers its extension
+from traces.api.across import nodes as nodes_across
+from traces.api.across import runs
 from traces.api.analysis import compare, conversation, marks, metrics, summaries
 from traces.api.conversation import TraceConversation
 from traces.api.exports import views as exports
@@ -12,7 +14,8 @@ from traces.api.routing import route
 
 _PUBLIC = [
     route("api/v1/imports", imports.Imports),
-    route("api/v1/traces", traces.TraceList),
+    route("api/v1/traces", runs.TraceList),
+    route("api/v1/nodes", nodes_across.NodesAcross),
     route("api/v1/traces/<str:id>", traces.TraceDetail),
     route("api/v1/traces/<str:id>/nodes", nodes.NodeList),
     route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),

@@ -1,15 +1,39 @@
 """Text to look for in records."""
 
 import re
+from bisect import bisect_left
 
 from traces.formats.forms import FORMS
 from traces.formats.jsontext import is_plain
 from traces.formats.records import Form, Record
-from traces.tree.nodes import Json
+from traces.tree.nodes import Json, Node, Payload
+from traces.tree.readable import one_line
 
 _PLAIN_RUN = re.compile(r"[a-z0-9 _.,:-]+")
 _WORDS = re.compile(r"[a-z0-9_.-][a-z0-9 _.-]*")
 _BACKSLASH = ord("\\")
+_BEFORE_MATCH = 40
+_AFTER_MATCH = 120
+
+
+def texts_of(payload: Payload) -> list[str]:
+    """Each name, string and number that a search looks through."""
+    said = [payload.data, payload.input, payload.output, payload.error]
+    # The names in `extra` are left out: one such as `propagation_root_uuid` is on every node of a run.
+    about = [payload.metadata, payload.category_profile, payload.data_schema, payload.attributes]
+    pending: list[Json] = [*said, *about, *payload.extra.values()]
+    texts = []
+    for item in pending:
+        if type(item) is str:
+            texts.append(item)
+        elif type(item) is dict:
+            texts += item
+            pending += item.values()
+        elif type(item) is list:
+            pending += item
+        elif item is not None:
+            texts.append(str(item))
+    return texts
 
 
 class SearchTerm:
@@ -39,24 +63,15 @@ class SearchTerm:
             return False
         return True if is_content and self._is_words and text[found - 1] != _BACKSLASH else None
 
-    def in_value(self, value: Json) -> bool:
-        """In any name, string or number within `value`."""
-        pending, texts = [value], []
-        for item in pending:
-            if type(item) is str:
-                texts.append(item)
-            elif type(item) is dict:
-                texts += item
-                pending += item.values()
-            elif type(item) is list:
-                pending += item
-            elif item is not None:
-                texts.append(str(item))
-        return self.in_text("\ufffe".join(texts))
-
     def in_record(self, record: Record) -> bool:
-        payload = FORMS[record.form].payload(record)
-        said = [payload.data, payload.input, payload.output, payload.error]
-        # The names in `extra` are left out: one such as `propagation_root_uuid` is on every node of a run.
-        about = [payload.metadata, payload.category_profile, payload.data_schema, payload.attributes]
-        return self.in_value([*said, *about, *payload.extra.values()])
+        return self.in_text("\ufffe".join(texts_of(FORMS[record.form].payload(record))))
+
+    def snippet(self, node: Node, payload: Payload) -> str | None:
+        """The words around the first match, on one line."""
+        for text in (*texts_of(payload), node.name):
+            if (found := text.casefold().find(self.text)) >= 0:
+                # Folding can lengthen a text, so the match is found again by the length of what is before it.
+                start = bisect_left(range(len(text)), found, key=lambda end: len(text[:end].casefold()))
+                begin = max(0, start - _BEFORE_MATCH)
+                return "…" * bool(begin) + one_line(text[begin:], _BEFORE_MATCH + len(self.text) + _AFTER_MATCH)
+        return None

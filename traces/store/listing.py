@@ -1,10 +1,6 @@
-"""The list of traces: filtered, sorted, and paged by position, so that new arrivals repeat no row."""
+"""The list of traces: sorted, and paged by position, so that new arrivals repeat no row."""
 
-import json
 import re
-import time
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import F, FloatField, Q, QuerySet, TextField, Value
@@ -12,15 +8,10 @@ from django.db.models.functions import Cast, Coalesce, Lower, Substr
 
 from traces import models
 from traces.store import rows
-from traces.store.text import to_column
-from traces.tree.identity import session_id
-from traces.tree.outcomes import NOT_PASSED, OUTCOMES
-from traces.tree.times import Nanoseconds
-from traces.tree.trace_summary import TraceStatus, TraceSummary
+from traces.store.across.selection import START
+from traces.tree.trace_summary import TraceSummary
 
 Position = tuple[float | int | str, int]
-
-_START = Coalesce("root_start", "first")
 
 
 def _number(name: Any) -> Any:
@@ -32,8 +23,8 @@ _TEXT_SORTS = {
     **{name: F(name) for name in ("agent", "task", "job", "outcome")},
 }
 _NUMBER_SORTS = {
-    "start": _number(_START),
-    "duration": _number(Coalesce("root_end", "last")) - _number(_START),
+    "start": _number(START),
+    "duration": _number(Coalesce("root_end", "last")) - _number(START),
     "nodes": _number("node_count"),
     "marks": _number("mark_count"),
     "errors": _number("error_count"),
@@ -42,66 +33,6 @@ _NUMBER_SORTS = {
     "reward": F("reward"),
 }
 SORTS = ("received", *_TEXT_SORTS, *_NUMBER_SORTS)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Filters:
-    q: str | None = None
-    status: Iterable[TraceStatus] = ()
-    since: Nanoseconds | None = None
-    until: Nanoseconds | None = None
-    agent: str | None = None
-    model: str | None = None
-    session: str | None = None
-    task: str | None = None
-    job: Iterable[str] = ()
-    outcome: Iterable[str] = ()
-    min_reward: float | None = None
-    max_reward: float | None = None
-    exception: bool | None = None
-    mark: str | None = None
-    pinned: bool | None = None
-
-
-def _has_status(status: TraceStatus) -> Q:
-    failed = Q(root_status="error")
-    if status == "error":
-        return failed
-    if status == "ok":
-        return ~failed & Q(open_count=0)
-    heard = Q(live_until__gt=time.time_ns())
-    return ~failed & Q(open_count__gt=0) & (heard if status == "running" else ~heard)
-
-
-def _outcomes(wanted: Iterable[str]) -> list[str]:
-    names = set(wanted)
-    return [each for each in OUTCOMES if each in names or (NOT_PASSED in names and each != "passed")]
-
-
-def matching(projects: Iterable[models.Project], filters: Filters) -> QuerySet[models.Trace]:
-    lookups = {
-        "began__gte": filters.since,
-        "began__lt": filters.until,
-        "agent": filters.agent and to_column(filters.agent),
-        "task": filters.task and to_column(filters.task),
-        "job__in": [to_column(job) for job in filters.job if job] or None,
-        "outcome__in": _outcomes(filters.outcome) or None,
-        "session": filters.session and session_id(filters.session),
-        "model_names__contains": filters.model and json.dumps(filters.model),
-        "reward__gte": filters.min_reward,
-        "reward__lte": filters.max_reward,
-        "exception__isnull": None if filters.exception is None else not filters.exception,
-        "pinned": filters.pinned,
-    }
-    traces = models.Trace.objects.filter(project__in=[project.pk for project in projects]).alias(began=_START)
-    traces = traces.filter(**{name: value for name, value in lookups.items() if value not in (None, "")})
-    traces = traces.filter(Q(*map(_has_status, filters.status), _connector=Q.OR))
-    for word in (filters.q or "").casefold().split()[:20]:
-        traces = traces.filter(folded__contains=to_column(word))
-    if filters.mark:
-        marks = models.Node.objects.filter(kind="mark", name=to_column(filters.mark))
-        traces = traces.filter(id__in=marks.values("trace_id"))
-    return traces
 
 
 def _rank(sort: str, descending: bool) -> Any:
@@ -127,11 +58,11 @@ def fits(position: object, sort: str) -> bool:
 
 
 def page(
-    projects: Iterable[models.Project], filters: Filters, order: str, after: Position | None, limit: int
+    traces: QuerySet[models.Trace], order: str, after: Position | None, limit: int
 ) -> tuple[list[TraceSummary], Position | None]:
     """Up to `limit` traces, and where the next page begins. `order` is one of SORTS, with a minus for descending."""
     sign, sort = ("-", order[1:]) if order.startswith("-") else ("", order)
-    traces = matching(projects, filters).annotate(rank=_rank(sort, bool(sign)))
+    traces = traces.annotate(rank=_rank(sort, bool(sign)))
     if after:
         rank, beyond = after[0], "lt" if sign else "gt"
         traces = traces.filter(**{f"rank__{beyond}e": rank})

@@ -4,9 +4,15 @@ There is no index, since one would slow every write several times over. The data
 of the others are looked through here, and only what is still in doubt is decoded.
 """
 
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
 from traces.formats.forms import FORMS
 from traces.formats.search_term import SearchTerm
+from traces.models import Trace
 from traces.store import rows, sql
+from traces.store.across.groups import in_groups
 from traces.store.subjects import Subject
 from traces.store.text import from_column
 
@@ -50,3 +56,10 @@ def search(subject: Subject, text: str) -> set[int]:
         named &= subject.only
         others &= subject.only
     return named.union(*(_in_records(page, term) for page in sql.chunks(sorted(others), _NODES_AT_ONCE)))
+
+
+def traces_holding(traces: QuerySet[Trace], texts: Collection[str]) -> set[int]:
+    """The ids of those of `traces` that have a node with any of the texts."""
+    hits = (list(search(group, text)) for group in in_groups(traces) for text in texts)
+    statement = "SELECT DISTINCT trace_id FROM traces_node WHERE id IN ?*"
+    return {trace_id for ids in hits for (trace_id,) in sql.run(statement, ids)}

@@ -1,0 +1,29 @@
+"""A position in a list, as the text that `next` carries."""
+
+import base64
+from collections.abc import Callable, Sequence
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from traces.formats.jsontext import dumps, loads
+from traces.tree.nodes import Json
+
+
+def cursor_of(position: Sequence[object]) -> str:
+    return base64.urlsafe_b64encode(dumps(list(position))).decode()
+
+
+def position_in(cursor: str, fits: Callable[[Json], bool]) -> Json:
+    try:
+        position = loads(base64.urlsafe_b64decode(cursor))
+    except (ValueError, RecursionError):
+        position = None
+    if not fits(position):
+        raise serializers.ValidationError({"cursor": "This is not a cursor of this list."})
+    return position
+
+
+def next_url(request: Request, cursor: str | None) -> str | None:
+    return cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)

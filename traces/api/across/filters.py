@@ -1,0 +1,76 @@
+"""A selection and node filters, as a query string spells them."""
+
+from collections.abc import Sequence
+from dataclasses import fields as dataclass_fields
+from typing import Any, Final, get_args
+
+from rest_framework import serializers
+
+from traces.api.query import Query, Texts, TimeField, choices
+from traces.models import Project
+from traces.store.across.node_filters import ON_FACTS, NodeFilters
+from traces.store.across.selection import MAY_LACK, PROPERTY, Selection
+from traces.tree.nodes import Kind, Severity, Status
+from traces.tree.outcomes import NOT_PASSED, OUTCOMES
+from traces.tree.trace_summary import TraceStatus
+
+NODE_DATA: Final = "node.data."
+_LONGEST_TEXT: Final = 2000
+
+
+class SelectionQuery(Query):
+    prefixes = (PROPERTY,)
+
+    q = Texts("Words that must all occur in the name, title, session, agent, task, job or models.")
+    text = Texts("Text that any of its nodes holds, in any letter case.", longest=_LONGEST_TEXT)
+    project = Texts("A project's name.")
+    status = choices(get_args(TraceStatus))
+    outcome = choices([*OUTCOMES, NOT_PASSED], f"`{NOT_PASSED}` is all but `passed`.")
+    since = TimeField(required=False, help_text="Started at or after this time.")
+    until = TimeField(required=False, help_text="Started before this time.")
+    agent = Texts("The agent's name.")
+    model = Texts("A model that answered.")
+    session = Texts("A session's id.")
+    task = Texts("A Harbor task's name.")
+    job = Texts("A Harbor job's name.")
+    mark = Texts("The name of a mark that the trace has.")
+    tool = Texts("The name of a tool that it called.")
+    min_reward = serializers.FloatField(required=False)
+    max_reward = serializers.FloatField(required=False)
+    exception = serializers.BooleanField(default=None, allow_null=True, help_text="Whether a Harbor trial raised one.")
+    pinned = serializers.BooleanField(default=None, allow_null=True)
+    without = Texts(f"What the trace has none of: {', '.join(MAY_LACK)} or {PROPERTY}NAME.")
+
+    def validate_without(self, names: list[str]) -> list[str]:
+        if any(name not in MAY_LACK and not name.startswith(PROPERTY) for name in names):
+            raise serializers.ValidationError(f"Give any of {', '.join(MAY_LACK)} and {PROPERTY}NAME.")
+        return names
+
+    def selection(self, readable: Sequence[Project]) -> Selection:
+        given = self.validated_data
+        projects = [project for project in readable if project.name in (given.get("project") or [project.name])]
+        filters = {each.name: given[each.name] for each in dataclass_fields(Selection) if each.name in given}
+        properties = {name: list(filter(None, values)) for name, values in self.completed(PROPERTY).items()}
+        return Selection(projects=projects, properties=properties, **filters)
+
+
+class NodeFilterQuery(Query):
+    prefixes = (NODE_DATA,)
+
+    def get_fields(self) -> dict[str, Any]:
+        """A name with a full stop cannot be declared in the class."""
+        return super().get_fields() | {
+            "node.kind": choices(get_args(Kind), source="node_kind"),
+            "node.category": Texts("Such as `llm` or `tool`.", source="node_category"),
+            "node.name": Texts("The node's name.", source="node_name"),
+            "node.tool": Texts("A tool's bare name.", source="node_tool"),
+            "node.model": Texts("The model of a call.", source="node_model"),
+            "node.status": choices(get_args(Status), "Only a scope has one.", source="node_status"),
+            "node.severity": choices(get_args(Severity), source="node_severity"),
+            "node.text": Texts("Text that it holds, in any letter case.", longest=_LONGEST_TEXT, source="node_text"),
+        }
+
+    def node_filters(self) -> NodeFilters:
+        given = self.validated_data
+        facts = {name: sorted(values) for name in ON_FACTS if (values := given.get(f"node_{name}"))}
+        return NodeFilters(facts=facts, text=given.get("node_text", ()), data=self.completed(NODE_DATA))

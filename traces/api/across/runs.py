@@ -1,0 +1,59 @@
+"""The traces of a selection."""
+
+from collections.abc import Sequence
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from traces.api import present, shapes
+from traces.api.across.cursors import cursor_of, next_url, position_in
+from traces.api.across.filters import SelectionQuery
+from traces.api.base import View
+from traces.models import Project
+from traces.store import listing, shares
+from traces.store.analyser import work
+from traces.store.same_run import same_runs
+
+
+class RunsQuery(SelectionQuery):
+    sort = serializers.ChoiceField([sign + name for name in listing.SORTS for sign in ("", "-")], default="-received")
+    limit = serializers.IntegerField(min_value=1, max_value=10_000, default=50)
+    cursor = serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
+
+
+class TraceQuery(RunsQuery):
+    strict = False
+
+
+def runs(projects: Sequence[Project], query: RunsQuery) -> shapes.TracePage:
+    """Its `next` is a bare cursor."""
+    order, limit, cursor = (query.validated_data.get(name) for name in ("sort", "limit", "cursor"))
+    after = tuple(position_in(cursor, lambda given: listing.fits(given, order.removeprefix("-")))) if cursor else None
+    selection = query.selection(projects)
+    traces = selection.traces()
+    pending = work.pending(traces)  # first, so that 0 holds for the page
+    found, position = listing.page(traces, order, after, limit)
+    shared, others = shares.shared_traces(selection.projects), same_runs(found)
+    return shapes.TracePage(
+        results=[
+            present.trace(selection.project_of(each.project_id), each, shared, others.get(each.id, ()))
+            for each in found
+        ],
+        next=position and cursor_of(position),
+        count=traces.count() if after or position else len(found),
+        pending=pending,
+    )
+
+
+class TraceList(View):
+    @extend_schema(operation_id="traces_list", parameters=[TraceQuery], responses=shapes.TracePage)
+    def get(self, request: Request) -> Response:
+        """The traces that you may read, newest received first unless sorted otherwise.
+
+        `property.NAME` filters by a property. A repeated filter means any of its values.
+        """
+        page = runs(self.projects(), TraceQuery.of(request.query_params))
+        page.next = next_url(request, page.next)
+        return Response(page)

@@ -1,0 +1,73 @@
+"""Query strings: the kinds of parameter, and what a wrong one is told."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, ClassVar, Final, Self
+
+from django.http import QueryDict
+from rest_framework import serializers
+
+from traces.tree.times import parse_time
+
+_MOST_VALUES: Final = 200
+
+
+class TimeField(serializers.CharField):
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        text = super().run_validation(data)
+        time = parse_time(text if len(text) > len("2026-01-31") else f"{text}T00:00")
+        if time is None:
+            raise serializers.ValidationError("Give a date, or an RFC 3339 time.")
+        return time
+
+
+class Texts(serializers.ListField):
+    """A parameter that may be repeated. A blank value is no filter."""
+
+    def __init__(self, help_text: str, *, longest: int | None = None, **options: Any) -> None:
+        text = serializers.CharField(allow_blank=True, trim_whitespace=False, max_length=longest)
+        super().__init__(child=text, required=False, max_length=_MOST_VALUES, help_text=help_text, **options)
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        return [text for text in super().to_internal_value(data) if text]
+
+
+def choices(values: Iterable[str], help_text: str = "", **options: Any) -> serializers.MultipleChoiceField:
+    return serializers.MultipleChoiceField(choices=list(values), required=False, help_text=help_text, **options)
+
+
+class Query(serializers.Serializer[Any]):
+    """The parameters of an answer. Subclasses are mixed, so that one form has all that a route takes."""
+
+    strict: ClassVar[bool] = True
+    """Whether an unknown parameter is refused. A route that was released without this check stays without it."""
+    prefixes: ClassVar[tuple[str, ...]] = ()
+    """How the names of parameters begin that a caller completes, as in `property.branch`."""
+
+    @classmethod
+    def of(cls, parameters: QueryDict) -> Self:
+        """Raises ValidationError."""
+        query = cls(data=parameters)
+        query.is_valid(raise_exception=True)
+        return query
+
+    def _all_prefixes(self) -> tuple[str, ...]:
+        return tuple(prefix for form in type(self).__mro__ for prefix in vars(form).get("prefixes", ()))
+
+    def completed(self, prefix: str) -> dict[str, list[str]]:
+        """The values of the parameters that begin with `prefix`, by the rest of their names."""
+        given = {name: values for name, values in self.initial_data.lists() if name.startswith(prefix)}
+        return {name.removeprefix(prefix): values for name, values in given.items()}
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        prefixes = self._all_prefixes()
+        for name, values in self.initial_data.lists():
+            if name.startswith(prefixes) and name not in prefixes:
+                if len(values) > _MOST_VALUES or len(self.initial_data) > _MOST_VALUES:
+                    raise serializers.ValidationError({name[:100]: f"Give no more than {_MOST_VALUES} values."})
+            elif name not in self.fields and self.strict:
+                known = [*self.fields, *(f"{prefix}NAME" for prefix in prefixes)]
+                near = get_close_matches(name[:100], known, 1)
+                advice = f"Did you mean {near[0]}?" if near else f"There is: {', '.join(known)}."
+                raise serializers.ValidationError({name[:100]: f"There is no such parameter. {advice}"})
+        return attrs

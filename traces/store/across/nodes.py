@@ -1,0 +1,47 @@
+"""The nodes of many traces: those of the trace that was received last come first, and in a trace they go by time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from traces.models import Trace
+from traces.store.across.groups import from_trace, in_groups
+from traces.store.across.node_filters import NodeFilters
+from traces.store.subjects import Subject
+from traces.tree.nodes import Node
+from traces.tree.order import sibling_order
+from traces.tree.trace_summary import TraceSummary
+
+
+class NodePosition(NamedTuple):
+    """A node's place in the list, which new arrivals do not change."""
+
+    received: int
+    trace_id: int
+    at: int
+    position: int
+    key: str
+
+
+class NodeInTrace(NamedTuple):
+    subject: Subject
+    """Its trace alone."""
+    node: Node
+
+    @property
+    def position(self) -> NodePosition:
+        trace = self.subject.traces[0]
+        return NodePosition(trace.received, trace.id, *sibling_order(self.node))
+
+
+def nodes_of(traces: QuerySet[Trace], filters: NodeFilters, after: NodePosition | None = None) -> Iterator[NodeInTrace]:
+    """It reads little more than is taken from it. Call within a snapshot."""
+    for group in in_groups(traces if after is None else traces.filter(from_trace(after.received, after.trace_id))):
+        by_id: dict[int, TraceSummary] = {trace.id: trace for trace in group.traces}
+        rank = {trace_id: number for number, trace_id in enumerate(by_id)}
+        places = sorted((rank[row[1]], row[2:], row[0]) for row in filters.candidates(group))
+        if after and after.trace_id in rank:
+            places = [place for place in places if place[:2] > (rank[after.trace_id], after[2:])]
+        for node in filters.passing(group, (node_id for *_, node_id in places)):
+            yield NodeInTrace(Subject("trace", group.project, (by_id[node.trace_id],)), node)
