@@ -23,6 +23,7 @@ import { remembered, Store, useStore } from "../../ui/store";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 import { useWidth } from "../../ui/useWidth";
 import { Minimap } from "./Minimap";
+import { MinorLinesButton } from "./MinorLines";
 import { RowList } from "./RowList";
 import { Ruler } from "./Ruler";
 import { ROW_PX, useScene } from "./scene";
@@ -165,6 +166,7 @@ function RowCount({ controls: { scene, follow } }: { controls: Controls }) {
   return (
     <div className="timeline-count">
       <span className="truncate">{remark ? `${count} · ${remark}` : count}</span>
+      <MinorLinesButton />
       {running && (
         <Button
           variant="quiet"
