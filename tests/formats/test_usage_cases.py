@@ -1,10 +1,11 @@
 """Runs of today's libraries and providers, each with its right figures. Every export keeps them."""
 
+import json
 from pathlib import Path
 
 import pytest
 
-from tests.support.exports import export
+from tests.support.exports import empty_store, export
 
 CASES = Path(__file__).parents[1] / "data" / "usage"
 FIELDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
@@ -89,3 +90,23 @@ def test_a_tool_has_its_bare_name_and_its_bare_result(api, case):
     trace = api.load(CASES / case)
     [tool] = [node for node in api.nodes(trace) if node["category"] == "tool"]
     assert (tool["tool"], api.node(trace, tool["key"])["output"].strip('"')) == ("weather", "sunny")
+
+
+def test_each_header_that_holds_a_key_is_masked(api):
+    assert b"FAKE-" not in export(api, api.load(CASES / "key-headers.atof.jsonl"), "atof")
+
+
+def test_writes_are_not_called_reads_in_atif_and_markdown(api):
+    trace = api.load(CASES / "anthropic-1h-cache.atof.jsonl")
+    trajectory = json.loads(export(api, trace, "atif"))
+    assert trajectory["final_metrics"]["extra"]["total_cache_creation_input_tokens"] == 20000
+    assert trajectory["steps"][-1]["metrics"]["cached_tokens"] == 0
+    assert "20,010 in, 20,000 written to the cache, 100 out · ≈ $0.12153" in export(api, trace, "markdown").decode()
+
+
+@pytest.mark.parametrize("case", ["anthropic-1h-cache.atof.jsonl", "xai-reasoning.atof.jsonl", "pydantic-ai.traces.pb"])
+def test_the_steps_of_an_atif_export_add_up_without_its_events(api, case):
+    trajectory = json.loads(export(api, api.load(CASES / case), "atif"))
+    del trajectory["extra"]
+    empty_store(api)
+    assert figures(api.trace(api.load(json.dumps(trajectory).encode())))[1:] == RIGHT[case][1:]

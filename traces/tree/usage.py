@@ -1,5 +1,6 @@
 """Tokens and cost, with one meaning for every provider."""
 
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Final
 
@@ -58,6 +59,14 @@ AMOUNTS: Final = Usage.__struct_fields__
 amounts_of = attrgetter(*AMOUNTS)
 """Of a node, a trace or anything else that has the fields of a usage."""
 _UNKNOWN = Usage()
+
+
+def added(usages: Iterable[Usage]) -> Usage:
+    """An amount that none of them knows stays unknown."""
+    columns = (
+        [amount for amount in column if amount is not None] for column in zip(*map(amounts_of, usages), strict=True)
+    )
+    return Usage(*(round(sum(known), COST_DIGITS) if known else None for known in columns))
 
 
 def _amount(value: object, most: float) -> float | None:

@@ -7,6 +7,7 @@ from typing import Final
 from traces.formats.atof.events import key_of
 from traces.formats.export import atof
 from traces.formats.export.run import ExportedRun, Visit, walk
+from traces.formats.export.usage import final_metrics, step_metrics
 from traces.formats.jsontext import dumps, loads, one_line
 from traces.formats.records import Record
 from traces.tree.conversation.pairing import ToolUse
@@ -17,7 +18,6 @@ from traces.tree.nodes import Flag, Json, Node
 from traces.tree.parts import Message, MessagePart, first_of, structured
 from traces.tree.readable import as_text
 from traces.tree.times import SECOND, format_time
-from traces.tree.trace_summary import TraceSummary
 
 Object = dict[str, Json]
 
@@ -129,19 +129,13 @@ def _mark_step(visit: Visit[Passage], *, as_tool: bool) -> Object:
 def _call_step(visit: Visit[Passage]) -> Object:
     node, own = visit.node, visit.content
     thoughts = [part.text for part in own.reply.parts if part.type == "reasoning"] if own.reply else []
-    metrics = _known(
-        prompt_tokens=node.input_tokens,
-        completion_tokens=node.output_tokens,
-        cached_tokens=node.cached_tokens,
-        cost_usd=node.cost_usd,
-    )
     step = _step(
         visit,
         "agent",
         _content(own.reply),
         model_name=node.model,
         reasoning_content="\n\n".join(thoughts) or None,
-        metrics=metrics or None,
+        metrics=step_metrics(node),
     )
     for use in own.uses:
         if use.scope is None:
@@ -204,18 +198,6 @@ def _array(items: Iterable[bytes]) -> Iterator[bytes]:
     yield b"\n]"
 
 
-def _totals(run: ExportedRun) -> Object:
-    total = TraceSummary()
-    for trace in run.traces:
-        total.absorb(trace)
-    return _known(
-        total_prompt_tokens=total.input_tokens,
-        total_completion_tokens=total.output_tokens,
-        total_cached_tokens=total.cached_tokens,
-        total_cost_usd=total.cost_usd,
-    )
-
-
 def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     first = run.traces[0]
     # A trajectory's id is that of its scope, and a trace of marks alone has none.
@@ -227,7 +209,7 @@ def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
         agent=_known(
             name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)
         ),
-        final_metrics=_totals(run) or None,
+        final_metrics=final_metrics(run.traces),
     )
     yield b'{\n%b,\n"steps":' % dumps(header)[1:-1]
     steps = enumerate(_steps(run, marks_as_tools=marks_as_tools), 1)

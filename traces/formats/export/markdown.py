@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from traces.formats.export.run import ExportedRun
+from traces.formats.export.usage import in_words
 from traces.tree.conversation.pairing import ToolUse
 from traces.tree.conversation.passages import Passage
 from traces.tree.nodes import Json, Node, flag_names
@@ -13,7 +14,6 @@ from traces.tree.presenters.registry import present_mark
 from traces.tree.readable import as_text, counted, cut
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
 from traces.tree.trace_summary import TraceSummary
-from traces.tree.usage import Usage
 
 _DEEPEST_HEADING: Final = 6
 _SHORT: Final = 100
@@ -55,22 +55,13 @@ def _duration(span: Nanoseconds) -> str:
     return f"{span / SECOND:,.2f} s" if abs(span) >= SECOND else f"{span / MILLISECOND:.3f} ms"
 
 
-def _usage(usage: Usage | None) -> list[str]:
-    if usage is None:
-        return []
-    counts = ((usage.input_tokens, "in"), (usage.cached_tokens, "cached"), (usage.output_tokens, "out"))
-    tokens = ", ".join(f"{count:,} {what}" for count, what in counts if count is not None)
-    cost = [] if usage.cost_usd is None else ["$" + f"{usage.cost_usd:.6f}".rstrip("0").rstrip(".")]
-    return ([f"tokens: {tokens}"] if tokens else []) + cost
-
-
 def _title(trace: TraceSummary) -> Iterator[str]:
     yield f"# {_code(trace.name)}"
     facts = [format_time(trace.start) or "no times recorded"]
     if trace.start is not None and trace.end is not None:
         facts.append(_duration(trace.end - trace.start))
     facts += [counted(trace.call_count, "model call"), counted(trace.mark_count, "mark")]
-    yield " · ".join([*facts, counted(trace.error_count, "error"), *_usage(trace.usage)])
+    yield " · ".join([*facts, counted(trace.error_count, "error"), *in_words(trace.usage, trace.unpriced_call_count)])
     yield from _block("Task", trace.task)
     if trace.reward is not None:
         yield f"**Reward** {trace.reward:g}"
@@ -84,7 +75,7 @@ def _facts(node: Node, parent: str | None, zero: Nanoseconds | None) -> list[str
     if node.start is not None and node.end is not None:
         facts.append(f"took {_duration(node.end - node.start)}")
     facts += {"error": ["**failed**"], "open": ["not ended"]}.get(node.status, [])
-    facts += [*([node.severity] if node.severity else []), *flag_names(node.flags), *_usage(node.usage)]
+    facts += [*([node.severity] if node.severity else []), *flag_names(node.flags), *in_words(node.usage)]
     # Headings run out at the sixth level, and none marks a return to an outer scope.
     return facts + ([] if parent is None else [f"in {_code(parent)}"])
 

@@ -10,12 +10,11 @@ import { type Tally, totalTime } from "./lines";
 const ROWS_AT_ONCE = 25;
 
 const USAGE_COLUMNS: [string, (usage: Usage) => number | null][] = [
+  ["Cost", totalCost],
   ["Tokens in", (usage) => usage.input_tokens],
+  ["Tokens out", (usage) => usage.output_tokens],
   ["Cache reads", (usage) => usage.cache_read_tokens],
   ["Cache writes", (usage) => usage.cache_write_tokens],
-  ["Tokens out", (usage) => usage.output_tokens],
-  ["Reasoning", (usage) => usage.reasoning_tokens],
-  ["Cost", totalCost],
 ];
 
 const median = ({ durations }: Tally) =>
