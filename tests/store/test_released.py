@@ -32,7 +32,11 @@ def every_trace(api):
 
 
 def every_node(api):
-    return {trace: {node["key"]: node["kind"] for node in api.nodes(trace)} for trace in every_trace(api)}
+    """But for the phases that Harbor trials gain."""
+    return {
+        trace: {node["key"]: node["kind"] for node in api.nodes(trace) if node["category"] != "phase"}
+        for trace in every_trace(api)
+    }
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +73,7 @@ def test_every_form_that_it_holds_is_still_read():
 def test_every_trace_opens_whole_and_every_permalink_holds(released):
     assert every_node(released) == NODES
     for trace, nodes in NODES.items():
-        assert released.trace(trace)["node_count"] == len(nodes)
+        assert released.trace(trace)["node_count"] == len(released.nodes(trace))
         for key in nodes:
             assert released.node(trace, key)["key"] == key
         assert released.trace(trace[:8] + max(nodes).replace("-", ""))["id"] == trace

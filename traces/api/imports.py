@@ -12,7 +12,6 @@ from traces.api import present, shapes
 from traces.api.base import View
 from traces.api.spool import receive
 from traces.formats.files import NO_TRACES, read_files
-from traces.formats.inputs import overdrawn
 from traces.formats.limits import Unreadable
 from traces.formats.scanner import as_problem
 from traces.store.importer import import_items
@@ -25,8 +24,7 @@ _FORM = {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}
 
 def _status(report: Report) -> int:
     """One event past its limit is a problem beside the rest. An upload that had to be broken off is refused."""
-    broken_off = str(overdrawn(settings.LIMITS))
-    if report.roots and not any(problem.message == broken_off for problem in report.problems):
+    if report.roots and not report.broke_off:
         return 201
     return 413 if report.past_limit else 400
 

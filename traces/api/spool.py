@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
 from traces.formats.archives import clean_path
-from traces.formats.files import InputFile
+from traces.formats.inputs import InputFile, most_listed, too_many_listed
 from traces.formats.limits import Limits, Unreadable
 
 _LONGEST_NAME = 4096
@@ -64,8 +64,8 @@ class _Handler(FileUploadHandler):
                     name=name, open=lambda: io.BufferedReader(_Window(spool, start, file_size)), named="/" not in name
                 )
             )
-        if len(self.files) > self.limits.archive_files:
-            raise self.limits.past("archive_files", "The number of files")
+        if len(self.files) > most_listed(self.limits):
+            raise too_many_listed(self.limits)
 
 
 class _Parser(MultiPartParser):

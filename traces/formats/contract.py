@@ -1,16 +1,18 @@
 """What a format tells the registry: how it is recognised, read and resumed. docs/architecture.md has an example."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from traces.formats.inputs import Allowance, InputFile
 from traces.formats.limits import Limits
-from traces.formats.records import Form, Problem, Record
+from traces.formats.neighbours import Neighbours
+from traces.formats.records import Form, Problem, ReadItem, Record
 from traces.formats.scanner import Scanner
+from traces.formats.sources import Sources
 from traces.tree.identity import Source, source_of
-from traces.tree.nodes import Json
+from traces.tree.nodes import Facts, Json
 
 ANY_CONTENT = source_of("content", "")
 """The source of a record whose keys come from ids that mean the same in any file."""
@@ -133,17 +135,49 @@ class AsStream:
     read: Callable[[io.BufferedReader, FileContext], Iterator[Record | Problem]]
 
 
-class Gathering(Protocol):
-    """Reads what refers to other files, for one import."""
-
-    used: set[InputFile]
-    """Files that are no traces, and part of one."""
-
+class DeferredReader(Protocol):
     def read(self, value: object, file: InputFile, number: int) -> Iterator[Record | Problem]:
         """`number` counts the file's deferred values from 0. Raises Unreadable."""
 
+
+class Gathering(DeferredReader, Protocol):
+    """Reads what refers to other files, for files that came together."""
+
     def finish(self) -> Iterator[Record]:
         """The records that join what was read."""
+
+
+class Importing(Protocol):
+    """One import, as a reader of several files sees it."""
+
+    allowance: Allowance
+    neighbours: Neighbours
+    used: set[str]
+    """The paths of files that are no traces, and part of one."""
+
+    def read_file(self, file: InputFile, readers: Mapping[str, DeferredReader] = ...) -> Iterator[Record | Problem]:
+        """In whatever format it is. `readers` take the place of the gatherings of the formats that they name."""
+
+    def facts_of(self, record: Record) -> Facts: ...
+
+
+class FolderReader(Protocol):
+    """Reads a folder whose files make one trace."""
+
+    def holds(self, file: InputFile) -> bool:
+        """Asked of each file beneath the folder. The others are read as any file is."""
+
+    def add(self, file: InputFile) -> Iterator[ReadItem]: ...
+
+    def finish(self) -> Iterator[ReadItem]: ...
+
+
+class FolderOpener(Protocol):
+    def open(self, folder: str, near: InputFile) -> FolderReader | None:
+        """Asked of each folder before any file beneath it is read. `near` is the first of those."""
+
+
+Completion = Callable[[Sequence[str], Sources, Callable[[Record], Facts]], Iterator[tuple[str, list[Record]]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +190,10 @@ class Format:
     lines: AsLines | None = None
     objects: AsObjects | None = None
     streams: tuple[AsStream, ...] = ()
-    gathering: Callable[[Sequence[InputFile], Allowance], Gathering] | None = None
+    gathering: Callable[[Importing], Gathering] | None = None
+    folders: Callable[[Importing], FolderOpener] | None = None
+    complete: Completion | None = None
+    """As `reread`, for what needs other traces too. Given the roots of some, it gives records to add, by root."""
     reread: Callable[[Sequence[Record], Callable[[Record], bytes]], Iterable[Record]] | None = None
     """Lets a better reader correct the contexts, and the records that it derives, of a trace that is being upgraded.
 

@@ -1,15 +1,21 @@
-"""The one way in for files. Formats are told by content, and files that come together are read together."""
+"""The one way in for files. Formats are told by content, and files that come together are read together.
 
-from collections.abc import Iterable, Iterator, Sequence
+A folder on disk may hold any number of files, so nothing is kept for long of one that has been read.
+"""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain
 
 from msgspec.structs import replace
 
-from traces.formats.archives import Archives
-from traces.formats.contract import Deferred
-from traces.formats.inputs import Allowance, Content, InputFile
-from traces.formats.limits import Limits, Unreadable
+from traces.formats.archives import MOST_NESTED, members_of, open_archive
+from traces.formats.contract import Deferred, DeferredReader, FolderReader, Gathering
+from traces.formats.forms import facts_of
+from traces.formats.inputs import Allowance, Content, InputFile, overdrawn
+from traces.formats.limits import Limits, PastLimit, Unreadable
+from traces.formats.neighbours import Neighbours
 from traces.formats.onefile import FileReader
 from traces.formats.records import Problem, ReadItem, Record, Skipped
 from traces.formats.registry import FORMATS, titles
@@ -21,67 +27,179 @@ __all__ = ["NO_TRACES", "InputFile", "read_files"]
 NO_TRACES = Problem(None, None, f"No file here is a trace in {titles('or')}.")
 """For an import that found neither a record nor a problem."""
 
+_NO_READERS: Mapping[str, DeferredReader] = {}
+_FILES_TOGETHER = 20_000
+"""References are resolved within about so many files, and always within five times as many of one folder."""
+
+
+def _folders_above(path: str) -> list[str]:
+    """The outermost first."""
+    folders = []
+    while path != (path := posixpath.dirname(path)):
+        folders.append(path)
+    return folders[::-1]
+
 
 class _Import:
-    def __init__(self, files: Sequence[InputFile], allowance: Allowance) -> None:
-        self.files, self.allowance = files, allowance
-        self.gatherings = {each.name: each.gathering(files, allowance) for each in FORMATS if each.gathering}
+    """See `contract.Importing`."""
 
-    def _is_used(self, file: InputFile) -> bool:
-        return any(file in each.used for each in self.gatherings.values())
+    facts_of = staticmethod(facts_of)
 
-    def read(self) -> Iterator[ReadItem]:
-        refused: list[FileReader] = []
-        for file in self.files:
-            if not self._is_used(file):
-                reader = FileReader(Content(file, self.allowance))
-                for item in self._items(reader):
-                    if isinstance(item, Record):
-                        item.file = file.name
-                        yield item
-                    else:
-                        yield replace(item, file=file.name)
-                if reader.refusal:
-                    reader.meant_as_trace |= self.allowance.is_spent
-                    refused.append(reader)
-                if self.allowance.is_spent:
-                    break
-        for gathering in self.gatherings.values():
+    def __init__(self, allowance: Allowance) -> None:
+        self.allowance = allowance
+        self.neighbours = Neighbours(())
+        self.used: set[str] = set()
+        self._openers = [each.folders(self) for each in FORMATS if each.folders]
+        self._gatherings = self._new_gatherings()
+        self._refused: list[tuple[str, Problem | Skipped]] = []
+        """By path. They wait, since a trace that is read later may use one."""
+        self._count, self._folder = 0, ""
+
+    def _new_gatherings(self) -> dict[str, Gathering]:
+        return {each.name: each.gathering(self) for each in FORMATS if each.gathering}
+
+    def read_file(
+        self, file: InputFile, readers: Mapping[str, DeferredReader] = _NO_READERS
+    ) -> Iterator[Record | Problem]:
+        reader, number = FileReader(Content(file, self.allowance)), 0
+        for found in reader.read():
+            items: Iterable[Record | Problem]
+            if isinstance(found, Deferred):
+                gathering = readers.get(found.format) or self._gatherings[found.format]
+                items, number = _gathered(gathering, found, file, number), number + 1
+            else:
+                items = (found,)
+            for item in items:
+                if isinstance(item, Record):
+                    item.file = file.name
+                    yield item
+                else:
+                    yield replace(item, file=file.name)
+        if reader.refusal:
+            is_told = reader.meant_as_trace or reader.is_damaged or file.named or self.allowance.is_spent
+            self._refused.append(
+                (file.path, replace(reader.refusal, file=file.name) if is_told else Skipped(file.name))
+            )
+
+    def finish(self) -> Iterator[ReadItem]:
+        """Join what has been read, and forget it."""
+        for gathering in self._gatherings.values():
             yield from gathering.finish()
-        for reader in refused:
-            if reader.refusal and not self._is_used(reader.file):
-                is_told = reader.meant_as_trace or reader.file.named
-                yield replace(reader.refusal, file=reader.file.name) if is_told else Skipped(reader.file.name)
+        yield from (refusal for path, refusal in self._refused if path not in self.used)
+        self._gatherings, self._refused, self.used, self._count = self._new_gatherings(), [], set(), 0
 
-    def _items(self, reader: FileReader) -> Iterator[Record | Problem]:
-        number = 0
-        for item in reader.read():
-            if not isinstance(item, Deferred):
-                yield item
-                continue
-            try:
-                yield from self.gatherings[item.format].read(item.value, reader.file, number)
-            except Unreadable as error:
-                yield as_problem(error, item.line)
-            number += 1
+    def _finish_if_due(self, file: InputFile) -> Iterator[ReadItem]:
+        folder = posixpath.dirname(file.path)
+        if self._count >= (5 * _FILES_TOGETHER if folder == self._folder else _FILES_TOGETHER):
+            yield from self.finish()
+        self._count, self._folder = self._count + 1, folder
+
+    def check_count(self, files: Sequence[InputFile]) -> None:
+        """Files are looked into for this only if there are too many to let them all count."""
+        limits = self.allowance.limits
+        count = len(files)
+        if self.allowance.traces_listed + count > limits.archive_files:
+            count = sum(FileReader(Content(file, self.allowance)).looks_like_trace() for file in files) or count
+        if self.allowance.traces_listed + count > limits.archive_files:
+            raise limits.past("archive_files", "The number of files")
+        self.allowance.traces_listed += count
+
+    def read(self, files: Iterable[InputFile], depth: int = 0) -> Iterator[ReadItem]:
+        """`files` has those beneath one folder next to each other."""
+        above: dict[str, FolderReader | None] = {}
+        for file in files:
+            if self.allowance.is_spent:
+                break
+            yield from self._finish_if_due(file)
+            with ExitStack() as stack:
+                try:
+                    members = self._members(file, stack, depth)
+                except Unreadable as error:
+                    yield replace(as_problem(error), file=file.name)
+                    continue
+                if members is not None:
+                    yield from (each for each in members if isinstance(each, Skipped))
+                    yield from self.read_list([each for each in members if isinstance(each, InputFile)], depth + 1)
+                    continue
+            folders = _folders_above(file.path)
+            for left in [folder for folder in above if folder not in folders]:
+                if reader := above.pop(left):
+                    yield from reader.finish()
+            reader = self._reader_of(file, folders, above)
+            yield from reader.add(file) if reader else self.read_file(file)
+        for reader in filter(None, above.values()):
+            yield from reader.finish()
+
+    def _members(self, file: InputFile, stack: ExitStack, depth: int) -> list[InputFile | Skipped] | None:
+        archive = open_archive(file, self.allowance, stack, nested=depth > 0) if depth < MOST_NESTED else None
+        if archive is None:
+            return None
+        members = members_of(file, archive, self.allowance)
+        self.check_count([each for each in members if isinstance(each, InputFile)])
+        return members
+
+    def _reader_of(
+        self, file: InputFile, folders: list[str], above: dict[str, FolderReader | None]
+    ) -> FolderReader | None:
+        for folder in folders:
+            if folder not in above:
+                above[folder] = next(filter(None, (each.open(folder, file) for each in self._openers)), None)
+            if (reader := above[folder]) and reader.holds(file):
+                return reader
+        return None
+
+    def read_list(self, files: Sequence[InputFile], depth: int) -> Iterator[ReadItem]:
+        """The members of an archive see nothing outside it."""
+        outer, self.neighbours = self.neighbours, Neighbours(files)
+        yield from self.read(_by_folder(files), depth)
+        self.neighbours = outer
+
+
+def _by_folder(files: Iterable[InputFile]) -> list[InputFile]:
+    return sorted(files, key=lambda file: file.path.split("/")[:-1])
+
+
+def _gathered(gathering: DeferredReader, found: Deferred, file: InputFile, number: int) -> Iterator[Record | Problem]:
+    try:
+        yield from gathering.read(found.value, file, number)
+    except Unreadable as error:
+        yield as_problem(error, found.line)
+
+
+def _apart(files: Iterable[InputFile | Problem], problems: list[Problem]) -> Iterator[InputFile]:
+    for each in files:
+        if isinstance(each, Problem):
+            problems.append(each)
+        else:
+            yield each
+
+
+def _read_all(importing: _Import, files: Iterator[InputFile]) -> Iterator[ReadItem]:
+    listed: list[InputFile] = []
+    while (first := next(files, None)) and not first.beside:
+        listed.append(first)
+    try:
+        importing.allowance.count_listed(len(listed))
+        importing.check_count(listed)
+    except PastLimit as error:
+        yield as_problem(error)
+        return
+    importing.neighbours = Neighbours(listed, first.beside if first else None)
+    yield from importing.read(chain(_by_folder(listed), [first] if first else [], files))
+    yield from importing.finish()
 
 
 def read_files(
     files: Iterable[InputFile | Problem], limits: Limits, sources: Sources | None = None
 ) -> Iterator[ReadItem]:
-    """All that the files hold."""
-    given = list(islice(files, limits.archive_files + 1))
-    if len(given) > limits.archive_files:
-        yield as_problem(limits.past("archive_files", "The number of files"))
-        return
-    yield from (each for each in given if isinstance(each, Problem))
-    with ExitStack() as stack:
-        allowance = Allowance(limits, sources or Sources())
-        plain = []
-        for each in Archives(allowance, stack).expand(each for each in given if isinstance(each, InputFile)):
-            if isinstance(each, InputFile):
-                plain.append(each)
-            else:
-                yield each
-        if not allowance.is_spent:
-            yield from _Import(plain, allowance).read()
+    """All that the files hold. Those that were found in a folder on disk come last, as `files_at` gives them."""
+    allowance, problems, is_told = Allowance(limits, sources or Sources()), list[Problem](), False
+    for item in _read_all(_Import(allowance), _apart(files, problems)):
+        if type(item) is Problem and item.past_limit and allowance.is_spent:
+            is_told = True
+            yield replace(item, broke_off=True)
+        else:
+            yield item
+    if allowance.is_spent and not is_told:
+        yield replace(as_problem(overdrawn(limits)), broke_off=True)
+    yield from problems

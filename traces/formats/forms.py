@@ -6,9 +6,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from traces.formats.jsontext import dumps
-from traces.formats.records import Form, Joint, Record
+from traces.formats.records import Form, Joint, Rank, Record
 from traces.formats.registry import FORMATS
-from traces.tree.fold import fold_facts, fold_payloads, join_halves
+from traces.tree.fold import fold_facts, fold_payloads, join_halves, placed
 from traces.tree.nodes import Facts, Payload
 from traces.tree.tools import unwrapped
 
@@ -49,13 +49,16 @@ def _readings(
     alone: Callable[[Record], Reading],
 ) -> list[Reading]:
     joined = sorted((record for record in ranked if FORMS[record.form].joint is joint), key=lambda record: record.id)
-    others = [alone(record) for record in ranked if FORMS[record.form].joint is not joint]
+    others: list[Reading] = [alone(record) for record in ranked if FORMS[record.form].joint is not joint]
     return [together(joined), *others] if FORMS[ranked[0].form].joint is joint else [*others, together(joined)]
 
 
 def claims_of(records: Sequence[Record]) -> list[Facts]:
     """What the records of a node say of it, fullest first."""
     ranked = in_force(records)
+    if FORMS[ranked[0].form].rank == Rank.OVERLAY:
+        claims = claims_of(ranked[1:]) if ranked[1:] else [Facts()]
+        return [placed(claims[0], facts_of(ranked[0])), *claims[1:]]
     if joint := _joint_of(ranked):
         return _readings(ranked, joint, joint.facts, facts_of)
     return [facts_of(record) for record in ranked]
@@ -70,7 +73,7 @@ def node_facts(records: Sequence[Record]) -> Facts:
 
 
 def node_payload(records: Sequence[Record]) -> Payload:
-    ranked = in_force(records)
+    ranked = [record for record in in_force(records) if FORMS[record.form].rank != Rank.OVERLAY]
     if ranked and (joint := _joint_of(ranked)):
         payloads = _readings(ranked, joint, joint.payload, _payload_of)
     else:

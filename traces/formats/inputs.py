@@ -4,12 +4,14 @@ import codecs
 import gzip
 import io
 import json
+import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO, Any
 
 import zstandard
@@ -22,6 +24,10 @@ CHUNK = 2**16
 DAMAGE = (OSError, EOFError, zlib.error, zstandard.ZstdError, zipfile.BadZipFile, NotImplementedError)
 """What reading a damaged file or archive raises."""
 
+SUFFIXES = (".gz", ".zst", ".zstd")
+"""Of compressed files."""
+
+_SIDE_FILES = 10
 _GZIP = b"\x1f\x8b"
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 _MOST_LAYERS = 3
@@ -39,15 +45,28 @@ class InputFile:
     """Set for a followed path or a producer. See `Sources`."""
     size: int = 0
     """Where it is known, for showing progress."""
+    beside: "Finder | None" = None
+    """For a file that was found in a folder on disk: finds any other of that folder by its path."""
 
-    @property
+    @cached_property
     def path(self) -> str:
         """The name by which other files refer to this one."""
-        return re.sub(r"\.(gz|zst|zstd)$", "", self.name)
+        return posixpath.normpath(self.name.rpartition(".")[0] if self.name.endswith(SUFFIXES) else self.name)
+
+
+Finder = Callable[[str], InputFile | None]
 
 
 def overdrawn(limits: Limits) -> PastLimit:
     return limits.past("decompressed_bytes", "The size after decompression")
+
+
+def most_listed(limits: Limits) -> int:
+    return _SIDE_FILES * limits.archive_files
+
+
+def too_many_listed(limits: Limits) -> PastLimit:
+    return limits.past("archive_files", "Even a tenth of the number of files")
 
 
 class Allowance:
@@ -55,8 +74,14 @@ class Allowance:
 
     def __init__(self, limits: Limits, sources: Sources) -> None:
         self.limits, self.sources = limits, sources
-        self.used = 0
+        self.used = self.files_listed = self.traces_listed = 0
         self._reached: dict[object, int] = {}
+
+    def count_listed(self, files: int) -> None:
+        """Those of an upload or an archive, whose names are all held in memory."""
+        self.files_listed += files
+        if self.files_listed > most_listed(self.limits):
+            raise too_many_listed(self.limits)
 
     def reach(self, stream: object, offset: int) -> None:
         if (more := offset - self._reached.get(stream, 0)) > 0:

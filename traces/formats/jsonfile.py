@@ -73,7 +73,8 @@ class JsonFileReader:
             if error.end < len(data) or "end of data" not in error.reason:
                 column = error.start - data.rfind(b"\n", 0, error.start)
                 line += data.count(b"\n", 0, error.start)
-                yield Problem(None, line, f"Not UTF-8 at line {line}, byte {column}. Save the file as UTF-8.")
+                message = f"Not UTF-8 at line {line}, byte {column}. Save the file as UTF-8."
+                yield Problem(None, line, message, is_broken=True)
                 return
             scanner = Scanner(data[: error.start].decode(), line)  # cut off within a character
         del data
@@ -81,7 +82,7 @@ class JsonFileReader:
             while scanner.peek():
                 yield from self._value(scanner, 0, wrapped=False)
         except json.JSONDecodeError as error:
-            yield Problem(None, *scanner.fault(error))
+            yield Problem(None, *scanner.fault(error), is_broken=True)
         except RecursionError:
             yield as_problem(self.limits.past("json_depth", "The nesting of JSON"), scanner.line)
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
@@ -55,7 +55,6 @@ value_at = _lenient.raw_decode
 """The value that begins at an offset of a text, and the offset after it."""
 _COUNT_BYTES = 2**18
 _BACKSLASH = ord("\\")
-_SPACE = re.compile(r"[ \t\r\n]*")
 _LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
 
 
@@ -153,49 +152,3 @@ def parse(text: bytes, limits: Limits) -> Json:
     if len(text) > 2 * limits.json_depth and text.count(b"{") + text.count(b"[") > limits.json_depth:
         check_depth(value, limits)
     return value
-
-
-class JsonPart(NamedTuple):
-    """A member of an object or an item of an array, and where its value stands in the text."""
-
-    name: str | None
-    value: Json
-    start: int
-    end: int
-
-
-def skip_space(text: str, offset: int) -> int:
-    match = _SPACE.match(text, offset)
-    return match.end() if match else offset
-
-
-def parts(text: str, offset: int = 0) -> Iterator[JsonPart]:
-    """The members or items of the object or array at `offset`, so that each can be kept as it was written.
-
-    Raises json.JSONDecodeError at the first fault, after yielding all before it.
-    """
-    offset = skip_space(text, offset)
-    closer = {"{": "}", "[": "]"}.get(text[offset : offset + 1])
-    if closer is None:
-        raise json.JSONDecodeError("Expecting an object or an array", text, offset)
-    offset = skip_space(text, offset + 1)
-    if text.startswith(closer, offset):
-        return
-    while True:
-        name = None
-        if closer == "}":
-            if not text.startswith('"', offset):
-                raise json.JSONDecodeError("Expecting property name enclosed in double quotes", text, offset)
-            name, offset = value_at(text, offset)
-            offset = skip_space(text, offset)
-            if not text.startswith(":", offset):
-                raise json.JSONDecodeError("Expecting ':' delimiter", text, offset)
-            offset = skip_space(text, offset + 1)
-        value, end = value_at(text, offset)
-        yield JsonPart(name, value, offset, end)
-        offset = skip_space(text, end)
-        if text.startswith(closer, offset):
-            return
-        if not text.startswith(",", offset):
-            raise json.JSONDecodeError("Expecting ',' delimiter", text, offset)
-        offset = skip_space(text, offset + 1)

@@ -24,6 +24,9 @@ class Limits:
     request_items: int = 500_000
     """The spans or log records of one OTLP request over HTTP."""
     archive_files: int = 100_000
+    """The traces among the files of an upload or of its archives. Ten times as many files may lie beside them."""
+    log_bytes: int = MIB
+    """What is stored of each log of a Harbor trial."""
     event_bytes: int = 64 * MIB
     event_values: int = 2_000_000
     json_depth: int = 500

@@ -3,7 +3,7 @@
 import json
 import re
 
-from traces.formats.jsontext import JsonPart, parts
+from traces.formats.scanner import JsonPart, Scanner
 
 MASK = "[masked]"
 TOKEN_PREFIX = "rwt_"
@@ -42,7 +42,7 @@ class _Masker:
 
     def holder(self, text: str, in_headers: bool) -> str:
         """`text` is an object or an array."""
-        members = list(parts(text))
+        members = list(Scanner(text).parts())
         pair = _pair_name(members)
         pieces, done = [], 0
         for member in members:

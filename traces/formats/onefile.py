@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 
 from traces.formats.contract import AsStream, FileContext, Found
 from traces.formats.inputs import CHUNK, Content, as_utf8
 from traces.formats.jsonfile import JsonFileReader
+from traces.formats.jsontext import is_json
 from traces.formats.limits import Unreadable
 from traces.formats.records import Problem
 from traces.formats.registry import FORMATS, NOT_A_TRACE, SIGNATURE
@@ -18,6 +20,9 @@ from traces.tree.identity import Source, source_of
 
 _TRACE_NAME = re.compile("|".join(each.file_names for each in FORMATS if each.file_names))
 _JSON_LINE = re.compile(rb"^[ \t\r]*[{\[]", re.MULTILINE)
+_JSON_NAME = re.compile(r"[^.].*\.jsonl?")
+_COMMENT = re.compile(rb"^\s*/[/*]", re.MULTILINE)
+_NOT_JSON = "Not a trace: it is named as JSON, and is not. It may be damaged."
 _TAR = slice(257, 262)
 _MOST_BAD_LINES = 100_000
 _MOST_STRAY_LINES = 100
@@ -34,6 +39,27 @@ class FileReader:
         """After `read`, why nothing was found."""
         self.meant_as_trace = bool(_TRACE_NAME.fullmatch(posixpath.basename(self.file.path)))
         """Whether the refusal is worth telling of a file that was only found in a folder."""
+        self._head: bytes | None = None
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether a refused file is not what its name or its compression says, and so may have been a trace."""
+        name, head = posixpath.basename(self.file.path), self._head
+        if self.content.damage or head is None:
+            return bool(self.content.damage or _JSON_NAME.fullmatch(name))
+        if not _JSON_NAME.fullmatch(name) or _COMMENT.search(head):
+            return False
+        if not head.strip():
+            return name.endswith(".json")
+        return bool(self.refusal and self.refusal.is_broken)
+
+    def looks_like_trace(self) -> bool:
+        """From its beginning alone."""
+        with suppress(Unreadable), self.content.open() as stream:
+            return self.meant_as_trace or bool(
+                _stream_format(stream.peek()) or SIGNATURE.search(as_utf8(stream).peek())
+            )
+        return False
 
     def read(self) -> Iterator[Found]:
         """Problems are held back until something has been read: a file of the wrong kind has one on every line."""
@@ -78,13 +104,15 @@ class FileReader:
                     raise Unreadable("This is a tar archive. Unpack it, or use zip.")
                 else:
                     text = as_utf8(stream)
-                    head = text.peek()
-                    is_json = bool(_JSON_LINE.search(head))
-                    self.meant_as_trace |= is_json and bool(SIGNATURE.search(head))
-                    if not is_json and head.strip() and (len(head) < CHUNK // 4 or not self.file.named):
-                        raise Unreadable(NOT_A_TRACE)
+                    head = self._head = text.peek()
+                    has_json = bool(_JSON_LINE.search(head))
+                    self.meant_as_trace |= has_json and bool(SIGNATURE.search(head))
+                    if not has_json and head.strip() and (len(head) < CHUNK // 4 or not self.file.named):
+                        is_broken = bool(_JSON_NAME.fullmatch(posixpath.basename(self.file.path))) and not is_json(head)
+                        yield Problem(None, None, _NOT_JSON if is_broken else NOT_A_TRACE, is_broken=is_broken)
+                        return
                     for value in JsonFileReader(context).read(text):
-                        is_noise = not is_json and type(value) is Problem and not value.past_limit and value.line == 1
+                        is_noise = not has_json and type(value) is Problem and not value.past_limit and value.line == 1
                         yield Problem(None, 1, NOT_A_TRACE) if is_noise else value
         except Unreadable as error:
             yield as_problem(error)

@@ -38,6 +38,10 @@ class Problem(Struct, frozen=True):
     line: int | None
     message: str
     past_limit: bool = False
+    is_broken: bool = False
+    """The text is not JSON, where another problem may be with what it says."""
+    broke_off: bool = False
+    """The import ends here, and the files that are left are not read."""
     is_mended: bool = False
     """The line was broken, and the whole one that had been appended to it was read all the same."""
 
@@ -48,15 +52,26 @@ class Skipped(Struct, frozen=True):
     file: str
 
 
-ReadItem = Record | Problem | Skipped
+class Replacement(Struct, frozen=True):
+    """All that some sources say now of one trace. What they said before in it, and say no more, is removed."""
+
+    records: Sequence[Record]
+    retired: frozenset[Source] = frozenset()
+    """Sources to be treated so, though none of the records may have them."""
+
+
+ReadItem = Record | Problem | Skipped | Replacement
 
 
 class Rank(IntEnum):
     """Which form wins where several speak of one node: the least."""
 
+    OVERLAY = 0
+    """Says only where a node of another format stands, and adds flags to it."""
     ATOF = 10
     OTLP_LOG = 20
     OTLP_SPAN = 30
+    TRIAL = 31
     LOG = 35
     ATIF = 40
     INFERRED = 50

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from traces.formats import atif, atof, claude_code, codex, otlp
+from traces.formats import atif, atof, claude_code, codex, harbor, otlp
 from traces.formats.contract import Format
 
 FORMATS: tuple[Format, ...] = (
@@ -12,6 +12,7 @@ FORMATS: tuple[Format, ...] = (
     atof.FORMAT,
     claude_code.FORMAT,
     codex.FORMAT,
+    harbor.FORMAT,
 )
 """Where two would take the same input, the first has it."""
 

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from traces.formats.jsontext import skip_space, value_at
+from traces.formats.jsontext import value_at
 from traces.formats.limits import PastLimit, Unreadable
 from traces.formats.records import Problem
 from traces.tree.nodes import Json
 
+_SPACE = re.compile(r"[ \t\r\n]*")
 _UNFINISHED_TOKEN = re.compile(r"[\w.+\\-]{0,12}\s*\Z")
 
 
@@ -19,6 +20,20 @@ class Written(NamedTuple):
     value: Json
     body: bytes
     line: int
+
+
+class JsonPart(NamedTuple):
+    """A member of an object or an item of an array, and where its value stands in the text."""
+
+    name: str | None
+    value: Json
+    start: int
+    end: int
+
+
+def _skip_space(text: str, offset: int) -> int:
+    match = _SPACE.match(text, offset)
+    return match.end() if match else offset
 
 
 def as_problem(error: Unreadable, line: int | None = None) -> Problem:
@@ -36,7 +51,7 @@ class Scanner:
 
     def peek(self) -> str:
         """The next character that is not space. Empty at the end."""
-        self.offset = skip_space(self.text, self.offset)
+        self.offset = _skip_space(self.text, self.offset)
         return self.text[self.offset : self.offset + 1]
 
     @property
@@ -75,14 +90,21 @@ class Scanner:
         for _ in self._entries("{", "}"):
             if self.peek() != '"':
                 raise json.JSONDecodeError("Expecting a name in double quotes", self.text, self.offset)
-            name = self.take().value
+            name, self.offset = value_at(self.text, self.offset)
             self._expect(":")
             yield name
+
+    def parts(self) -> Iterator[JsonPart]:
+        """The members of an object or the items of an array, each with its place."""
+        for name in self.members() if self.peek() == "{" else self.items():
+            start = _skip_space(self.text, self.offset)
+            value, self.offset = value_at(self.text, start)
+            yield JsonPart(name, value, start, self.offset)
 
     def is_cut_off(self, error: json.JSONDecodeError) -> bool:
         """Whether the only fault is that the text ends too soon."""
         if error.msg.startswith("Invalid control character"):
-            return skip_space(self.text, error.pos) == len(self.text)
+            return _skip_space(self.text, error.pos) == len(self.text)
         return error.msg.startswith("Unterminated string") or bool(_UNFINISHED_TOKEN.match(self.text, error.pos))
 
     def fault(self, error: json.JSONDecodeError) -> tuple[int, str]:

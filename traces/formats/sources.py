@@ -3,7 +3,7 @@
 Links are derived from these digests, and the digests from msgspec's exact output: never change what goes into one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -72,6 +72,21 @@ class Sources:
         if file.source is not None:
             return DocumentSource(file.source, number)
         return DocumentSource(source_of("content", digest))
+
+    def on_node(self, key: str) -> list[Record]:
+        """The stored records of a node."""
+        return []
+
+    def in_trace_of(self, key: str) -> list[Record]:
+        """Those of the whole trace that holds a node, in their order of arrival."""
+        return []
+
+    def on_roots(self, form: str, names: Collection[str] | None = None) -> Iterable[Record]:
+        """Those of a form that are on the roots of traces: of all, or of those whose name or task is in `names`."""
+        return ()
+
+    def is_deleted(self, key: str) -> bool:
+        return False
 
     def of_log(self, file: "InputFile", digests: LogDigests) -> Source:
         return digests.content if file.source is None else file.source

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from traces.formats.records import Problem, ReadItem, Record
+from traces.formats.records import Problem, ReadItem, Record, Replacement, Skipped
 from traces.models import Project
 from traces.store import failures, health, sql
 from traces.store.analyser import work
@@ -18,6 +18,8 @@ from traces.tree.readable import counted
 
 BATCH_RECORDS = 4000
 BATCH_BYTES = 16 * 2**20
+_REPLACEMENT_WEIGHT = 100
+"""In records: each is written by itself, after its trace has been read."""
 _FAULT = "The event could not be stored. The server's log says why."
 _DELETED = "A trace was deleted during this import, and stays deleted: {} of it left out. Import again to have it."
 _log = logging.getLogger(__name__)
@@ -28,6 +30,8 @@ class Portion:
     """As much of an input as one commit takes."""
 
     records: list[Record] = field(default_factory=list)
+    replacements: list[Replacement] = field(default_factory=list)
+    """To be stored after the records."""
     size: int = 0
     report: Report = field(default_factory=Report)
     """Of what the reader found beside the records."""
@@ -37,14 +41,20 @@ class Portion:
 def next_portion(items: Iterator[ReadItem]) -> Portion:
     """Problems count towards its length, so that it takes bounded time whatever the input."""
     portion = Portion()
-    for count, item in enumerate(items, 1):
+    count = 0
+    for item in items:
+        count += 1
         if isinstance(item, Record):
             portion.records.append(item)
             portion.size += len(item.body)
         elif isinstance(item, Problem):
             portion.report.note(item)
+        elif isinstance(item, Skipped):
+            portion.report.pass_over(item.file)
         else:
-            portion.report.skipped += 1
+            portion.replacements.append(item)
+            portion.size += sum(len(record.body) for record in item.records)
+            count += len(item.records) + _REPLACEMENT_WEIGHT
         if count >= BATCH_RECORDS or portion.size >= BATCH_BYTES:
             return portion
     portion.is_last = True
@@ -82,11 +92,15 @@ def store_batches(project_id: int, batches: Sequence[Batch], *, live: bool) -> l
     return [report]
 
 
-def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
-    statement = """SELECT at, id, root FROM traces_trace
+def _traces_holding(project_id: int, keys: Iterable[str]) -> list[sql.Row]:
+    statement = """SELECT at, id, root, version FROM traces_trace
         WHERE id IN (SELECT trace_id FROM traces_node WHERE project_id = ? AND key IN ?*)"""
-    found = {row for chunk in sql.chunks(keys, 20_000) for row in sql.run(statement, project_id, chunk)}
-    return [root for _, _, root in sorted(found)]
+    found = {row[1]: row for chunk in sql.chunks(keys, 20_000) for row in sql.run(statement, project_id, chunk)}
+    return sorted(found.values())
+
+
+def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
+    return [root for _, _, root, _ in _traces_holding(project_id, keys)]
 
 
 def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = False) -> Report:
@@ -96,10 +110,16 @@ def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = Fa
         portion = next_portion(rest)
         report.add(portion.report)
         with health.watching():
-            report.add(*store_batches(project.pk, [Batch(portion.records, since=since)], live=live))
+            batches = [
+                Batch(each.records, replaces=True, retired=each.retired, since=since) for each in portion.replacements
+            ]
+        for stored in store_batches(project.pk, [Batch(portion.records, since=since), *batches], live=live):
+            report.add(stored)
         is_done = portion.is_last
-        del portion  # before the next is read
+        del portion, batches  # before the next is read
     if report.discarded and not live:
         report.note(Problem(None, None, _DELETED.format(counted(report.discarded, "record"))))
-    report.roots = roots_holding(project.pk, report.landmarks)
+    holding = _traces_holding(project.pk, report.landmarks)
+    report.roots = [root for _, _, root, _ in holding]
+    report.changed = sum(version > since for *_, version in holding)
     return report

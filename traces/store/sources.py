@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from traces.formats.inputs import InputFile
-from traces.formats.sources import DocumentSource, LogDigests, Sources
+from traces.formats.sources import DocumentSource, LogDigests
 from traces.store import sql
 from traces.store.commit import locked
+from traces.store.lookups import StoredRecords
 from traces.store.text import from_column, to_column
 from traces.tree.identity import Source, key_range, source_of
 
@@ -41,11 +42,8 @@ def spares(source: Source) -> Iterator[Source]:
         source = source_of("spare", str(source))
 
 
-class KnownSources(Sources):
+class KnownSources(StoredRecords):
     """Those of one project, for an import."""
-
-    def __init__(self, project_id: int) -> None:
-        self.project_id = project_id
 
     def is_in_use(self, source: Source) -> bool:
         """Whether any node, stored or deleted, has a key that was derived from it."""
@@ -143,7 +141,8 @@ class KnownSources(Sources):
         return source
 
     def of_log(self, file: InputFile, digests: LogDigests) -> Source:
-        return self.choose_for_log(digests)
+        """A file that has a source of its own, as a trial's log has, is known to grow."""
+        return self.choose_for_log(digests, () if file.source is None else [file.source])
 
     def forget_unused(self) -> None:
         """What is known of sources that have neither records nor tombstones."""

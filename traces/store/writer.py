@@ -12,6 +12,7 @@ from traces.store import credentials, gaps, rows, sql, tombstones
 from traces.store.commit import Commit, locked
 from traces.store.projection.project import project
 from traces.store.report import Report
+from traces.tree.identity import Source
 from traces.tree.nodes import Flag, Node
 from traces.tree.times import SECOND
 
@@ -26,6 +27,8 @@ class Batch:
     replaces: bool = False
     """The records are a whole document: what its source said earlier in the same traces, and says no more, is removed.
     Events that are the same everywhere (those of a `unique` form) are never removed."""
+    retired: frozenset[Source] = frozenset()
+    """With `replaces`, further sources whose earlier records are removed."""
     since: int | None = None
     """For a part of an import, the project's version when that began. A trace deleted since then stays deleted."""
     is_sent: bool = False
@@ -85,10 +88,10 @@ class _Admission:
             self.changed[record.key] = held
             report.added += form.counted
 
-    def retract(self, document: Sequence[Record], nodes: Mapping[str, Node]) -> None:
+    def retract(self, document: Sequence[Record], retired: frozenset[Source], nodes: Mapping[str, Node]) -> None:
         """Remove the records that an earlier version of `document` had."""
         traces = list({nodes[record.key].trace_id for record in document if record.key in nodes})
-        sources = {record.source for record in document}
+        sources = retired | {record.source for record in document}
         current = {(record.key, record.form, record.slot): record for record in document}
         keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?*", traces)]
         self.held.update(rows.load_records(self.commit.project_id, [key for key in keys if key not in self.held]))
@@ -129,7 +132,7 @@ def _store(commit: Commit, batches: Sequence[tuple[Batch, Report]], live: bool) 
         if buried:
             report.discarded = sum(FORMS[record.form].counted for record in batch.records if record.key in buried)
         if batch.replaces:
-            admission.retract(records, nodes)
+            admission.retract(records, batch.retired, nodes)
             nodes.update((node.key, node) for node in rows.load_nodes(project_id, admission.changed.keys() - keys))
         admission.admit(records, report)
     if admission.superseded:

@@ -55,6 +55,18 @@ def _fill(facts: Facts, other: Facts) -> None:
         facts.run_facts = other.run_facts | (facts.run_facts or {})
 
 
+def placed(facts: Facts, overlay: Facts) -> Facts:
+    """What a record says, put in the place that something around it gives it."""
+    return replace(
+        facts,
+        parent=overlay.parent or facts.parent,
+        anchor=overlay.anchor or facts.anchor,
+        group=overlay.group or facts.group,
+        flags=facts.flags | overlay.flags,
+        closed=facts.closed or overlay.closed,
+    )
+
+
 def fold_facts(claims: Sequence[Facts]) -> Facts:
     """`claims` come fullest first. A claim of another kind than the first is another thing, and fills nothing."""
     if len(claims) == 1:

@@ -17,7 +17,7 @@ def expected():
     if not PUBLIC.is_dir():
         return [pytest.param(None, marks=pytest.mark.skip("the public corpus is not at ../shared/corpus/public"))]
     known = json.loads((PUBLIC / "runs/expected.json").read_text())
-    return [pytest.param(each, id=each["path"]) for each in known if each["kind"] != "harbor"]
+    return [pytest.param(each, id=each["path"]) for each in known]
 
 
 @pytest.mark.parametrize("known", expected())

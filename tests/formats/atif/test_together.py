@@ -165,4 +165,4 @@ def test_each_harbor_trial_is_a_trace_from_a_zip_or_a_folder(api, project, tmp_p
 def test_a_trial_of_several_steps_is_one_trace(api):
     files = {f"t/steps/{name}/agent/trajectory.json": as_json(trajectory(name=name)) for name in ("build", "test")}
     trace = api.load(zipped(files | {"t/result.json": as_json({"trial_name": "t", "task_name": "ship"})}))
-    assert api.outline(trace) == ["t", "  build", "  test"]
+    assert [row.strip() for row in api.outline(trace)] == ["t", "build", "agent", "build", "test", "agent", "test"]

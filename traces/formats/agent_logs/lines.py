@@ -143,12 +143,19 @@ def _change_of_size(data: Json) -> str | None:
     return f"from {before} tokens" if before else after and f"to {after} tokens"
 
 
+def _outline(record: Record) -> Facts:
+    """What one line tells of its node without being parsed."""
+    context = record.context or {}
+    category = {"reply": "llm", "call": "tool"}.get(context.get("as", ""))
+    return Facts(parent=context.get("parent"), category=category, flags=context.get("flags", 0))
+
+
 def forms_of(dialect: Dialect) -> tuple[Form, Form]:
     """The form of an agent's lines, and that of the parts of them."""
     whole = Form(
         name=f"{dialect.agent}.line",
         rank=Rank.LOG,
-        facts=lambda record: Facts(parent=(record.context or {}).get("parent")),
+        facts=_outline,
         payload=lambda record: _NodeLines(dialect, [record]).payload(),
         joint=Joint(
             facts=lambda records: _NodeLines(dialect, records).facts(),

@@ -1,6 +1,6 @@
 """ATIF, the trajectory format."""
 
-from traces.formats.atif import forms, harbor
+from traces.formats.atif import forms
 from traces.formats.atif.files import TrajectoryObjects
 from traces.formats.atif.gathering import TrajectoryGathering
 from traces.formats.atif.rereading import reread
@@ -9,7 +9,7 @@ from traces.formats.contract import AsObjects, Format
 FORMAT = Format(
     name="atif",
     title="ATIF",
-    forms=(forms.HEADER, forms.STEP, forms.CALL, forms.INFERRED, forms.LINK, forms.ATTACHMENT, harbor.TRIAL),
+    forms=(forms.HEADER, forms.STEP, forms.CALL, forms.INFERRED, forms.LINK, forms.ATTACHMENT),
     objects=AsObjects(reader=TrajectoryObjects, in_wrapper=rb'"steps"'),
     gathering=TrajectoryGathering,
     reread=reread,

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from traces.formats.inputs import InputFile
+from traces.formats.neighbours import Neighbours
 from traces.tree.conventions import text_at
 from traces.tree.nodes import Json
 
@@ -49,23 +49,11 @@ def paths_in(value: Json) -> Iterator[str]:
                 yield path
 
 
-class Companions:
-    """Finds a file that another refers to."""
-
-    def __init__(self, files: Sequence[InputFile]) -> None:
-        self._by_path = {posixpath.normpath(file.path): file for file in files}
-        self._loose: defaultdict[str, list[InputFile]] = defaultdict(list)
-        for file in files:
-            if file.named:
-                self._loose[posixpath.basename(file.path)].append(file)
-
-    def find(self, beside: InputFile, path: str) -> InputFile | None:
-        """An absolute path is from where the agent ran, so its ever shorter tails are tried beside the trajectory."""
-        folder, parts = posixpath.dirname(beside.path), path.replace("\\", "/").split("/")
-        is_relative = parts[0] and ":" not in parts[0]
-        for skipped in range(1) if is_relative else range(1, len(parts)):
-            if file := self._by_path.get(posixpath.normpath(posixpath.join(folder, *parts[skipped:]))):
-                return file
-        # A file chooser gives names without their folders.
-        namesakes = self._loose.get(parts[-1], [])
-        return namesakes[0] if len(namesakes) == 1 else None
+def companion_of(file: InputFile, path: str, neighbours: Neighbours) -> InputFile | None:
+    """An absolute path is from where the agent ran, so its ever shorter tails are tried beside the trajectory."""
+    folder, parts = posixpath.dirname(file.path), path.replace("\\", "/").split("/")
+    is_relative = parts[0] and ":" not in parts[0]
+    for skipped in range(1) if is_relative else range(1, len(parts)):
+        if companion := neighbours.at(posixpath.join(folder, *parts[skipped:]), file):
+            return companion
+    return neighbours.named(parts[-1])

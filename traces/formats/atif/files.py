@@ -68,6 +68,8 @@ class TrajectoryObjects(ObjectReader):
     def salvage(self, found: JsonObject) -> Iterable[Found] | None:
         document = self._document(found)
         if not document.is_trajectory:
+            if self._open:
+                self._open.cut_off = True
             return None
         if not document.steps and not document.events:
             return ()

@@ -12,7 +12,7 @@ from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.times import Nanoseconds
 from traces.tree.tools import failure_in
 
-_PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "flags")
+_PLACE = ("name", "category", "parent", "group", "start", "end", "at", "position", "prompt", "flags", "opened")
 """Stored contexts hold these names of `Facts` fields, and `run_facts` as "labels": never change one."""
 _STEP_FIELDS = (
     *("step_id", "timestamp", "source", "message", "model_name", "reasoning_effort", "reasoning_content"),

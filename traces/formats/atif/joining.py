@@ -21,8 +21,6 @@ Clue = tuple[str, ...]
 class FoundTrajectory:
     trajectory: Trajectory
     path: str
-    trial: str | None
-    """The folder of its Harbor trial. No reference leads out of one."""
 
 
 @dataclass(eq=False)
@@ -45,7 +43,7 @@ class _Want:
 
 def _near(found: FoundTrajectory, kind: str, value: str | None) -> list[Clue]:
     """In the same file, in the same folder, and anywhere."""
-    ranges = (("file", found.path), ("folder", posixpath.dirname(found.path)), ("trial", str(found.trial)))
+    ranges = (("file", found.path), ("folder", posixpath.dirname(found.path)), ("import", ""))
     return [(*where, kind, value or "") for where in ranges]
 
 
@@ -111,7 +109,7 @@ class Families:
                 if len(candidates) > 2:
                     continue
                 others = [each for root, each in candidates.items() if root != want.by.trajectory.root]
-                if len(others) == 1 and others[0].trial == want.by.trial:
+                if len(others) == 1:
                     self._offer(want, others[0], is_sure=turn == 0)
 
     def _offer(self, want: _Want, child: FoundTrajectory, *, is_sure: bool) -> None:

@@ -156,6 +156,7 @@ class DocumentReader:
             context = {"name": name, "category": "agent", "start": start, "end": None if end == start else end}
             context |= place or {"position": 0, "prompt": _prompt(layout), "group": self._group(layout.root)}
         if document is self.document:
+            context["opened"] = document.cut_off
             stated = fields.stated_totals(object_at(header, "final_metrics"))
             notes = notes_on(document, timed=bool(layout.times))
             run_facts = {

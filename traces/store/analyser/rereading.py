@@ -7,11 +7,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from traces.formats.contract import Format
-from traces.formats.forms import FORMS
+from traces.formats.forms import FORMS, facts_of
 from traces.formats.records import Record
 from traces.formats.registry import FORMATS
 from traces.store import credentials, rows, sql
 from traces.store.commit import locked
+from traces.store.lookups import StoredRecords
 from traces.store.projection.project import replay
 from traces.tree.trace_summary import TraceSummary
 
@@ -20,7 +21,7 @@ _BYTES_AT_ONCE = 16 * 2**20
 _OF_NODES = "traces_node n CROSS JOIN traces_record r WHERE r.key = n.key AND r.project_id = n.project_id"
 _WITHOUT_BODY = rows.RECORD_COLUMNS.replace('r."packed", r."body"', "0, NULL")
 
-REREAD_FORMS = frozenset(form.name for each in FORMATS if each.reread for form in each.forms)
+REREAD_FORMS = frozenset(form.name for each in FORMATS if each.reread or each.complete for form in each.forms)
 
 Place = tuple[str, str, str, int]
 
@@ -105,9 +106,16 @@ def reread(traces: Sequence[TraceSummary]) -> Iterator[None]:
         forms[trace_id].add(form)
     for trace in traces:
         for each in FORMATS:
-            if any(form.name in forms[trace.id] for form in each.forms):
+            if each.reread and any(form.name in forms[trace.id] for form in each.forms):
                 with suppress(_Gone):
                     for number, portion in enumerate(_portions(_corrections(trace, each))):
                         if number:
                             yield
                         _save(trace, portion)
+    for each in FORMATS:
+        own = {trace.root: trace for trace in traces if any(form.name in forms[trace.id] for form in each.forms)}
+        if each.complete and own:
+            for root, records in each.complete(list(own), StoredRecords(traces[0].project_id), facts_of):
+                with suppress(_Gone):
+                    _save(own[root], records)
+                yield

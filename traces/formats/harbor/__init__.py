@@ -1,0 +1,10 @@
+"""Harbor's jobs. A trial is one trace: its result, its tests and logs, and the runs of its agent in other formats."""
+
+from traces.formats.contract import Format
+from traces.formats.harbor import forms
+from traces.formats.harbor.folders import TrialFolders, is_trial
+from traces.formats.harbor.upgrading import complete
+
+__all__ = ["FORMAT", "is_trial"]
+
+FORMAT = Format(name="harbor", title="Harbor", forms=forms.ALL, folders=TrialFolders, complete=complete)

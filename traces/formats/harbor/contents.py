@@ -1,0 +1,106 @@
+"""What is stored of a trial, so that any order of imports of its folder ends alike.
+
+A trial is read many times while it runs, and an old copy may come after a new one. So each part is stored with how far
+the trial had come, and gives way only to a version that is no earlier.
+"""
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from traces.formats.harbor import forms
+from traces.formats.harbor.layout import PHASE_FOLDERS, TrialLayout, TrialPart
+from traces.formats.harbor.results import TrialResult, span_of
+from traces.formats.jsontext import loads
+from traces.formats.records import Record, Replacement
+from traces.tree.identity import Source
+
+_RUNNING: Final = -(2**63)
+_ALL_STEPS: Final = 2**31
+_MOVED_AFTER_A_STEP: Final = tuple(f"{folder}/" for folder in PHASE_FOLDERS)
+
+
+class Stage(NamedTuple):
+    finished: int
+    """When. A trial that is tried again keeps its name, and finishes later."""
+    steps: int
+    """How many have ended. Harbor then moves a step's files into a folder of its own."""
+
+    @classmethod
+    def of(cls, result: TrialResult, step_folders: int) -> "Stage":
+        if not result.is_finished:
+            return cls(_RUNNING, step_folders)
+        return cls(span_of(result.value)[1] or 0, _ALL_STEPS if result.steps or step_folders else 0)
+
+    def is_past(self, other: "Stage") -> bool:
+        """Whether this is of an earlier try than `other`."""
+        return _RUNNING < self.finished < other.finished
+
+
+class StoredPart(Struct, array_like=True):
+    stage: Stage
+    size: int
+    kind: str | None
+    sources: list[Source]
+
+
+class EarlierTrajectory(Struct, array_like=True):
+    source: Source
+    opening: str
+    steps: int
+
+
+class TrialContents(Struct):
+    """Stored as JSON: never rename a field."""
+
+    identity: str
+    job: str | None = None
+    digest: str = ""
+    """Of the result."""
+    stage: Stage = Stage(_RUNNING, 0)
+    parts: dict[str, StoredPart] = {}
+    calls: dict[str, tuple[int, int]] = {}
+    """For each kind of run, the most model calls that it has had: with usage, and in all."""
+    earlier: list[EarlierTrajectory] = []
+    """Those that were stored before they were known as this trial's. They keep their keys, and are not dropped."""
+    released_digest: str = ""
+    """Of the result that the first release stored on the root."""
+
+    @classmethod
+    def among(cls, records: Iterable[Record]) -> "TrialContents | None":
+        bodies = (loads(record.body) for record in records if record.form == forms.CONTENTS.name)
+        return next((msgspec.convert(body, cls) for body in bodies), None)
+
+    def reach(self, stage: Stage) -> None:
+        if self.stage.is_past(stage):
+            self.calls = {}
+        self.stage = max(self.stage, stage)
+
+    def _is_outdated(self, name: str, stage: Stage) -> bool:
+        has_moved = name.startswith(_MOVED_AFTER_A_STEP) and stage.steps < self.stage.steps
+        return stage < self.stage and (has_moved or stage.is_past(self.stage))
+
+    def take(
+        self, layout: TrialLayout, stage: Stage, parts: Iterable[TrialPart], outdone: str | None = None
+    ) -> Replacement:
+        """Note the parts that are no earlier than those stored, and drop stored ones of the kind `outdone`."""
+        records: dict[tuple[str, str, str, int], Record] = {}
+        retired: set[Source] = set()
+        for part in parts:
+            old = self.parts.get(part.name)
+            if not self._is_outdated(part.name, stage) and (not old or (old.stage, old.size) <= (stage, part.size)):
+                # A scope is told of again for each node beneath it.
+                for record in part.records:
+                    twin = 0 if record.form == forms.PHASE.name else len(records)
+                    records[record.key, record.form, record.slot, twin] = record
+                retired.update(old.sources if old else ())
+                sources = sorted({record.source for record in part.records})
+                self.parts[part.name] = StoredPart(stage, part.size, part.kind, sources)
+        for name, old in list(self.parts.items()):
+            if self._is_outdated(name, old.stage) or (outdone and old.kind == outdone and old.sources):
+                retired.update(self.parts.pop(name).sources)
+        listing = layout.part("contents", 0)
+        listing.add(layout.root, forms.CONTENTS, self)
+        return Replacement([*records.values(), *listing.records], frozenset(retired))

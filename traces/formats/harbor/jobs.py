@@ -1,0 +1,52 @@
+"""Which job a trial is of, and what that is called."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from traces.formats.atif.fields import Object
+from traces.formats.harbor.results import LONGEST_LABEL, label_at, last_name
+from traces.tree.conventions import text_at
+
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d__\d\d-\d\d-\d\d")
+"""What Harbor calls a job that nobody named."""
+_NO_JOB = "trials"
+"""Where Harbor puts a trial that was started alone."""
+_CHOSEN, _FOLDER, _STATED, _GUESSED = range(4)
+
+
+class JobName(NamedTuple):
+    """Of all that are known for a trial, the least is shown."""
+
+    doubt: int
+    text: str
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.doubt == _CHOSEN
+
+
+def stated_job(config: Object) -> str:
+    """Tells the job from all others, by what a trial's own configuration says from its start. Empty if nothing."""
+    said = label_at(config, "job_id"), last_name(text_at(config, "trials_dir"))
+    return " ".join(filter(None, said))
+
+
+def stated_name(config: Object) -> str | None:
+    name = last_name(text_at(config, "trials_dir"))
+    return None if name == _NO_JOB and not config.get("job_id") else name
+
+
+def job_name(folder: str, job_config: Object | None, trial_config: Object) -> JobName | None:
+    """`folder` holds the trial's folder, and `job_config` is the `config.json` in it."""
+    names = []
+    own_name = posixpath.basename(folder)[:LONGEST_LABEL].strip(".")
+    if configured := label_at(job_config, "job_name"):
+        names.append(JobName(_STATED if _TIMESTAMP.fullmatch(configured) else _CHOSEN, configured))
+        if own_name and not own_name.lower().endswith(".zip"):
+            names.append(JobName(_FOLDER, own_name))
+    elif stated := stated_name(trial_config):
+        names.append(JobName(_STATED, stated))
+    elif own_name and not stated_job(trial_config):
+        names.append(JobName(_GUESSED, own_name.removesuffix(".zip")))
+    return min(names, default=None)

@@ -1,0 +1,35 @@
+"""The small JSON files of a job."""
+
+from contextlib import suppress
+
+from traces.formats.atif.fields import object_at, time_of
+from traces.formats.harbor.results import TrialResult, span_of
+from traces.formats.inputs import Allowance, Content, InputFile, as_utf8, read_all
+from traces.formats.jsontext import parse
+from traces.formats.limits import Unreadable
+from traces.formats.scanner import Written
+from traces.tree.conventions import text_at
+from traces.tree.times import SECOND
+
+_ANY_ZONE = 15 * 3600 * SECOND
+
+
+def read_json(file: InputFile | None, allowance: Allowance) -> Written | None:
+    """None if it is missing or damaged."""
+    if file:
+        content = Content(file, allowance)
+        with suppress(Unreadable), content.open() as stream:
+            body = read_all(as_utf8(stream), allowance.limits, "event_bytes").strip()
+            return None if content.damage else Written(parse(body, allowance.limits), body, 1)
+    return None
+
+
+def suits(trajectory: Written | None, result: TrialResult) -> bool:
+    """Whether a trajectory that lies loose beside a result can be of that trial: the same agent, at the same time."""
+    value = trajectory.value if trajectory and isinstance(trajectory.value, dict) else {}
+    steps, (start, end) = value.get("steps"), span_of(result.value)
+    first = steps[0] if isinstance(steps, list) and steps else None
+    time = time_of(first.get("timestamp")) if isinstance(first, dict) else None
+    if time is not None and start is not None and not start - _ANY_ZONE <= time <= (end or start) + _ANY_ZONE:
+        return False
+    return result.agent in (None, text_at(object_at(value, "agent"), "name"))
