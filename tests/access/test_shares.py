@@ -7,6 +7,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 
+from tests.support import otlp
 from tests.support.corpus import capture
 from tests.support.events import DAY, end, jsonl, key, mark, start
 from traces.api.exports.files import FORMATS
@@ -223,3 +224,15 @@ def test_a_link_keeps_its_orphan_marks_when_their_parent_arrives(api):
     outer = api.load([start("implicit root", -1, None, name="the-second"), *customer("second", 10)])
     text, hits = all_that_it_shows(api, token, outer)
     assert ("needle of first" in text, "-second" in text, hits) == (True, False, 1)
+
+
+def test_a_link_that_hides_a_later_mark_still_says_all_else_of_its_run(api):
+    resource = {"service.name": "shop", "region": "north"}
+    trace = api.load(
+        otlp.as_json(otlp.traces(otlp.span("run", 0, 3), otlp.span("step", 1, 2, "run"), resource=resource))
+    )
+    url = f"/api/ui/update?share={token_of(api, trace)}"
+    before = api.get(url)["overview"]
+    api.upload(otlp.as_json(otlp.logs(otlp.log("later", 9, traceId=otlp.span("run", 0, 3)["traceId"]))))
+    assert (api.trace(trace)["mark_count"], before["traces"][0]["agent"]) == (1, "shop")
+    assert api.get(url)["overview"] == before

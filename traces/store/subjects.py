@@ -163,12 +163,16 @@ def _part(
     links = sql.run("SELECT id, parent_id FROM traces_node WHERE trace_id = ?", trace_id)
     ids = {root.id, *(node_id for node_id, _ in depth_first(links, root.id))}
     ids.update(mark.id for mark in rows.load_nodes(trace.project_id, orphans) if mark.trace_id == trace_id)
-    figures = TraceSummary(custom_name=trace.custom_name if trace.root == key else None)
+    figures, times = TraceSummary(), set[int | None]()
     for chunk in sql.chunks(ids, 20_000):
         for node in rows.select_nodes("n.id IN ?*", chunk):
             figures.add(node)
+            times.update((node.start, node.at))
             if trace.prompt_order.endswith(node.key):
                 figures.prompt = trace.prompt
+    if trace.root == key:  # it is the same run, and keeps what was said of that, unless by a node that is left out
+        figures.custom_name, figures.gaps = trace.custom_name, trace.gaps
+        figures.offers = {name: offer for name, offer in (trace.offers or {}).items() if offer[0] in times}
     figures.set_root(root)
     return frozenset(ids), figures
 
