@@ -44,13 +44,18 @@ def memory_row(work, taken, memory):
 
 
 def large_outputs(count, size):
-    """One model call, and then tools whose outputs are all different and compress to about half."""
+    """A model call that asks for them all. The tools' outputs are all different, and compress to about half."""
     run = Run(1)
 
     def events():
-        yield from run.model_call(run.root, [{"role": "user", "content": "Read it all."}])
-        for number in range(count):
-            begun, ended = run.tool_call(run.root)
+        request, response = run.model_call(run.root, [{"role": "user", "content": "Read it all."}])
+        tools = [list(run.tool_call(run.root)) for _ in range(count)]
+        response["data"]["choices"][0]["message"]["tool_calls"] = [
+            {"id": begun["category_profile"]["tool_call_id"], "function": {"name": begun["name"], "arguments": "{}"}}
+            for begun, _ in tools
+        ]
+        yield from (request, response)
+        for number, (begun, ended) in enumerate(tools):
             yield from (begun, ended | {"data": {"result": random.Random(number).randbytes(size // 2).hex()}})
 
     return run.within_root(events())

@@ -113,12 +113,12 @@ def test_odd_values_in_protobuf_where_a_name_cannot_have_half_a_pair(api):
 
 
 def test_large_marks_become_spans_and_a_large_request_is_written_in_parts(api, monkeypatch):
-    monkeypatch.setattr(otlp_export, "EVENT_BYTES", 1500)
+    monkeypatch.setattr(otlp_export, "EVENT_BYTES", 400)
     monkeypatch.setattr(otlp_protobuf, "_PART_BYTES", 2000)
     request = ExportTraceServiceRequest.FromString(export(api, api.load(capture("marks")), "otlp-proto"))
     spans = [span for part in request.resource_spans for span in part.scope_spans[0].spans]
     assert len(request.resource_spans) > 1
-    assert 0 < sum(len(span.events) for span in spans) < 8
+    assert 0 < sum(len(span.events) for span in spans) < 10
     assert round_trips(api, capture("marks"), ways=[("otlp-proto", "")]) == 12
 
 

@@ -26,6 +26,8 @@ _SOURCES: Final = {"user": "user", "assistant": "agent"}
 _IMAGE_TYPES: Final = ("image/jpeg", "image/png", "image/gif", "image/webp")
 _INVOCATION_STATUS: Final = {"ok": "completed", "error": "failed"}
 _MOST_CALLS_IN_A_STEP: Final = 1000
+_MOST_BYTES_IN_A_STEP: Final = 16 * 2**20
+"""Of its tools' arguments and results. A step is held until it is whole, so further tools get steps of their own."""
 _TIME_FIELDS: Final = ("timestamp", atof.ASSUMED)
 
 
@@ -165,16 +167,19 @@ def _steps(run: ExportedRun, *, marks_as_tools: bool) -> Iterator[Object]:
     held: list[Object] = []
     caller: Node | None = None
     asked_for: set[int] = set()
+    size = 0
     for entering, visit in walk(run, ((step.node, step) for step in run.steps())):
         node, own = visit.node, visit.content
         if not entering:
             continue
         is_tool = node.kind == "scope" and node.category == "tool"
         joins = is_tool and caller and (node.id in asked_for or node.parent_id == caller.id)
-        if joins and len(held[-1].get("tool_calls", ())) < _MOST_CALLS_IN_A_STEP:
+        if joins and len(held[-1].get("tool_calls", ())) < _MOST_CALLS_IN_A_STEP and size < _MOST_BYTES_IN_A_STEP:
             _use(held[-1], visit, own.uses[0])
+            size += len(dumps([own.payload.input, own.payload.output]))
         elif steps := _own_steps(visit, marks_as_tools=marks_as_tools):
             yield from held
+            size = 0
             held, caller = (
                 steps,
                 node if node.kind == "scope" and not is_tool and steps[-1]["source"] == "agent" else None,
