@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,9 +16,12 @@ from playwright.sync_api import sync_playwright
 from tests.benchmarks.runs import Run
 from tests.benchmarks.table import Row, scratch_site, seconds, show
 from tests.support.browser import launch
+from tests.support.corpus import capture
+from tests.support.exports import export
 from tests.support.servers import free_port, wait_for
 
 SPANS_PER_BODY = 500
+MARKS_WORK = "the marks of a Relay run, exported as `otlp-proto`, in Phoenix"
 PROTOBUF = {"content-type": "application/x-protobuf"}
 # Phoenix's gRPC port ignores PHOENIX_HOST and would listen on every interface, so it is not started.
 START_PHOENIX = """
@@ -84,6 +88,19 @@ class Phoenix:
     def page(self, trace_id):
         return f"/projects/{self._trace(trace_id)['project']['id']}/traces/{trace_id.hex()}"
 
+    def marks_shown(self, page, span):
+        """The names of a span's marks that Phoenix has drawn: on the span's Events tab, or as the span's own row."""
+        query = f'{{ getSpanByOtelId(spanId: "{span.span_id.hex()}") {{ id }} }}'
+        selected = self.http.post("/graphql", json={"query": query}).json()["data"]["getSpanByOtelId"]["id"]
+        page.goto(str(self.http.base_url.join(self.page(span.trace_id)).copy_add_param("selectedSpanNodeId", selected)))
+        if not span.events:
+            page.locator(self.row).get_by_text(span.name, exact=True).first.wait_for()
+            return [span.name.removeprefix("mark:")]
+        page.get_by_role("tab", name="Events").click()
+        names = {event.name: page.get_by_role("tabpanel").get_by_text(event.name, exact=True) for event in span.events}
+        names[span.events[0].name].first.wait_for()
+        return [name for name, found in names.items() for each in found.all() if each.is_visible()]
+
 
 @contextmanager
 def phoenix(environment, folder):
@@ -100,7 +117,7 @@ def phoenix(environment, folder):
     with (folder / "phoenix.log").open("wb") as log:
         process = subprocess.Popen([environment / "bin/python", "-c", START_PHOENIX], env=env, stdout=log, stderr=log)
     try:
-        wait_for(answers, 180)
+        wait_for(answers, 600)
         yield Phoenix(http)
     finally:
         process.kill()
@@ -137,6 +154,24 @@ def _first_rows(product, browser, trace_id):
     return statistics.median(times)
 
 
+def marks_row(product, browser):
+    """A real Relay run goes out as `otlp-proto`. Phoenix must draw each of its marks."""
+    with scratch_site() as site:
+        api = site.serve().api
+        trace = api.load(capture("marks"))
+        content, marks = export(api, trace, "otlp-proto"), api.nodes(trace, "mark")
+    request = ExportTraceServiceRequest.FromString(content)
+    spans = [span for part in request.resource_spans for span in part.scope_spans[0].spans]
+    _ingest(product, spans[0].trace_id, [content], len(spans))
+    page = browser.new_page(viewport={"width": 1500, "height": 1200})
+    page.set_default_timeout(120_000)
+    holders = [span for span in spans if span.events or span.name.startswith("mark:")]
+    shown = [name for span in holders for name in product.marks_shown(page, span)]
+    page.close()
+    found = (Counter(shown) & Counter(mark["name"] for mark in marks)).total()
+    return Row(MARKS_WORK, f"it shows {found} of {len(marks)} marks", "all", found == len(marks))
+
+
 def rows(quick, environment=None):
     count, trace_id = 1000 if quick else 10_000, os.urandom(16)
     requests = list(bodies(trace_id, count))
@@ -148,14 +183,17 @@ def rows(quick, environment=None):
 
     with scratch_site() as site:
         ours = measure(Ours(site.serve()))
-    theirs = None, None
+    theirs, marks = (None, None), Row(MARKS_WORK, "Phoenix not measured", "all")
     if environment:
         with scratch_site() as site, phoenix(environment, site.folder) as product:
             theirs = measure(product)
+            with sync_playwright() as playwright:
+                marks = marks_row(product, launch(playwright))
     works = f"{count:,} OTLP spans, until all can be queried", f"first rows in Chromium, {count:,} spans"
     for work, times, own, other in zip(works, (30, 10), ours, theirs, strict=True):
         compared = f"Phoenix {other:.1f} s: {other / own:.0f} times faster" if other else "Phoenix not measured"
         yield Row(work, f"{own:.2f} s; {compared}", f"{times} times faster", other and other >= times * own)
+    yield marks
 
 
 if __name__ == "__main__":
