@@ -178,7 +178,7 @@ def test_what_happens_at_a_point_is_a_mark(api):
     log.raw(type="queue-operation", operation="enqueue", content="Not to production", timestamp=log.stamp())
     log.result("t1", "The user doesn't want to proceed with this tool use.", True)
     log.user([text("[Request interrupted by user for tool use]")])
-    log.line("attachment", attachment={"type": "hook_success", "hookName": "Stop", "exitCode": 0})
+    log.line("attachment", attachment={"type": "hook_success", "hookName": "Stop", "command": "notify"})
     log.line("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"})
     log.user("This session is being continued.", isCompactSummary=True)
     log.user("Plan it", permissionMode="plan").block("b", text("A plan."), model="claude-opus-4-5", cached=34_900)
@@ -187,12 +187,12 @@ def test_what_happens_at_a_point_is_a_mark(api):
     assert [(mark["name"], mark["summary"]) for mark in api.nodes(trace, "mark")] == [
         ("api_error", "Overloaded"),
         ("queued_prompt", "Not to production"),
-        ("rejection", "tool_call_id: t1"),
+        ("rejection", None),
         ("interruption", "[Request interrupted by user for tool use]"),
-        ("hook", "hook: Stop, exitCode: 0"),
+        ("hook", "Stop: notify"),
         ("compaction", "155K to 35K tokens"),
-        ("mode_change", "setting: permissions, from: default, to: plan"),
-        ("model_change", "from: claude-sonnet-4-5, to: claude-opus-4-5"),
+        ("mode_change", "permissions default to plan"),
+        ("model_change", "claude-sonnet-4-5 to claude-opus-4-5"),
         ("api_error", "API Error: 500"),
     ]
     assert api.named(trace, "compaction")["data"] == {

@@ -104,9 +104,9 @@ def test_what_happens_at_a_point_is_a_mark(api):
     log.said("user", "<turn_aborted>Stopped</turn_aborted>").event("turn_aborted", reason="interrupted")
     trace = api.load(log.line("tide_table", high="06:12").file())
     assert [(mark["name"], mark["summary"]) for mark in api.nodes(trace, "mark")] == [
-        ("model_change", "from: gpt-5, to: gpt-5-mini"),
+        ("model_change", "gpt-5 to gpt-5-mini"),
         ("api_error", "Reconnecting"),
-        ("rejection", "tool_call_id: c1"),
+        ("rejection", None),
         ("interruption", "reason: interrupted"),
         ("tide_table", "high: 06:12"),
     ]

@@ -64,7 +64,7 @@ def listed(subject: Subject, nodes: Sequence[Node], filters: NodeFilters, *, pay
     trace_id = subject.address(trace.root)
     read = reading.with_payloads(subject, nodes) if payloads or terms else ((node, Payload()) for node in nodes)
     for node, payload in read:
-        fields = asdict(present.node(node)) | {
+        fields: dict[str, Json] = asdict(present.node(node)) | {
             "trace": trace_id,
             "trace_name": trace.name,
             "url": present.node_url(trace_id, node.key),

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final, Literal
 
+from traces.formats.agent_logs.marks import summary_of_mark
 from traces.formats.jsontext import loads
 from traces.formats.records import Form, Joint, Rank, Record
 from traces.tree import summaries
@@ -122,32 +123,13 @@ class _NodeLines:
             facts.model, facts.usage = text_at(response, "model") or facts.model, call_usage(response)
             facts.summary = summaries.reply_summary(response)
         elif "mark" in records:
-            facts.kind, data = "mark", self.payload().data
-            facts.summary = _change_of_size(data) if facts.name == "compaction" else summaries.mark_summary(data)
+            facts.kind, facts.summary = "mark", summary_of_mark(facts.name, self.payload().data)
         elif "call" in records or "result" in records:
             payload = self.payload()
             facts.kind, facts.category, facts.status = "scope", "tool", self.status
             facts.opened, facts.closed = "call" in records, "result" in records or "abandoned" in records
             facts.summary = summaries.tool_summary(payload.input)
         return facts
-
-
-def _change_of_size(data: Json) -> str | None:
-    def short(name: str) -> str | None:
-        tokens = first_of(data, name)
-        return None if type(tokens) is not int else f"{(tokens + 500) // 1000}K" if tokens >= 10_000 else f"{tokens:,}"
-
-    before, after = short("tokens_before"), short("tokens_after")
-    if before and after:
-        return f"{before} to {after} tokens"
-    return f"from {before} tokens" if before else after and f"to {after} tokens"
-
-
-def _outline(record: Record) -> Facts:
-    """What one line tells of its node without being parsed."""
-    context = record.context or {}
-    category = {"reply": "llm", "call": "tool"}.get(context.get("as", ""))
-    return Facts(parent=context.get("parent"), category=category, flags=context.get("flags", 0))
 
 
 def forms_of(dialect: Dialect) -> tuple[Form, Form]:

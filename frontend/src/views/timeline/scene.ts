@@ -57,12 +57,17 @@ function useSpans(): Spans {
   }, [stopped, anyRunning]);
 }
 
-/** Gaps are squeezed on request, and unasked where a stray mark far outside the run would leave the run no room. */
+/**
+ * Gaps are squeezed on request, and unasked where they would leave the work no room: beside a stray mark far outside
+ * the run, and between the turns of a coding session.
+ */
 function useSqueezed(spans: Spans): boolean {
-  const { start, last, status } = useExplorer().totals;
+  const { tree, totals } = useExplorer();
   const [choice] = useParam("gaps");
-  const dwarfed = status !== "running" && spans.extent > 10 * (durationBetween(start, last) || Number.NaN);
-  return spans.timed && (choice === "squeeze" || (choice !== "keep" && dwarfed));
+  const hasTurns = useFromTree(tree, () => tree.codes.category.includes(tree.codeOf("turn")));
+  const dwarfed = spans.extent > 10 * (durationBetween(totals.start, totals.last) || Number.NaN);
+  const unasked = totals.status !== "running" && (dwarfed || hasTurns);
+  return spans.timed && (choice === "squeeze" || (choice !== "keep" && unasked));
 }
 
 export function useScene(folding: Folding): Scene {
