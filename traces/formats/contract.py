@@ -202,6 +202,8 @@ class Format:
     It gives records as today's reader makes them. Each takes the place of the one with its key, form, slot and source,
     whose body it keeps if its own is empty, or else is added. None is ever removed, so every link holds.
     """
+    reread_marks: str | None = None
+    """Gives `reread` only the marks whose names begin so, which spares most traces. It may then only add records."""
     signature: bytes | None = None
     """A pattern. A file that begins with a match was meant as a trace, so it is a problem if it cannot be read."""
     file_names: str | None = None

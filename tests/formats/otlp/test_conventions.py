@@ -4,9 +4,19 @@ import itertools
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from tests.support import views
+from tests.support.analyser import rebuild
 from tests.support.corpus import ROOT
-from tests.support.otlp import as_json, as_protobuf, event, log, logs, span, traces
+from tests.support.otlp import as_json, as_protobuf, event, log, logs, span, span_id, traces
+from traces.formats.forms import node_facts, node_payload
+from traces.formats.limits import Limits
+from traces.formats.otlp.message_marks import MESSAGES
+from traces.formats.otlp.requests import read_json
+from traces.models import Record
+from traces.store.importer import import_items
 
 CASES = ROOT / "tests" / "data" / "usage"
 CHAT = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "small-1"}
@@ -69,10 +79,10 @@ def test_traceloop(api):
 
 
 @pytest.mark.parametrize(
-    "given", [{"args": [], "kwargs": {"city": "Oslo"}}, {"input_str": "x", "inputs": {"city": "Oslo"}, "kwargs": {}}]
+    "wrapped", [{"args": [], "kwargs": {"city": "Oslo"}}, {"input_str": "x", "inputs": {"city": "Oslo"}, "kwargs": {}}]
 )
-def test_traceloops_wrappers_of_arguments(api, given):
-    said = {"traceloop.span.kind": "tool", "traceloop.entity.input": json.dumps(given)}
+def test_traceloops_wrappers_of_arguments(api, wrapped):
+    said = {"traceloop.span.kind": "tool", "traceloop.entity.input": json.dumps(wrapped)}
     embedding = {"llm.request.type": "embedding", "gen_ai.request.model": "small-1"}
     agent = {"traceloop.span.kind": "agent", "traceloop.entity.name": "desk"}
     others = span("embed", 2, 3, "desk.agent", embedding), span("desk.agent", 0, 4, None, agent)
@@ -168,6 +178,27 @@ def test_messages_in_log_records_in_any_order_and_twice(api, order):
     assert (trace["mark_count"], trace["status"]) == (5, "ok")
 
 
+@pytest.mark.parametrize("as_logs", [False, True])
+def test_a_call_that_was_stored_without_its_messages_gains_them(api, project, as_logs):
+    if as_logs:
+        records = [log(body, 1, "chat", eventName=name) for name, body in HISTORY]
+        request = traces(span("chat", 1, 2, None, CHAT)) | logs(*records)
+    else:
+        request = traces(span("chat", 1, 2, None, CHAT, events=[event(name, 1, body) for name, body in HISTORY]))
+    import_items(project, [each for each in read_json(request, 1, Limits()) if each.form != MESSAGES.name])
+    [trace] = api.traces()
+    assert trace["title"] is None
+    for _ in range(2):
+        rebuild(project)
+        has_the_history(api, trace["id"])
+        assert Record.objects.filter(form=MESSAGES.name).count() == 1
+    assert views.transcript(api, trace["id"])[1:] == [
+        "user: Weather in Oslo?",
+        "weather(city=Oslo) -> sunny",
+        "assistant: Sunny.",
+    ]
+
+
 def test_messages_in_one_attribute_of_events(api):
     events = json.dumps([{"event.name": name, **body} for name, body in HISTORY])
     has_the_history(api, only(api, span("chat", 1, 2, None, CHAT | {"events": events}))[0]["id"])
@@ -217,3 +248,33 @@ def test_a_tools_events_are_its_arguments_and_result(api):
     ]
     _, tool = only(api, span("weather", 1, 2, None, {"gen_ai.operation.name": "execute_tool"}, events=events))
     assert (tool["input"], tool["output"]) == ({"city": "Oslo"}, [{"text": "sunny"}])
+
+
+NAMES = [
+    *("ai.operationId", "ai.prompt", "ai.prompt.messages", "ai.prompt.tools", "ai.response.text", "ai.values"),
+    *("ai.response.toolCalls", "traceloop.entity.input", "traceloop.entity.output", "retrieval.documents.0.metadata"),
+    *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.completion", "gen_ai.event.content"),
+    *("session.id", "user.id", "tag.tags", "events", "content", "message", "tool_calls", "id"),
+]
+EVENTS = [
+    *dict(HISTORY),
+    "gen_ai.content.prompt",
+    "gen_ai.content.completion",
+    "gen_ai.client.inference.operation.details",
+]
+FIELDS = st.sampled_from(["role", "content", "parts", "type", "messages", "prompt", "kwargs", "args", "event.name"])
+ODD = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 2) | st.sampled_from(["", "text", "tool", "gen_ai.choice"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(FIELDS, inner, max_size=3),
+    max_leaves=5,
+)
+SAID = st.dictionaries(st.sampled_from(NAMES), ODD | ODD.map(json.dumps), min_size=3, max_size=8)
+
+
+@given(SAID, st.sampled_from(["LLM", "AGENT", "TOOL", "RETRIEVER"]), st.dictionaries(st.sampled_from(EVENTS), SAID))
+def test_any_value_may_stand_in_any_attribute(said, kind, told):
+    events = [event(name, 1, fields) for name, fields in told.items()]
+    request = traces(span("odd", 1, 2, None, {"openinference.span.kind": kind, **said}, events=events))
+    records = list(read_json(request, 1, Limits()))
+    own = [record for record in records if record.key == records[0].key]
+    assert (node_facts(own).name, node_payload(own).extra["span_id"]) == ("odd", span_id("odd"))

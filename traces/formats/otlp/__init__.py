@@ -1,20 +1,21 @@
 """OTLP traces and logs. `requests` reads a request, and `files` finds them in files."""
 
 from traces.formats.contract import AsObjects, AsStream, Format
-from traces.formats.otlp import console
+from traces.formats.otlp import console, message_marks
 from traces.formats.otlp.files import RequestObjects, read_protobuf
-from traces.formats.otlp.message_marks import MESSAGES
 from traces.formats.otlp.requests import is_protobuf
 from traces.formats.otlp.stored import LOG, PARENT, SPAN, SPAN_EVENT
 
 FORMAT = Format(
     name="otlp",
     title="OTLP",
-    forms=(SPAN, SPAN_EVENT, LOG, PARENT, MESSAGES),
+    forms=(SPAN, SPAN_EVENT, LOG, PARENT, message_marks.MESSAGES),
     objects=AsObjects(reader=RequestObjects, in_wrapper=rb'"resourceSpans"\s*:'),
     streams=(
         AsStream(recognises=is_protobuf, read=read_protobuf),
         AsStream(recognises=console.is_output, read=console.read_output),
     ),
+    reread=message_marks.reread,
+    reread_marks=message_marks.PREFIX,
     signature=rb'"(?:resource_?(?:[sS]pans|[lL]ogs)|scopeSpans|instrumentationLibrarySpans)"\s*:',
 )

@@ -21,7 +21,10 @@ _BYTES_AT_ONCE = 16 * 2**20
 _OF_NODES = "traces_node n CROSS JOIN traces_record r WHERE r.key = n.key AND r.project_id = n.project_id"
 _WITHOUT_BODY = rows.RECORD_COLUMNS.replace('r."packed", r."body"', "0, NULL")
 
-REREAD_FORMS = frozenset(form.name for each in FORMATS if each.reread or each.complete for form in each.forms)
+_NAMED_MARK = "n.kind = 'mark' AND substr(n.name, 1, ?) = ?"
+
+_OF_WHOLE_TRACES = [each for each in FORMATS if (each.reread and not each.reread_marks) or each.complete]
+REREAD_FORMS = frozenset(form.name for each in _OF_WHOLE_TRACES for form in each.forms)
 
 Place = tuple[str, str, str, int]
 
@@ -43,10 +46,12 @@ class _Gone(Exception):
 
 def _corrections(trace: TraceSummary, read_by: Format) -> Iterator[Record]:
     """One that has an id replaces that record. Its body is empty if only the context differs."""
-    statement = f"SELECT {_WITHOUT_BODY} FROM {_OF_NODES} AND n.trace_id = ? AND r.form IN ?* ORDER BY r.id"
-    found = sql.run(
-        statement, trace.id, [name for name, form in FORMS.items() if form in read_by.forms or not form.unique]
-    )
+    statement = f"SELECT {_WITHOUT_BODY} FROM {_OF_NODES} AND n.trace_id = ? AND r.form IN ?*"
+    forms = [name for name, form in FORMS.items() if form in read_by.forms or not form.unique]
+    if prefix := read_by.reread_marks:
+        found = sql.run(f"{statement} AND {_NAMED_MARK} ORDER BY r.id", trace.id, forms, len(prefix), prefix)
+    else:
+        found = sql.run(f"{statement} ORDER BY r.id", trace.id, forms)
     stored = [rows.to_record((*row[:-1], b"")) for row in found]
     del found
     in_force = {_place(record): record for record in reversed(stored)}
@@ -90,12 +95,22 @@ def _save(trace: TraceSummary, records: Sequence[Record]) -> None:
         replay(commit, [record.key for record in new])
 
 
+def _with_marks(where: str, *values: object) -> Iterator[tuple[int, Format]]:
+    """The traces that have the marks which a format rereads."""
+    statement = f"SELECT DISTINCT n.trace_id FROM traces_node n WHERE {where} AND {_NAMED_MARK}"
+    for each in FORMATS:
+        if prefix := each.reread_marks:
+            yield from ((trace_id, each) for (trace_id,) in sql.run(statement, *values, len(prefix), prefix))
+
+
 def mark_for_rereading(project_id: int) -> None:
     """For records that were stored as another release had read them. Call under the project's lock."""
     statement = """UPDATE traces_trace SET projection = 0 WHERE id IN (
         SELECT n.trace_id FROM traces_record r CROSS JOIN traces_node n
         WHERE n.key = r.key AND n.project_id = r.project_id AND r.project_id = ? AND r.form IN ?*)"""
     sql.run(statement, project_id, list(REREAD_FORMS))
+    ids = [trace_id for trace_id, _ in _with_marks("n.project_id = ?", project_id)]
+    sql.run("UPDATE traces_trace SET projection = 0 WHERE id IN ?*", ids)
 
 
 def reread(traces: Sequence[TraceSummary]) -> Iterator[None]:
@@ -104,6 +119,8 @@ def reread(traces: Sequence[TraceSummary]) -> Iterator[None]:
     forms: defaultdict[int, set[str]] = defaultdict(set)
     for trace_id, form in sql.run(statement, [trace.id for trace in traces], list(REREAD_FORMS)):
         forms[trace_id].add(form)
+    for trace_id, each in _with_marks("n.trace_id IN ?*", [trace.id for trace in traces]):
+        forms[trace_id].update(form.name for form in each.forms)
     for trace in traces:
         for each in FORMATS:
             if each.reread and any(form.name in forms[trace.id] for form in each.forms):
