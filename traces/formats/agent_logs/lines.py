@@ -132,6 +132,13 @@ class _NodeLines:
         return facts
 
 
+def _outline(record: Record) -> Facts:
+    """What one line tells of its node without being parsed."""
+    context = record.context or {}
+    category = {"reply": "llm", "call": "tool"}.get(context.get("as", ""))
+    return Facts(parent=context.get("parent"), category=category, flags=context.get("flags", 0))
+
+
 def forms_of(dialect: Dialect) -> tuple[Form, Form]:
     """The form of an agent's lines, and that of the parts of them."""
     whole = Form(

@@ -19,13 +19,6 @@ def _change_of_size(data: Json) -> str | None:
     return f"from {before} tokens" if before else after and f"to {after} tokens"
 
 
-def _outline(record: Record) -> Facts:
-    """What one line tells of its node without being parsed."""
-    context = record.context or {}
-    category = {"reply": "llm", "call": "tool"}.get(context.get("as", ""))
-    return Facts(parent=context.get("parent"), category=category, flags=context.get("flags", 0))
-
-
 def _hook(data: Json) -> str | None:
     said = text_at(data, "content") or text_at(data, "command") or text_at(data, "message")
     return first_words(": ".join(filter(None, (text_at(data, "hook"), said))))
