@@ -8,18 +8,32 @@ from pathlib import Path
 
 from tests.benchmarks.table import show
 
-PARTS = ["imports", "peer", "live", "senders", "browser", "queries", "conversation", "shapes", "upgrade", "bounded"]
+PARTS = [
+    "imports",
+    "peer",
+    "live",
+    "senders",
+    "browser",
+    "queries",
+    "conversation",
+    "shapes",
+    "upgrade",
+    "jobs",
+    "logs",
+    "bounded",
+]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmarks themselves")
 parser.add_argument("--phoenix", type=Path, metavar="VENV", help="a virtual environment that has arize-phoenix")
+parser.add_argument("--agentsview", type=Path, metavar="VENV", help="a virtual environment that has agentsview")
 options = parser.parse_args()
 
 
 def rows():
     for part in options.only:
-        extra = [options.phoenix] if part == "peer" else []
+        extra = {"peer": [options.phoenix], "logs": [options.agentsview]}.get(part, [])
         yield from importlib.import_module(f"tests.benchmarks.{part}").rows(options.quick, *extra)
 
 

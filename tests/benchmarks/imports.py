@@ -17,17 +17,24 @@ def floor_seconds(file):
         return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+def measured_run(command, **options):
+    """Seconds and peak memory."""
+    began = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def size_of(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
 def run_import(file):
     """Seconds, peak memory and the store's size, for an import into a store that has just been made."""
     with scratch_site() as site:
         site.run("migrate", check=True)
-        began = time.perf_counter()
-        process = subprocess.Popen(site.command("import", file), env=site.env, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        assert status == 0
-        stored = sum(path.stat().st_size for path in (site.folder / "data").iterdir())
-    return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), stored
+        return *measured_run(site.command("import", file), env=site.env), size_of(site.folder / "data")
 
 
 def write_in_another_order(file, reorder):

@@ -124,7 +124,7 @@ def _delays(server, keep_sending):
     return [shown.get(key, float("inf")) - at for key, at in sent.items()]
 
 
-def _delay_row(work, delays, target):
+def delay_row(work, delays, target):
     high = percentile(delays, 0.95)
     measured = f"{high:.0f} ms at the 95th percentile; median {percentile(delays, 0.5):.0f} ms; {len(delays)} rows"
     return Row(work, measured, f"under {target} ms", high < target)
@@ -132,7 +132,7 @@ def _delay_row(work, delays, target):
 
 def delay(count):
     with _server() as server:
-        return _delay_row("an event sent, to its row in Chromium", _delays(server, lambda: range(count)), 100)
+        return delay_row("an event sent, to its row in Chromium", _delays(server, lambda: range(count)), 100)
 
 
 def delay_during_import(count, way):
@@ -152,7 +152,7 @@ def delay_during_import(count, way):
             yield from itertools.takewhile(lambda _: not importing.done(), itertools.count())
             importing.result()
 
-        return _delay_row(f"the same while {count:,} events come by {way}", _delays(server, while_importing), 500)
+        return delay_row(f"the same while {count:,} events come by {way}", _delays(server, while_importing), 500)
 
 
 def _view(server, trace_id, seen, stop):
