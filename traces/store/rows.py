@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import repeat
 
 import zstandard
@@ -58,9 +58,8 @@ def _unescaped(row: sql.Row) -> sql.Row:
     return tuple(from_column(value) if isinstance(value, str) else value for value in row)
 
 
-def _as_json(value: object) -> str:
-    """In ASCII, which any column can hold."""
-    return json.dumps(value, separators=(",", ":"))
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+"""In ASCII, which any column can hold."""
 
 
 def _with_json(values: sql.Row, json_fields: Mapping[str, int]) -> sql.Row:
@@ -97,10 +96,12 @@ def load_records(project_id: int, keys: Collection[str]) -> defaultdict[str, lis
 
 
 def insert_records(project_id: int, records: Iterable[Record]) -> None:
+    compressor = cache(lambda: zstandard.ZstdCompressor(3))
+
     def row(record: Record) -> sql.Row:
         body = record.body
         if len(body) >= PACK_FROM:
-            packed, body = PACKED, zstandard.compress(body, 3)
+            packed, body = PACKED, compressor().compress(body)
         else:
             packed = PLAIN if is_plain(body) else UNICODE
         context = None if record.context is None else _as_json(record.context)
