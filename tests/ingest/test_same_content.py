@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.events import jsonl, mark
 from tests.support.following import append, messages_by_trace, outlines, plain_run, trajectory
+from tests.support.golden import GOLDEN
 from tests.support.trajectories import write_folder, zipped
 from traces.models import Node, Record, Trace
 from traces.models.following import FollowedDocument, FollowedPath, LogPrefix
@@ -72,6 +73,17 @@ def test_followed_files_keep_the_ids_of_the_first_release_and_its_store_is_not_d
     follow(tmp_path)
     api.upload(("all.zip", zipped(FILES)))
     assert sizes(api) == before
+
+
+@pytest.mark.parametrize("route", ["upload", "follow"])
+def test_what_the_first_release_followed_or_imported_is_known_at_another_path(api, follow, tmp_path, route):
+    restore(archive.read(io.BytesIO((GOLDEN / "store.backup").read_bytes())))
+    before, folder = sizes(api), shutil.copytree(GOLDEN / "followed", tmp_path / "renamed")
+    if route == "upload":
+        api.upload(*folder.iterdir())
+    else:
+        follow(folder, GOLDEN / "imported")
+    assert sizes(api).keys() == before.keys()
 
 
 def test_a_log_is_one_trace_as_it_grows_is_imported_rotated_and_compressed(api, follow, tmp_path):
@@ -141,9 +153,10 @@ def test_a_deleted_trace_stays_deleted_in_a_renamed_folder_and_an_import_brings_
 
 def test_pruning_forgets_the_content_with_the_last_tombstone(api, project, follow, tmp_path):
     follow(write_folder(tmp_path, {name: FILES[name] for name in ("one.json", "old.jsonl.1.gz")}))
+    documents = FollowedDocument.objects.exclude(path="")
     list(prune(project.pk, 0, dry_run=False))
-    assert (FollowedDocument.objects.count(), LogPrefix.objects.count()) == (1, 2)
+    assert (documents.count(), LogPrefix.objects.count()) == (1, 2)
     Trace.objects.update(live_until=0)
     list(prune(project.pk, 2**62, dry_run=False))
     follow(tmp_path)
-    assert (api.traces(), FollowedDocument.objects.count(), LogPrefix.objects.count()) == ([], 0, 0)
+    assert (api.traces(), documents.count(), LogPrefix.objects.count()) == ([], 0, 0)

@@ -48,7 +48,9 @@ class Imports(View):
                 report = Report()
                 report.note(as_problem(error))
             else:
-                report = import_items(project, read_files(files, settings.LIMITS, KnownSources(project.pk)))
+                report = import_items(
+                    project, read_files(files, settings.LIMITS, KnownSources(project.pk).note_released())
+                )
         if not report.roots and not report.problem_count:
             report.note(NO_TRACES)
         return Response(present.import_report(project, report), _status(report))

@@ -121,6 +121,11 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
         "bash",
         "nemo-relay doctor\nnemo-relay claude    # or: nemo-relay codex",
     )
+    logs = SnippetStep(
+        "With no set-up, start the server on the logs that they keep. The steps below send them through Relay instead.",
+        "bash",
+        "relay-web serve ~/.claude/projects ~/.codex/sessions --follow",
+    )
     spans = SnippetStep(
         "Any OpenTelemetry SDK reads these. OpenInference and GenAI attributes are understood.",
         "bash",
@@ -129,6 +134,6 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
     return [
         Snippet("toml", "plugins.toml", [*first, toml]),
         Snippet("python", "Python", [*first, python]),
-        Snippet("cli", "Claude Code and Codex", [install, *first, toml, launch]),
+        Snippet("cli", "Claude Code and Codex", [logs, install, *first, toml, launch]),
         Snippet("otel", "OpenTelemetry", [spans]),
     ]

@@ -49,7 +49,7 @@ def import_paths(project: Project, paths: Iterable[Path]) -> Report:
             is_pipe = not path.is_dir() and not path.is_file()
             files += [_spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
         shown = stack.enter_context(with_progress(files))
-        report = import_items(project, read_files(shown, settings.LIMITS, KnownSources(project.pk)))
+        report = import_items(project, read_files(shown, settings.LIMITS, KnownSources(project.pk).note_released()))
     if not report.roots and not report.problem_count:
         report.note(NO_TRACES)
     return report

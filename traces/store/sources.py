@@ -4,12 +4,12 @@ An import derives its source from the content. A followed file cannot, since its
 derived from its path. Whichever route comes first names the source, and the other finds it here.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 from traces.formats.inputs import InputFile
 from traces.formats.sources import DocumentSource, LogDigests
-from traces.store import sql
+from traces.store import released_sources, sql
 from traces.store.commit import locked
 from traces.store.lookups import StoredRecords
 from traces.store.text import from_column, to_column
@@ -35,6 +35,12 @@ class SeenDocument(NamedTuple):
         return DocumentSource(self.source, self.number)
 
 
+_NOWHERE = 0
+"""The place of what the first release followed."""
+_NOTED = SeenDocument(_NOWHERE, "", 0, 0, 0, None)
+"""A row which says that those have been noted."""
+
+
 def spares(source: Source) -> Iterator[Source]:
     """A source, and those to try in turn if it holds other content."""
     while True:
@@ -54,18 +60,46 @@ class KnownSources(StoredRecords):
             or sql.run(f"SELECT 1 FROM traces_tombstone WHERE {within} LIMIT 1", *values)
         )
 
-    def documents(self, column: str, value: int) -> list[SeenDocument]:
+    def _documents(self, where: str, value: int) -> list[SeenDocument]:
         statement = f"SELECT {sql.columns(SeenDocument._fields)} FROM traces_followeddocument"
-        found = sql.run(f"{statement} WHERE {column} = ? AND project_id = ? ORDER BY id", value, self.project_id)
+        found = sql.run(f"{statement} WHERE {where} AND project_id = ? ORDER BY id", value, self.project_id)
         return [SeenDocument(place, from_column(path), *rest) for place, path, *rest in found]
+
+    def _add(self, documents: Iterable[SeenDocument]) -> None:
+        sql.with_rows(
+            sql.insertion("traces_followeddocument", ("project_id", *SeenDocument._fields)),
+            [(self.project_id, *each._replace(path=to_column(each.path))) for each in documents],
+        )
+
+    def note_released(self) -> Self:
+        """Find the content of what the first release followed. Done once for each project, it may take long."""
+        if not self._documents("content = ?", _NOTED.content):
+            found = [
+                SeenDocument(_NOWHERE, "", content, *stored_as, None)
+                for content, stored_as in released_sources.stored_elsewhere(self.project_id)
+                if not self.under(stored_as.source)
+            ]
+            with locked(self.project_id):
+                self._add([*found, _NOTED])
+        return self
+
+    def at(self, place: int) -> SeenDocument | None:
+        return next(iter(self._documents("place = ?", place)), None)
+
+    def under(self, source: Source) -> list[SeenDocument]:
+        """Those that a follower noted."""
+        return self._documents(f"source = ? AND place <> {_NOWHERE}", source)
+
+    def with_content(self, content: Source) -> list[SeenDocument]:
+        return self._documents("content = ?", content)
 
     def as_imported(self, content: Source) -> Source:
         """The content's own source, unless a followed file has since filled that with a later version."""
-        return next(source for source in spares(content) if not self.documents("source", source))
+        return next(source for source in spares(content) if not self.under(source))
 
     def of_document(self, file: InputFile, number: int, digest: str, opening: str) -> DocumentSource:
         content = source_of("content", digest)
-        seen, own = self.documents("content", content), self.as_imported(content)
+        seen, own = self.with_content(content), self.as_imported(content)
         return seen[0].stored_as if seen and not self.is_in_use(own) else DocumentSource(own)
 
     def remember(self, documents: Sequence[SeenDocument]) -> None:
@@ -76,10 +110,7 @@ class KnownSources(StoredRecords):
             for each in documents:
                 outdated = "source = ? AND number = ? AND content != ?"
                 sql.run(f"{delete} {outdated}", self.project_id, each.source, each.number, each.content)
-            sql.with_rows(
-                sql.insertion("traces_followeddocument", ("project_id", *SeenDocument._fields)),
-                [(self.project_id, *each._replace(path=to_column(each.path))) for each in documents],
-            )
+            self._add(documents)
 
     def _log_like(self, prefixes: Sequence[int], *, followed_only: bool) -> Source | None:
         """A log that begins with all of these events, else the longest that they continue."""
@@ -122,6 +153,7 @@ class KnownSources(StoredRecords):
         yield from filter(self.is_in_use, by_path)
         if self.is_in_use(digests.content):
             yield digests.content
+        yield from (seen.source for seen in self.with_content(digests.content))
         # Two imports of which one is longer are two runs: only a followed log is known to grow.
         if (known := self._log_like(digests.prefixes, followed_only=not by_path)) is not None:
             yield known
@@ -147,7 +179,9 @@ class KnownSources(StoredRecords):
     def forget_unused(self) -> None:
         """What is known of sources that have neither records nor tombstones."""
         for table in ("traces_followeddocument", "traces_logprefix"):
-            found = sql.run(f"SELECT DISTINCT source FROM {table} WHERE project_id = ?", self.project_id)
+            found = sql.run(
+                f"SELECT DISTINCT source FROM {table} WHERE project_id = ? AND source <> 0", self.project_id
+            )
             for unused in sql.chunks((source for (source,) in found if not self.is_in_use(source)), _SOURCES_AT_ONCE):
                 with locked(self.project_id):
                     sql.run(f"DELETE FROM {table} WHERE source IN ?* AND project_id = ?", unused, self.project_id)

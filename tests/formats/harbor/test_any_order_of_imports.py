@@ -1,9 +1,11 @@
 """A job is imported while it runs and when it is done, in any order and by any route, and ends as the same traces."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from django.conf import settings
 from django.db import transaction
 from hypothesis import Phase, given
@@ -22,7 +24,7 @@ from traces.store.sources import KnownSources
 LIVES = lives()
 JOB = {"nightly/config.json": as_json({"job_name": "nightly"})}
 WHOLE = tuple(len(life) - 1 for life in LIVES)
-ROUTES = ("folder", "zip", "folder with its zip")
+ROUTES = ("folder", "zip", "folder with its zip", "follow")
 
 
 def job_at(moments):
@@ -101,6 +103,24 @@ def test_a_job_fills_in_trial_by_trial_and_links_hold(api, project, tmp_path):
         bring(api, project, tmp_path, "zip", job_at([min(moment, last) for last in WHOLE]))
         assert len(api.traces()) == len(LIVES)
     assert api.node(running["id"], step["key"])["trace"] == running["id"]
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_followed_job_fills_in_and_ends_as_it_is_imported(api, project, tmp_path, is_old):
+    whole, follower = after(api, project, [("folder", WHOLE)]), Follower(project, [tmp_path], lambda report: None)
+    before = {}
+    for moment in range(max(WHOLE) + 1):
+        files = job_at([min(moment, last) for last in WHOLE])
+        for gone in before.keys() - files.keys():
+            (tmp_path / gone).unlink()
+        for name, content in files.items() - before.items():
+            write_folder(tmp_path, {name: content})
+            os.utime(tmp_path / name, (moment, moment) if is_old else None)
+        follower.look()
+        before = files
+        assert len(api.traces()) == len(LIVES)
+    follower.close()
+    assert everything(api) == whole
 
 
 def test_a_trajectory_that_came_alone_goes_into_its_trial(api):

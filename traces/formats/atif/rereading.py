@@ -72,8 +72,8 @@ def _slim(record: Record, body: bytes) -> Written:
 class _StoredSource:
     """The headers and steps that one source has in a trace."""
 
-    def __init__(self, records: Sequence[Record], body: Callable[[Record], bytes]) -> None:
-        self.source, self.body = records[0].source, body
+    def __init__(self, records: Sequence[Record], body: Callable[[Record], bytes], *, is_slim: bool = True) -> None:
+        self.source, self.body, self.is_slim = records[0].source, body, is_slim
         first_last = records[::-1]
         self.headers = {each.key: each for each in first_last if each.form == forms.HEADER.name}
         self.steps = {each.slot or each.key: each for each in first_last if each.form == forms.STEP.name}
@@ -89,7 +89,8 @@ class _StoredSource:
             known_as = step_slot(name, index), trajectory_key(self.source, name, "step", index)
             if step := self.steps.pop(known_as[0], None) or self.steps.pop(known_as[1], None):
                 document.steps += [_UNREAD] * (index - len(document.steps))
-                document.steps.append(_slim(step, self.body(step)))
+                body = self.body(step)
+                document.steps.append(_slim(step, body) if self.is_slim else Written(loads(body), b"", 0))
         return document
 
     def _family(self, name: str) -> Document:
@@ -120,6 +121,12 @@ class _StoredSource:
                     result["content"] = fields.results_of(loads(self.body(self.by_id[place[0]])))[place[1]]["content"]
             return replace(record, body=dumps(call))
         return record
+
+
+def stored_digests(records: Sequence[Record]) -> dict[int, str]:
+    """The digest of each document that the records of one source make, by its number."""
+    readers = _StoredSource(records, lambda record: record.body, is_slim=False).readers() if records else ()
+    return {reader.number: reader.document.digest() for reader in readers}
 
 
 def _placed_anew(link: Record, references: dict[str, list[Reference]]) -> Iterator[Record]:

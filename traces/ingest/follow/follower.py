@@ -1,6 +1,7 @@
 """Finds what has changed among the followed files, and stores it, a bounded piece at a time."""
 
 import logging
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,8 +9,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from django.conf import settings
+
+from traces.formats.harbor import is_trial
 from traces.formats.records import Problem
-from traces.ingest.follow.groups import Group, groups, is_trial
+from traces.ingest.follow.groups import Group, groups, trial_of
 from traces.ingest.follow.memory import FileState, Memory
 from traces.ingest.follow.rewritten import Rereading
 from traces.ingest.follow.tailing import Tailer
@@ -36,7 +40,8 @@ class Follower:
         self._changed: deque[FileState] = deque()
         """Not yet looked into, or logs with more to read."""
         self._documents: dict[str, Version] = {}
-        """Changed files that proved to be no logs."""
+        """Changed files that proved to be no logs, or are in a trial."""
+        self._trial_folders: set[str] = set()
         self._groups: deque[Group] = deque()
 
     @property
@@ -104,24 +109,43 @@ class Follower:
             elif name not in memory.files:
                 memory.keep(FileState(name, version))
         self._report_problems(found.problems)
-        waiting = {state.name for group in self._groups for state in group}
+        waiting = {state.name for group in self._groups for state in group.files}
         waiting.update(name for name, version in self._documents.items() if found.files.get(name) == version)
-        unread = (each for each in memory.files.values() if each.has_left or not (each.is_read or each.name in waiting))
+        self._trial_folders = {os.path.dirname(state.name) for state in memory.files.values() if state.makes_trial}
+        unread = (
+            each
+            for each in memory.files.values()
+            if each.has_left or not (each.is_read or (each.name in waiting and not each.log))
+        )
         # The list shows what arrived last at its top.
         self._changed = deque(sorted(unread, key=lambda state: (state.version.modified, state.name)))
 
     def _look_into(self, state: FileState) -> bool:
         """Whether it has more lines to read."""
         if state.has_left:
-            self._tailer.read_left(state)
-            return not state.is_read and state.key in self.memory.files
+            with self._reading([]):
+                self._tailer.read_left(state)
+                return not state.is_read and state.key in self.memory.files
+            self._tailer.give_up(state)
+            return False
         with self._reading([state]):
-            if self._tailer.read(state):
-                return not state.is_read
-            if self.memory.is_named(state.name) or not may_be_renamed_soon(state.name, state.version):
-                state.makes_trial = is_trial(Path(state.name)) or state.makes_trial
+            is_in_trial = trial_of(state.name, self._trial_folders) is not None
+            # Reading a trial takes in its logs. One that is still being written is tailed too, which is sooner.
+            if state.log or not is_in_trial or state.version.age_seconds < settings.SILENCE_SECONDS:
+                self._tailer.read(state)
+            if not state.log and is_trial(Path(state.name), settings.LIMITS):
+                state.makes_trial = True
+                self._trial_folders.add(os.path.dirname(state.name))
+            if state.version.size == 0:
+                state.is_read = True
+                state.note((), 0, afresh=True)
+            elif (is_in_trial or not state.log) and not self._is_draft(state):
                 self._documents[state.name] = state.version
+            return state.log is not None and not state.is_read
         return False
+
+    def _is_draft(self, state: FileState) -> bool:
+        return not state.log and may_be_renamed_soon(state.name, state.version) and not self.memory.is_named(state.name)
 
     def read_logs(self, names: Iterable[str]) -> bool:
         """Read on in logs that are known, without a walk through the folders. False if anything else has changed."""
@@ -145,12 +169,17 @@ class Follower:
         """Read one group of files whole."""
         files = self.memory.files
         if not self._groups:
-            self._groups += groups([state for state in files.values() if not state.log], self._documents.keys())
+            present = (
+                each for each in files.values() if each.version.size and not each.has_left and not self._is_draft(each)
+            )
+            self._groups += groups(present, self._documents.keys(), self._trial_folders)
             self._documents.clear()
         if self._groups:
-            if group := [state for state in self._groups[0] if files.get(state.name) is state and not state.log]:
-                with self._reading(group):
-                    self._report(Rereading(self._project, group, self.memory.is_named).run())
+            group = self._groups[0]
+            wanted = (state for state in group.files if group.is_of_trials or not state.log)
+            group = group._replace(files=[state for state in wanted if files.get(state.name) is state])
+            with self._reading(group.files):
+                self._report(Rereading(self._project, group, self.memory).run())
             self._groups.popleft()
 
     def look(self) -> None:

@@ -3,11 +3,14 @@
 import os
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 from django.conf import settings
 
+from traces.formats.folders import Folder
+from traces.formats.inputs import InputFile
 from traces.formats.jsontext import dumps, loads
 from traces.formats.records import Problem
 from traces.formats.registry import BY_NAME
@@ -15,6 +18,7 @@ from traces.ingest.follow.logs import Log
 from traces.ingest.follow.versions import Survey, Version, survey
 from traces.store import followed
 from traces.store.followed import PathRows, Progress
+from traces.store.sources import KnownSources
 
 _MOST_PROBLEMS_OF_A_FILE = 5
 _MOST_PROBLEMS_OF_A_PATH = 50
@@ -53,6 +57,7 @@ class NamedPath:
         self.as_named, self.path = path, path.absolute()
         self.name, self._beneath = str(self.path), os.path.join(self.path, "")
         self.rows = PathRows(project_id, self.name, f"{sorted(BY_NAME)} {settings.LIMITS}")
+        self.folder = Folder(self.path, settings.DATA_DIR)
         self.last_survey = Survey()
         self.states: dict[str, FileState] = {}
         self.unsaved: set[str] = set()
@@ -90,6 +95,11 @@ class Memory:
     def is_named(self, name: str) -> bool:
         return any(path.name == name for path in self.paths)
 
+    def input_file(self, state: FileState) -> InputFile:
+        if (path := self._path_of(state.name)).name == state.name:
+            return InputFile(name=state.name, open=lambda: path.path.open("rb"), size=state.version.size)
+        return replace(path.folder.file(state.name, state.version.size), named=self.is_named(state.name))
+
     def as_named(self, problem: Problem) -> Problem:
         """With its file's name as the user would write it."""
         if path := next((path for path in self.paths if path.holds(problem.file or "")), None):
@@ -112,6 +122,7 @@ class Memory:
         if self._is_loaded:
             return False
         followed.forget_abandoned(self._project_id)
+        KnownSources(self._project_id).note_released()
         for path in self.paths:
             texts, has_same_readers = path.rows.load()
             for state in (msgspec.convert(loads(text.encode()), FileState) for text in texts):
@@ -130,7 +141,8 @@ class Memory:
         """Walk all the paths."""
         whole = Survey()
         for path in self.paths:
-            found = survey(path.path)
+            path.folder = Folder(path.path, settings.DATA_DIR)  # a link may have come to lead elsewhere
+            found = survey(path.path, path.folder)
             whole.files |= found.files
             whole.problems += found.problems
             path.last_survey = Survey(problems=found.problems, is_missing=found.is_missing)

@@ -3,17 +3,18 @@
 import codecs
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from django.conf import settings
 
-from traces.formats.contract import ANY_CONTENT
-from traces.formats.files import InputFile, read_files
+from traces.formats.files import read_files
 from traces.formats.forms import FORMS
 from traces.formats.jsontext import is_json
 from traces.formats.records import Problem, ReadItem, Record
-from traces.ingest.follow.memory import FileState
+from traces.ingest.follow.groups import Group
+from traces.ingest.follow.memory import FileState, Memory
 from traces.ingest.follow.sources import FollowedSources, path_source
 from traces.ingest.follow.versions import Version
 from traces.models import Project
@@ -28,11 +29,6 @@ SETTLE_SECONDS = 2.0
 """A broken file that has not changed for this long is no longer taken for one that is being written."""
 
 
-def _input_file(state: FileState, *, named: bool) -> InputFile:
-    name, size = state.name, state.version.size
-    return InputFile(name=name, open=lambda: Path(name).open("rb"), named=named, size=size, source=path_source(name))
-
-
 def _is_whole(state: FileState) -> bool:
     try:
         text = Path(state.name).read_bytes() if state.version.size <= settings.LIMITS.document_bytes else b""
@@ -45,9 +41,12 @@ def _is_whole(state: FileState) -> bool:
 class Rereading:
     """One reading of files that may refer to each other. Each document takes the place of its earlier version."""
 
-    def __init__(self, project: Project, files: Sequence[FileState], is_named: Callable[[str], bool]) -> None:
-        self._project, self._is_named = project, is_named
-        self._files = {state.name: state for state in files}
+    def __init__(self, project: Project, group: Group, memory: Memory) -> None:
+        self._project, self._is_of_trials = project, group.is_of_trials
+        self._files = {state.name: state for state in group.files}
+        inputs = sorted(map(memory.input_file, group.files), key=lambda file: file.beside is not None)
+        # A trial gives its files their sources, and sees to its earlier versions itself.
+        self._inputs = [file if group.is_of_trials else replace(file, source=path_source(file.name)) for file in inputs]
         self._sources = FollowedSources(project.pk)
         self._report = Report()
         self._file_of_source: dict[Source, str] = {}
@@ -94,10 +93,10 @@ class Rereading:
 
     def _lasting(self) -> Iterator[ReadItem]:
         """Yields the events that are the same in every version. The other records are held until their file ends."""
-        files = [_input_file(state, named=self._is_named(name)) for name, state in self._files.items()]
+        by_path = {file.source for file in self._inputs}
         count = size = 0
         last_file = None
-        for item in read_files(files, settings.LIMITS, self._sources):
+        for item in read_files(self._inputs, settings.LIMITS, self._sources):
             if not isinstance(item, Record):
                 if isinstance(item, Problem) and (name := self._file_holding(item.file)):
                     self._problems[name].note(item)
@@ -107,7 +106,7 @@ class Rereading:
             if name := self._file_holding(item.file) or self._file_of_source.get(item.source):
                 self._file_of_source[item.source] = name
                 self._first_keys.setdefault(name, item.key)
-            if FORMS[item.form].unique or item.source == ANY_CONTENT:
+            if FORMS[item.form].unique or not (item.source in by_path or item.source in self._sources.of_documents):
                 yield item
                 continue
             if (count >= BATCH_RECORDS or size >= BATCH_BYTES) and item.file != last_file:
@@ -123,15 +122,20 @@ class Rereading:
         report.add(import_items(self._project, self._lasting(), live=True))
         self._write_held()
         chosen = self._sources.chosen.values()
-        self._sources.remember([seen for seen in chosen if self._file_holding(seen.path) in self._written])
+        if written := [seen for seen in chosen if self._file_holding(seen.path) in self._written]:
+            self._sources.remember(written)
         report.roots = roots_holding(self._project.pk, report.landmarks)
         is_old = all(state.version.age_seconds > settings.SILENCE_SECONDS for state in self._files.values())
         if is_old and (running := open_roots(self._project.pk, report.roots)):
             editing.release(self._project.pk, running)
-        for name in list(self._problems):
+        for name in [name for name in self._problems if not self._files[name].log]:
             self._is_sound(name)
         for name, state in self._files.items():
-            if name in self._first_keys:
+            if state.log:  # it is tailed, and its last line may be half written
+                continue
+            if self._is_of_trials:
+                state.roots = []
+            elif name in self._first_keys:
                 state.roots = roots_holding(self._project.pk, [self._first_keys[name]])
             state.is_read = name not in self._unsettled
             if state.is_read:

@@ -27,6 +27,7 @@ class FollowedSources(KnownSources):
         super().__init__(project_id)
         self.chosen: dict[int, SeenDocument] = {}
         """By place."""
+        self.of_documents: set[Source] = set()
         self._by_content: dict[Source, SeenDocument] = {}
         self._contents: dict[DocumentSource, Source] = {}
 
@@ -37,21 +38,21 @@ class FollowedSources(KnownSources):
             and seen.place != place
             and seen.place not in self.chosen
             and _is_there(seen.path)
-            for seen in self.documents("source", stored_as.source)
+            for seen in self.under(stored_as.source)
         )
 
     def _is_from_first_release(self, own: DocumentSource) -> bool:
         """That kept no note of what it followed."""
         is_stored = own not in self._contents and self.is_in_use(own.source)
-        return is_stored and not any(seen.stored_as == own for seen in self.documents("source", own.source))
+        return is_stored and not any(seen.stored_as == own for seen in self.under(own.source))
 
     def _choose(
         self, own: DocumentSource, place: int, content: Source, opening: int
     ) -> tuple[DocumentSource, int | None]:
-        before = next(iter(self.documents("place", place)), None)
+        before = self.at(place)
         if not before and self._is_from_first_release(own):
             return own, None
-        for same in filter(None, (before, self._by_content.get(content), *self.documents("content", content))):
+        for same in filter(None, (before, self._by_content.get(content), *self.with_content(content))):
             if same.content == content == self._contents.get(same.stored_as, content):
                 return same.stored_as, same.opening
         if self.is_in_use(imported := self.as_imported(content)) and DocumentSource(imported) not in self._contents:
@@ -62,13 +63,15 @@ class FollowedSources(KnownSources):
         return next(each for each in others if not self._is_needed(each, place)), None
 
     def of_document(self, file: InputFile, number: int, digest: str, opening: str) -> DocumentSource:
-        own = DocumentSource(file.source or path_source(file.name), number)
+        is_member = not os.path.isfile(file.name)
+        own = DocumentSource((is_member and file.source) or path_source(file.name), number)
         place, content = source_of("place", f"{own.source} {number}"), source_of("content", digest)
         stored_as, kept_opening = self._choose(own, place, content, source_of("opening", opening))
         self.chosen[place] = self._by_content[content] = SeenDocument(
             place, file.name, content, *stored_as, kept_opening
         )
         self._contents[stored_as] = content
+        self.of_documents.add(stored_as.source)
         return stored_as
 
     def of_log(self, file: InputFile, digests: LogDigests) -> Source:

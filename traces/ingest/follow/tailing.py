@@ -75,13 +75,12 @@ class Tailer:
 
     def _beside(self, state: FileState) -> Iterator[io.BufferedReader]:
         """The files in its folder that rotation may have made of a log: by their inode, or by their name."""
-        path = Path(state.name)
-        for sibling in path.parent.glob("*"):
-            version = None if sibling == path else Version.at(sibling)
-            if version and (version.inode == state.version.inode or sibling.name.startswith(f"{path.name}.")):
-                with suppress(OSError):
-                    if not is_own(sibling):
-                        yield sibling.open("rb")
+        folder, name = os.path.split(state.name)
+        with suppress(OSError), os.scandir(folder) as siblings:
+            for each in siblings:
+                is_like = each.inode() == state.version.inode or each.name.startswith(f"{name}.")
+                if is_like and each.name != name and each.is_file(follow_symlinks=False) and not is_own(each.path):
+                    yield Path(each.path).open("rb")
 
     def _finish_copy(self, state: FileState) -> None:
         """A log that was copied and then truncated may have last lines that only the copy has."""
@@ -91,8 +90,8 @@ class Tailer:
                 while not rest.is_read and rest.log and rest.log.is_continued_by(stream):
                     self._read_on(rest, stream, state.version)
 
-    def read(self, state: FileState) -> bool:
-        """Read on in the file at its name. False if that is no log. Raises OSError."""
+    def read(self, state: FileState) -> None:
+        """Read on in the file at its name, if that is a log. Raises OSError."""
         with open(state.name, "rb") as stream:
             version = Version.of(os.fstat(stream.fileno()))
             if state.log and version.inode != state.version.inode:
@@ -104,7 +103,6 @@ class Tailer:
             if state.log:
                 self._present.add(version.inode, os.dup(stream.fileno()))
                 self._read_on(state, stream, version)
-        return state.log is not None
 
     def leave(self, state: FileState) -> None:
         """The log is no longer at its name."""
@@ -142,5 +140,8 @@ class Tailer:
                         self._memory.keep(state)
                 is_wanted = state.log is not None and (is_wanted or not state.is_read)
         if not is_wanted:
-            self._left.close(inode)
-            self._memory.drop(state)
+            self.give_up(state)
+
+    def give_up(self, left: FileState) -> None:
+        self._left.close(left.version.inode)
+        self._memory.drop(left)

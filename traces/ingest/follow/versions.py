@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from traces.formats.folders import files_at
+from traces.formats.folders import Folder
 from traces.formats.records import Problem
 
 _DRAFT = re.compile(r"^\.|~$|\.(tmp|temp|part|swp)([.-](?!json|zip|gz|zst|log|bin)\w+)?$")
@@ -64,7 +64,7 @@ class Survey:
     is_missing: bool = False
 
 
-def survey(path: Path) -> Survey:
+def survey(path: Path, folder: Folder) -> Survey:
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -79,11 +79,15 @@ def survey(path: Path) -> Survey:
         return Survey(problems=[Problem(str(path), None, "Only a file or a folder can be followed.")])
     found = Survey()
     own = f"{path / os.path.relpath(settings.DATA_DIR.resolve(), path.resolve())}/"
-    for file in files_at([path], settings.DATA_DIR):
-        if isinstance(file, Problem):
-            found.problems.append(file)
-        elif file.name.startswith(own) or _DRAFT.search(os.path.basename(file.name)):
-            continue
-        elif version := Version.at(file.name):
-            found.files[file.name] = version
+
+    def note(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            found.problems.append(cannot_open(str(error.filename), error))
+
+    for entry in folder.walk(note):
+        if not entry.path.startswith(own) and not _DRAFT.search(entry.name):
+            try:
+                found.files[entry.path] = Version.of(entry.stat())
+            except OSError as error:
+                note(error)
     return found

@@ -18,7 +18,7 @@ POLL_SECONDS = 1.0
 _POLL_FACTOR = 10
 _REST_FACTOR = 4
 """Walks get a fifth of the time at most, and so does reading again a file that is rewritten all the time."""
-_LONGEST_REST_SECONDS = 5.0
+_LONGEST_REST_SECONDS = 15.0
 _SAVE_SECONDS = 0.5
 _log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Watch:
         self._notices = Notices([each.path for each in follower.memory.paths], self._changes.put)
         self._thread = threading.Thread(target=self._keep_looking, name="follow", daemon=True)
         self._survey_due = self._survey_rested = self._documents_rested = self._save_due = 0.0
-        self._documents_seconds = 0.0
+        self._group_seconds: list[float] = []
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -71,10 +71,10 @@ class Watch:
     def _read_documents(self) -> None:
         began = time.monotonic()
         self._follower.read_documents()
-        self._documents_seconds += time.monotonic() - began
+        self._group_seconds.append(time.monotonic() - began)
         if not self._follower.is_amid_documents:
-            rest = min(_REST_FACTOR * self._documents_seconds, _LONGEST_REST_SECONDS)
-            self._documents_rested, self._documents_seconds = time.monotonic() + rest, 0.0
+            rest = min(_REST_FACTOR * max(self._group_seconds), _LONGEST_REST_SECONDS)
+            self._documents_rested, self._group_seconds = time.monotonic() + rest, []
 
     def _step(self) -> None:
         follower = self._follower

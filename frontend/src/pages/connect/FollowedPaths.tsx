@@ -39,7 +39,8 @@ function PathRows({ followed, now }: { followed: FollowedPath; now: number }) {
       {problems.map(({ file, line, message }) => (
         <tr key={`${file} ${line} ${message}`} className="refusal">
           <td colSpan={5}>
-            <span className="muted">{placeOf(file, line)}</span> {message}
+            <span className="muted">{placeOf(file, line)}</span>
+            <div>{message}</div>
           </td>
         </tr>
       ))}

@@ -24,6 +24,7 @@ import { toast } from "../../ui/Toast";
 import { FilterBar } from "./FilterBar";
 import { Pending } from "./Pending";
 import { changeQuery, clearFilters, isNarrowed, type ListQuery, readQuery } from "./query";
+import { Reading } from "./Reading";
 import { TraceTable } from "./TraceTable";
 import { chosenFiles, upload } from "./upload";
 import { useTraces } from "./useTraces";
@@ -90,7 +91,10 @@ export function ListPage() {
     <>
       <input ref={picker} type="file" multiple hidden aria-label="Files to import" onChange={take} />
       {isBare && boot.can_write ? (
-        <Welcome choosers={choosers} />
+        <>
+          <Reading />
+          <Welcome choosers={choosers} />
+        </>
       ) : (
         <>
           <h1 className="visually-hidden">Traces</h1>
@@ -100,6 +104,7 @@ export function ListPage() {
               {choosers}
             </FilterBar>
           )}
+          <Reading />
           <Pending count={page?.pending ?? 0} />
           <div className="list-body" aria-busy={!isCurrent}>
             {traces.length > 0 ? (
