@@ -9,8 +9,8 @@ from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from traces.formats.contract import Format, LineReader
-from traces.formats.jsontext import loads
-from traces.formats.limits import MIB, Unreadable
+from traces.formats.jsontext import check_count, loads
+from traces.formats.limits import MIB, Limits, Unreadable
 from traces.formats.records import Problem, Record
 from traces.formats.registry import FORMATS
 from traces.formats.scanner import as_problem
@@ -32,6 +32,7 @@ def _outline(line: bytes) -> dict[str, Json] | None:
         try:
             members = _members(line)
         except DecodeError:  # perhaps only NaN, or half an emoji
+            check_count(line, Limits(), "event_values")
             return loads(line) if len(line) <= _MOST_HELD else None
         return {
             name: loads(bytes(raw)) if len(raw) <= _LONG_MEMBER else _EMPTY.get(bytes(memoryview(raw)[:1]), "")
