@@ -29,7 +29,7 @@ def test_a_refused_export_gives_its_reason(page, server):
     steps = [{"step_id": 1, "source": "user", "message": "hi"}]
     untimed = {"schema_version": "ATIF-v1.6", "agent": {"name": "plain", "version": "1"}, "steps": steps}
     Explorer.of(page, server, json.dumps(untimed).encode())
-    choose(page, "OTLP")
+    choose(page, "OTLP protobuf")
     expect(page.locator(".toast.error")).to_contain_text("time")
 
 

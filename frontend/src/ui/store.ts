@@ -30,7 +30,7 @@ export function remembered<T>(name: string, initial: T): Store<T> {
   const store = new Store(initial);
   try {
     const saved = JSON.parse(localStorage.getItem(key) ?? "null");
-    if (typeof saved === typeof initial) store.set(saved);
+    if (saved !== null && typeof saved === typeof initial) store.set(saved);
     store.subscribe(() => localStorage.setItem(key, JSON.stringify(store.get())));
   } catch {
     // Storage is refused in a sandboxed frame. The value then lasts as long as the page.
