@@ -11,6 +11,7 @@ from tests.support import otlp
 from tests.support.corpus import capture
 from tests.support.events import DAY, end, jsonl, key, mark, start
 from traces.api.exports.files import FORMATS
+from traces.api.urls import urlpatterns
 from traces.models import Node, Record, Trace
 from traces.models.access import Share
 from traces.store.backup import saving
@@ -173,12 +174,16 @@ def customer(name, at):
 def all_that_it_shows(api, token, trace_id):
     """The text of every view, search and export of a link, asked for every node of the trace."""
     ids = api.get(f"/api/ui/update?trace={trace_id}")["nodes"]["id"]
-    urls = [f"{view}?ids={'+'.join(map(str, ids))}" for view in ("update", "conversation", "marks", "metrics")]
-    for node in api.nodes(trace_id):
-        urls += [f"{view}?key={node['key']}" for view in ("node", "records", "presentation", "request")]
-        urls += [f"export?format_name=atof&node={node['key']}"]
-    urls += [f"export?format_name={name}" for name in FORMATS]
-    texts = [b"".join(api.http.get(f"/api/ui/{url}&share={token}")).decode(errors="replace") for url in urls]
+    query = f"share={token}&ids={'+'.join(map(str, ids))}&q=needle&path=none"
+    views = [each.pattern for each in urlpatterns if getattr(getattr(each.callback, "cls", None), "shared", False)]
+    texts = []
+    for view in views:
+        asked = [f"key={node['key']}&node={node['key']}&format_name=atof" for node in api.nodes(trace_id)]
+        asked += [f"format_name={name}" for name in FORMATS if str(view).endswith("export")]
+        responses = [api.http.get(f"/{view}?{query}&{more}") for more in asked]
+        assert {each.status_code for each in responses} <= {200, 404}, view
+        texts += [b"".join(each).decode(errors="replace") for each in responses]
+    assert len(views) > 10
     hits = api.get(f"/api/ui/search?share={token}&q=needle")["ids"]
     return "".join([*texts, api.http.get(f"/s/{token}").text]), len(hits)
 

@@ -3,6 +3,7 @@ import random
 from tests.support.events import mark, start
 from traces.models import Record
 from traces.store import reading
+from traces.store.search import search
 from traces.store.subjects import trace_subject
 
 
@@ -13,5 +14,6 @@ def test_large_and_small_records_are_read_alike(api, project):
 
     payloads = reading.with_payloads(subject, reading.in_tree_order(subject))
     assert [payload.data for _, payload in payloads] == [None, *texts]
+    assert len(search(subject, texts[2][-20:])) == 1
     ids = sorted(Record.objects.values_list("id", flat=True))
     assert [record.id for record in reading.records_by_id(ids)] == ids

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from traces.formats.forms import FORMS
 from traces.formats.search_term import SearchTerm
 from traces.models import Trace
-from traces.store import rows, sql
+from traces.store import reading, rows, sql
 from traces.store.across.groups import in_groups
 from traces.store.subjects import Subject
 from traces.store.text import from_column
@@ -22,7 +22,7 @@ _NODES_AT_ONCE = 100
 def _in_records(node_ids: list[int], term: SearchTerm) -> set[int]:
     like = "CAST(r.body AS TEXT) LIKE ?" if sql.is_sqlite() else "encode(r.body, 'escape') ILIKE ?"
     in_context = "lower(r.context) LIKE ?"  # an OTLP record's resource is there
-    statement = f"""SELECT n.id, r.id, r.form, r.packed, r.body, {in_context} FROM
+    statement = f"""SELECT n.id, r.id, r.form, r.packed, {reading.BODY_UNLESS_LARGE}, {in_context} FROM
         traces_node n CROSS JOIN traces_record r WHERE n.id IN ?* AND r.project_id = n.project_id AND r.key = n.key
         AND (r.packed <> {rows.PLAIN} OR (? AND {like}) OR {in_context})"""
     found: set[int] = set()
@@ -31,15 +31,19 @@ def _in_records(node_ids: list[int], term: SearchTerm) -> set[int]:
     candidates = sql.run(statement, pattern, node_ids, term.text.isascii(), pattern, pattern)
     for node_id, record_id, form, packed, body, is_in_context in candidates:
         if node_id not in found and not FORMS[form].binary:
-            verdict = term.in_body(FORMS[form], rows.unpack(packed, body))
+            if body is None:
+                text = b"".join(record.body for record in reading.records_by_id([record_id]))
+            else:
+                text = rows.unpack(packed, body)
+            verdict = term.in_body(FORMS[form], text)
             if verdict:
                 found.add(node_id)
             elif verdict is None or is_in_context:
                 doubtful[record_id] = node_id
-    if ids := [record_id for record_id, node_id in doubtful.items() if node_id not in found]:
-        for row in sql.run(f"SELECT {rows.RECORD_COLUMNS} FROM traces_record r WHERE r.id IN ?*", ids):
-            if doubtful[row[0]] not in found and term.in_record(rows.to_record(row)):
-                found.add(doubtful[row[0]])
+    unsettled = sorted(record_id for record_id, node_id in doubtful.items() if node_id not in found)
+    for record in reading.records_by_id(unsettled):
+        if doubtful[record.id] not in found and term.in_record(record):
+            found.add(doubtful[record.id])
     return found
 
 
