@@ -5,7 +5,6 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from django.conf import settings
 from msgspec.structs import replace
@@ -74,21 +73,22 @@ class Tailer:
         self._tell(report)
 
     def _beside(self, state: FileState) -> Iterator[io.BufferedReader]:
-        """The files in its folder that rotation may have made of a log: by their inode, or by their name."""
+        """The files in a log's folder that rotation has made of it, found by their inode or their name."""
         folder, name = os.path.split(state.name)
         with suppress(OSError), os.scandir(folder) as siblings:
             for each in siblings:
                 is_like = each.inode() == state.version.inode or each.name.startswith(f"{name}.")
                 if is_like and each.name != name and each.is_file(follow_symlinks=False) and not is_own(each.path):
-                    yield Path(each.path).open("rb")
+                    with open(each.path, "rb") as stream:
+                        if state.log and state.log.is_continued_by(stream):
+                            yield stream
 
     def _finish_copy(self, state: FileState) -> None:
         """A log that was copied and then truncated may have last lines that only the copy has."""
-        rest = replace(state, is_read=False)
         for stream in self._beside(state):
-            with stream:
-                while not rest.is_read and rest.log and rest.log.is_continued_by(stream):
-                    self._read_on(rest, stream, state.version)
+            rest = replace(state, is_read=False)
+            while not rest.is_read:
+                self._read_on(rest, stream, state.version)
 
     def read(self, state: FileState) -> None:
         """Read on in the file at its name, if that is a log. Raises OSError."""
@@ -122,9 +122,7 @@ class Tailer:
         """Read on in a log that has left, and give it up once it cannot be found or has long been still."""
         inode = state.version.inode
         for stream in () if inode in self._left else self._beside(state):
-            with stream:
-                if state.log and state.log.is_continued_by(stream):
-                    self._left.add(inode, os.dup(stream.fileno()))
+            self._left.add(inode, os.dup(stream.fileno()))
         is_wanted = False
         if inode in self._left:
             status = os.fstat(self._left[inode])
