@@ -5,7 +5,12 @@ import random
 import statistics
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
 
 from tests.benchmarks.runs import Run, save
 from tests.benchmarks.table import MB, Row, scratch_site, show
@@ -17,13 +22,27 @@ def floor_seconds(file):
         return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+def _peak_of_family(pid, has_ended):
+    """A large import is two processes. The pages that they share are counted twice."""
+    peak = 0
+    while not has_ended.wait(0.25):
+        with suppress(psutil.Error):
+            family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+    return peak
+
+
 def measured_run(command, **options):
     """Seconds and peak memory."""
-    began = time.perf_counter()
+    began, has_ended = time.perf_counter(), threading.Event()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
+    with ThreadPoolExecutor() as pool:
+        sampled = pool.submit(_peak_of_family, process.pid, has_ended)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        has_ended.set()
     assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return seconds, max(sampled.result(), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 
 
 def size_of(folder):

@@ -4,7 +4,8 @@ import pty
 import termios
 
 from tests.support.events import jsonl, mark, start
-from tests.support.trajectories import harbor_job, write_folder
+from tests.support.following import plain_run
+from tests.support.trajectories import harbor_job, write_folder, zipped
 
 RUN = jsonl([start("run", 0), mark("note", 1, "run")])
 
@@ -26,6 +27,16 @@ def test_exit_codes_and_reports(site, tmp_path):
 
     wrong = site.run("import", job, tmp_path / "missing")
     assert (wrong.returncode, "There is no file or folder" in wrong.stderr) == (2, True)
+
+
+def test_a_large_input_is_read_ahead_with_the_same_result(site, tmp_path):
+    large = jsonl([mark(f"large {n}", 2, "run", data="x" * 6_000_000) for n in range(4)])
+    files = {**harbor_job(), "a.jsonl": RUN + large + b"oops\n", "b.jsonl": jsonl(plain_run("plain", 1))}
+    folder = write_folder(tmp_path / "in", files)
+    ahead = json.loads(site.run("import", folder, "--json").stdout)
+    assert (len(ahead["traces"]), [problem["line"] for problem in ahead["problems"]]) == (5, [7])
+    again = json.loads(site.run("import", "-", "--json", input=zipped(files), text=False).stdout)
+    assert (again["added"], again["traces"]) == (0, ahead["traces"])
 
 
 def test_a_terminal_gets_a_progress_bar(site, tmp_path):

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,9 +17,10 @@ from traces.formats.folders import files_at
 from traces.formats.records import Problem
 from traces.management.base import WRONG_CALL
 from traces.management.progress import with_progress
+from traces.management.reading_ahead import is_large, read_ahead
 from traces.management.terminal import harmless
 from traces.models import Project
-from traces.store.importer import import_items
+from traces.store.importer import import_portions, portions_of
 from traces.store.report import Report
 from traces.store.sources import KnownSources
 from traces.tree.readable import counted
@@ -42,14 +43,15 @@ def _spooled(path: Path, stack: ExitStack) -> InputFile:
     return InputFile(name=str(path), open=lambda: copy.open("rb"), size=copy.stat().st_size)
 
 
-def import_paths(project: Project, paths: Iterable[Path]) -> Report:
+def import_paths(project: Project, paths: Sequence[Path]) -> Report:
     with ExitStack() as stack:
         files: list[InputFile | Problem] = []
         for path in paths:
             is_pipe = not path.is_dir() and not path.is_file()
             files += [_spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
         shown = stack.enter_context(with_progress(files))
-        report = import_items(project, read_files(shown, settings.LIMITS, KnownSources(project.pk).note_released()))
+        portions = portions_of(read_files(shown, settings.LIMITS, KnownSources(project.pk).note_released()))
+        report = import_portions(project, read_ahead(portions) if is_large(paths) else portions)
     if not report.roots and not report.problem_count:
         report.note(NO_TRACES)
     return report

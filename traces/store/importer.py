@@ -7,6 +7,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from traces.formats.forms import FORMS
 from traces.formats.records import Problem, ReadItem, Record, Replacement, Skipped
 from traces.models import Project
 from traces.store import failures, health, sql
@@ -22,6 +23,7 @@ _REPLACEMENT_WEIGHT = 100
 """In records: each is written by itself, after its trace has been read."""
 _FAULT = "The event could not be stored. The server's log says why."
 _DELETED = "A trace was deleted during this import, and stays deleted: {} of it left out. Import again to have it."
+_WITH_PROGRESS = frozenset(name for name, form in FORMS.items() if form.progress)
 _log = logging.getLogger(__name__)
 
 
@@ -36,6 +38,23 @@ class Portion:
     report: Report = field(default_factory=Report)
     """Of what the reader found beside the records."""
     is_last: bool = False
+
+
+def _without_outdone(records: list[Record]) -> list[Record]:
+    """Half of a log's records say how far it has come, and the writer would keep only the furthest in each slot."""
+    if _WITH_PROGRESS.isdisjoint([record.form for record in records]):
+        return records
+    kept: dict[object, Record] = {}
+    for number, record in enumerate(records):
+        if progress := FORMS[record.form].progress:
+            place = record.key, record.form, record.slot
+            if place in kept and progress(record) <= progress(kept[place]):
+                continue
+            kept.pop(place, None)
+            kept[place] = record
+        else:
+            kept[number] = record
+    return list(kept.values())
 
 
 def next_portion(items: Iterator[ReadItem]) -> Portion:
@@ -56,8 +75,10 @@ def next_portion(items: Iterator[ReadItem]) -> Portion:
             portion.size += sum(len(record.body) for record in item.records)
             count += len(item.records) + _REPLACEMENT_WEIGHT
         if count >= BATCH_RECORDS or portion.size >= BATCH_BYTES:
-            return portion
-    portion.is_last = True
+            break
+    else:
+        portion.is_last = True
+    portion.records = _without_outdone(portion.records)
     return portion
 
 
@@ -103,19 +124,28 @@ def roots_holding(project_id: int, keys: Iterable[str]) -> list[str]:
     return [root for _, _, root, _ in _traces_holding(project_id, keys)]
 
 
-def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = False) -> Report:
-    report, rest, is_done = Report(), iter(items), False
-    since = current_version(project.pk)
+def portions_of(items: Iterable[ReadItem]) -> Iterator[Portion]:
+    rest, is_done = iter(items), False
     while not is_done:
-        portion = next_portion(rest)
+        is_done = (portion := next_portion(rest)).is_last
+        yield portion
+        del portion  # before the next is read
+
+
+def import_items(project: Project, items: Iterable[ReadItem], *, live: bool = False) -> Report:
+    return import_portions(project, portions_of(items), live=live)
+
+
+def import_portions(project: Project, portions: Iterable[Portion], *, live: bool = False) -> Report:
+    report, since = Report(), current_version(project.pk)
+    for portion in portions:
         report.add(portion.report)
+        batches = [
+            Batch(each.records, replaces=True, retired=each.retired, since=since) for each in portion.replacements
+        ]
         with health.watching():
-            batches = [
-                Batch(each.records, replaces=True, retired=each.retired, since=since) for each in portion.replacements
-            ]
-        for stored in store_batches(project.pk, [Batch(portion.records, since=since), *batches], live=live):
-            report.add(stored)
-        is_done = portion.is_last
+            for stored in store_batches(project.pk, [Batch(portion.records, since=since), *batches], live=live):
+                report.add(stored)
         del portion, batches  # before the next is read
     if report.discarded and not live:
         report.note(Problem(None, None, _DELETED.format(counted(report.discarded, "record"))))

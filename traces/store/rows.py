@@ -9,7 +9,7 @@ from itertools import repeat
 import zstandard
 from msgspec.structs import astuple
 
-from traces.formats.jsontext import is_plain, loads
+from traces.formats.jsontext import dumps, is_plain, loads
 from traces.formats.records import Record
 from traces.store import sql
 from traces.store.text import ESCAPE, from_column, is_storable, to_column
@@ -62,6 +62,11 @@ _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 """In ASCII, which any column can hold."""
 
 
+def _context_text(context: object) -> str:
+    """Most are in ASCII already, and msgspec writes them ten times as fast."""
+    return text.decode() if (text := dumps(context)).isascii() else _as_json(context)
+
+
 def _with_json(values: sql.Row, json_fields: Mapping[str, int]) -> sql.Row:
     for place in json_fields.values():
         if values[place] is not None:
@@ -104,7 +109,7 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
             packed, body = PACKED, compressor().compress(body)
         else:
             packed = PLAIN if is_plain(body) else UNICODE
-        context = None if record.context is None else _as_json(record.context)
+        context = None if record.context is None else _context_text(record.context)
         slot = record.slot if record.form == "atof" else to_column(record.slot)
         return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
 

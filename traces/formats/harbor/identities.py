@@ -13,8 +13,8 @@ from traces.formats.sources import Sources
 from traces.tree.identity import Source, derived_key
 from traces.tree.nodes import Facts
 
-_MOST_RECENT = 2000
-"""More than one commit holds, so that the store knows of any trial that was read before these."""
+_MOST_RECENT = 3000
+"""More than two commits hold, so that the store knows of any trial that was read before these."""
 
 
 @dataclass
