@@ -1,5 +1,6 @@
 """What the product's commands share."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,8 @@ from traces.store import shares, sql
 from traces.store.failures import FolderNotWritable, explain
 
 WRONG_CALL = 2
+_OBJECTS_PER_COLLECTION = 50_000
+"""Parsed JSON has no cycles. Looking for some after every 700 objects, as Python would, takes a tenth of an import."""
 
 
 def migrate() -> None:
@@ -50,6 +53,7 @@ class StoreCommand(BaseCommand):
     suppressed_base_arguments = {"--settings", "--pythonpath", "--no-color", "--force-color", "--version"}
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         with failures_explained():
             migrate()
             return super().execute(*args, **options)
