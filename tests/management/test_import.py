@@ -29,7 +29,7 @@ def test_exit_codes_and_reports(site, tmp_path):
     assert (wrong.returncode, "There is no file or folder" in wrong.stderr) == (2, True)
 
 
-def test_a_large_input_is_read_ahead_with_the_same_result(site, tmp_path):
+def test_a_large_folder_is_read_ahead_with_the_same_result(site, tmp_path):
     large = jsonl([mark(f"large {n}", 2, "run", data="x" * 6_000_000) for n in range(4)])
     files = {**harbor_job(), "a.jsonl": RUN + large + b"oops\n", "b.jsonl": jsonl(plain_run("plain", 1))}
     folder = write_folder(tmp_path / "in", files)

@@ -1,4 +1,4 @@
-"""Reads a large input in a second process, a portion ahead of the writer. The two take about equally long."""
+"""Reads large folders in a second process, a portion ahead of the writer. The two take about equally long."""
 
 import gc
 import multiprocessing
@@ -22,8 +22,8 @@ _LEAST_BYTES = 8 * 2**20
 
 
 def is_large(paths: Iterable[Path]) -> bool:
-    """Whether a second process is worth starting."""
-    files = files_at(path for path in paths if path.is_dir() or path.is_file())
+    """Whether a second process is worth starting. It is not for one file of events, which costs much to hand over."""
+    files = files_at(path for path in paths if path.is_dir())
     return any(size >= _LEAST_BYTES for size in accumulate(each.size for each in files if isinstance(each, InputFile)))
 
 
