@@ -112,13 +112,18 @@ def look_at(subject: Subject, key: str) -> shapes.NodeDetail:
 
 def import_report(project: Project, report: Report) -> shapes.ImportReport:
     ids = [address(project.tag, root) for root in report.roots]
+    by_file = report.by_file()
     return shapes.ImportReport(
         project=project.name,
         traces=[shapes.TraceLink(trace_id, trace_url(trace_id)) for trace_id in ids],
         added=report.added,
         duplicates=report.duplicates,
         masked=report.masked,
+        changed=report.changed,
         skipped=report.skipped,
-        problems=[shapes.Problem(problem.file, problem.line, problem.message) for problem in report.problems],
+        skipped_files=report.skipped_files,
+        problems=[shapes.Problem(each.file, each.line, each.message) for group in by_file for each in group.listed],
         problem_count=report.problem_count,
+        problem_files=[shapes.FileProblems(group.file, group.total) for group in by_file],
+        broke_off=report.broke_off,
     )

@@ -136,17 +136,31 @@ class Problem(Struct):
     message: str
 
 
+class FileProblems(Struct):
+    file: str | None
+    count: int
+
+
 class ImportReport(Struct, kw_only=True):
-    """Counts are of records. `problems` lists the first of `problem_count`; `skipped` files were no traces."""
+    """What came of an import. `added` and `duplicates` count records.
+
+    `changed` is how many of `traces` it made or added to. `skipped` files were no traces, and `skipped_files` names the
+    first of them. `problems` lists some of `problem_count`, file by file, and `problem_files` has each file's number.
+    `broke_off` says that a limit ended it before all files were read.
+    """
 
     project: str
     traces: list[TraceLink]
     added: int
     duplicates: int
     masked: int
+    changed: int
     skipped: int
+    skipped_files: list[str]
     problems: list[Problem]
     problem_count: int
+    problem_files: list[FileProblems]
+    broke_off: bool
 
 
 class Columns(Struct, kw_only=True):

@@ -2,11 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from traces.formats.records import Problem
 
 MOST_PROBLEMS = 1000
 MOST_SKIPPED = 1000
+
+
+class ProblemsOfFile(NamedTuple):
+    file: str | None
+    listed: list[Problem]
+    total: int
 
 
 @dataclass
@@ -39,6 +46,12 @@ class Report:
     @property
     def taken(self) -> int:
         return self.added + self.duplicates
+
+    def by_file(self) -> list[ProblemsOfFile]:
+        groups: dict[str | None, list[Problem]] = {}
+        for problem in self.problems:
+            groups.setdefault(problem.file, []).append(problem)
+        return [ProblemsOfFile(file, own, max(len(own), self.problems_by_file[file])) for file, own in groups.items()]
 
     def pass_over(self, file: str) -> None:
         self.skipped += 1

@@ -1,17 +1,20 @@
 import { X } from "lucide-react";
-import type { ImportReport } from "../../api/types";
 import { formatCount, plural } from "../../model/format";
 import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/States";
 import { useStore } from "../../ui/store";
-import { describe, type UploadState, uploadState } from "./upload";
-
-const MOST_PROBLEMS = 200;
+import { UploadReport } from "./UploadReport";
+import { type UploadState, uploadState } from "./upload";
 
 function headingOf(state: UploadState): string {
   if (state.phase === "sending") return `${state.share < 1 ? "Uploading" : "Reading"} ${plural(state.count, "file")}…`;
-  if (state.phase === "failed" || state.report.traces.length === 0) return "Nothing was imported";
-  return `Imported ${plural(state.report.traces.length, "trace")}`;
+  if (state.phase === "failed") return state.mayBePartial ? "The import did not finish" : "Nothing was imported";
+  const { traces, changed, broke_off } = state.report;
+  if (traces.length === 0) return "Nothing was imported";
+  if (broke_off) return `The import stopped after ${plural(traces.length, "trace")}`;
+  const known = traces.length - changed;
+  if (changed === 0) return `Nothing new: ${plural(known, "trace")} already there`;
+  return `Imported ${plural(changed, "trace")}${known ? `, ${formatCount(known)} already there` : ""}`;
 }
 
 /** The progress of an import, and then its report. It leaves the page beneath usable. */
@@ -34,30 +37,10 @@ export function UploadPanel() {
       </div>
       {state.phase === "sending" && <progress aria-label="Upload" value={state.share < 1 ? state.share : undefined} />}
       {state.phase === "failed" && <Notice tone="error">{state.message}</Notice>}
-      {state.phase === "done" && <Report report={state.report} />}
-    </section>
-  );
-}
-
-function Report({ report }: { report: ImportReport }) {
-  const problems = report.problems.slice(0, MOST_PROBLEMS);
-  const unlisted = report.problem_count - problems.length;
-  return (
-    <>
-      {report.traces.length > 0 && <p className="muted">{describe(report)}.</p>}
-      {problems.length > 0 && (
-        <ul className="upload-problems" aria-label="Problems" tabIndex={0} data-scrolls>
-          {problems.map(({ file, line, message }, index) => (
-            <li key={index}>
-              <Notice tone={report.traces.length > 0 ? "warn" : "error"}>
-                {file && <b>{line ? `${file}, line ${line}` : file}</b>}
-                {message}
-              </Notice>
-            </li>
-          ))}
-          {unlisted > 0 && <li className="muted">and {formatCount(unlisted)} more</li>}
-        </ul>
+      {state.phase === "failed" && state.mayBePartial && (
+        <p className="muted">Part of it may be stored. Importing it again adds only what is missing.</p>
       )}
-    </>
+      {state.phase === "done" && <UploadReport report={state.report} />}
+    </section>
   );
 }

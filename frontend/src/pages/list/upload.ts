@@ -18,7 +18,7 @@ export interface Upload {
 export type UploadState =
   | { phase: "sending"; count: number; share: number; cancel(): void }
   | { phase: "done"; report: ImportReport }
-  | { phase: "failed"; message: string };
+  | { phase: "failed"; message: string; mayBePartial?: boolean };
 
 export const uploadState = new Store<UploadState | null>(null);
 
@@ -35,13 +35,14 @@ export function describe(report: ImportReport): string {
 
 function finish(answer: ImportReport | { detail?: string } | null, status: number): void {
   if (!answer || !("traces" in answer)) {
-    uploadState.set({ phase: "failed", message: answer?.detail ?? `The server answered ${status}.` });
+    const message = answer?.detail ?? `The server answered ${status}.`;
+    uploadState.set({ phase: "failed", message, mayBePartial: status >= 500 });
     return;
   }
   const [first, second] = answer.traces;
   if (first)
     navigate(second ? withQuery("/", { project: isWorthNaming(answer.project) ? answer.project : null }) : first.url);
-  const needsReading = !first || second || answer.problem_count > 0;
+  const needsReading = !first || second || answer.problem_count > 0 || answer.skipped > 0;
   uploadState.set(needsReading ? { phase: "done", report: answer } : null);
   if (!needsReading) toast(describe(answer));
 }
@@ -64,14 +65,20 @@ function post(uploads: readonly Upload[]): void {
   request.open("POST", withQuery("/api/v1/imports", { project: targetProject() }));
   request.setRequestHeader("X-CSRFToken", boot.csrf);
   request.responseType = "json";
+  let isSent = false;
+  request.upload.onload = () => {
+    isSent = true;
+  };
   request.upload.onprogress = ({ loaded, total }) => show(total ? loaded / total : 0);
   request.onload = () => finish(request.response, request.status);
   request.onabort = () => uploadState.set(null);
   request.onerror = () =>
     uploadState.set({
       phase: "failed",
-      message:
-        "The upload broke off. The server may be down, the upload past its limit, or a file still being written.",
+      message: isSent
+        ? "The connection broke while the server was reading the files."
+        : "The upload broke off. The server may be down, the upload past its limit, or a file still being written.",
+      mayBePartial: isSent,
     });
   show(0);
   request.send(form);
