@@ -54,6 +54,24 @@ def test_a_drop_on_any_page_reports_each_problem_with_its_line(server, page):
     expect(page.get_by_role("region", name="Import report")).to_contain_text("run.jsonl, line 3")
 
 
+def test_the_report_groups_problems_lists_other_files_and_has_a_true_heading(server, page):
+    files = {"a.jsonl": jsonl(runs("a", "b")) + b"oops\n" * 1500, "b/result.json": b'{"trial', "notes.txt": b"hello"}
+    report = page.get_by_role("region", name="Import report")
+    page.goto(server.url)
+    for heading in ("Imported 2 traces", "Nothing new: 2 traces already there"):
+        archive = {"name": "all.zip", "mimeType": "application/zip", "buffer": zipped(files)}
+        page.locator("input[type=file]").first.set_input_files(archive)
+        expect(report.get_by_role("heading")).to_have_text(heading)
+    problems = report.get_by_role("list", name="Problems").get_by_role("listitem")
+    expect(problems).to_contain_text(["all.zip/a.jsonl: 1,500 problems", "all.zip/b/result.json"])
+    report.get_by_text("1 file passed over", exact=True).click()
+    expect(report.get_by_role("list", name="Files passed over")).to_have_text("all.zip/notes.txt")
+
+    page.route("**/api/v1/imports*", lambda route: route.fulfill(status=503, json={"detail": "The disk is full."}))
+    page.locator("input[type=file]").first.set_input_files(archive)
+    expect(report.get_by_role("heading")).to_have_text("The import did not finish")
+
+
 def test_a_harbor_folder_gives_columns_and_filters_in_the_url(server, page, tmp_path):
     page.goto(server.url)
     with page.expect_file_chooser() as chooser:

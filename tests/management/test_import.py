@@ -17,6 +17,8 @@ def test_exit_codes_and_reports(site, tmp_path):
     assert read.stdout.splitlines()[0] == "3 traces: 9 records added, 0 already there, 4 other files passed over."
     assert read.stdout.count("http://127.0.0.1:8417/t/") == 3
 
+    assert f"Passed over: {job}/job/job.log" in site.run("import", job, "-v", "2").stdout
+
     hostile = write_folder(tmp_path, {"a\x1b[2Jb.jsonl": RUN + b"oops\n"}) / "a\x1b[2Jb.jsonl"
     partly = site.run("import", hostile)
     assert (partly.returncode, "\x1b" in partly.stderr) == (1, False)

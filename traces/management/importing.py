@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
@@ -14,7 +15,6 @@ from traces.access.rules import DEFAULT_PROJECT
 from traces.api import present
 from traces.formats.files import NO_TRACES, InputFile, read_files
 from traces.formats.folders import files_at
-from traces.formats.records import Problem
 from traces.management.base import WRONG_CALL
 from traces.management.progress import with_progress
 from traces.management.reading_ahead import is_large, read_ahead
@@ -45,11 +45,9 @@ def _spooled(path: Path, stack: ExitStack) -> InputFile:
 
 def import_paths(project: Project, paths: Sequence[Path]) -> Report:
     with ExitStack() as stack:
-        files: list[InputFile | Problem] = []
-        for path in paths:
-            is_pipe = not path.is_dir() and not path.is_file()
-            files += [_spooled(path, stack)] if is_pipe else files_at([path], settings.DATA_DIR)
-        shown = stack.enter_context(with_progress(files))
+        on_disk = [path for path in paths if path.is_dir() or path.is_file()]
+        piped = [_spooled(path, stack) for path in paths if not path.is_dir() and not path.is_file()]
+        shown = stack.enter_context(with_progress(lambda: chain(piped, files_at(on_disk, settings.DATA_DIR))))
         portions = portions_of(read_files(shown, settings.LIMITS, KnownSources(project.pk).note_released()))
         report = import_portions(project, read_ahead(portions) if is_large(paths) else portions)
     if not report.roots and not report.problem_count:
@@ -58,10 +56,14 @@ def import_paths(project: Project, paths: Sequence[Path]) -> Report:
 
 
 def print_problems(command: BaseCommand, report: Report) -> None:
-    for problem in report.problems:
-        place = ":".join(str(part) for part in (problem.file, problem.line) if part)
-        command.stderr.write(harmless(f"{place}: {problem.message}" if place else problem.message), str)
-    if unlisted := report.problem_count - len(report.problems):
+    groups = report.by_file()
+    for file, listed, total in groups:
+        for problem in listed:
+            place = ":".join(str(part) for part in (file, problem.line) if part)
+            command.stderr.write(harmless(f"{place}: {problem.message}" if place else problem.message), str)
+        if more := total - len(listed):
+            command.stderr.write(harmless(f"{file or '...'}: and {counted(more, 'more problem')}."), str)
+    if unlisted := report.problem_count - sum(group.total for group in groups):
         command.stderr.write(f"... and {counted(unlisted, 'more problem')}.", str)
 
 
@@ -73,6 +75,8 @@ def _summary(project: Project, report: Report) -> str:
         clauses.append(f"{counted(report.skipped, 'other file')} passed over")
     if report.problem_count:
         clauses.append(counted(report.problem_count, "problem"))
+    if report.broke_off:
+        clauses.append("stopped at a limit")
     where = "" if project.name == DEFAULT_PROJECT else f" in the project {project.name}"
     return f"{counted(len(report.roots), 'trace')}{where}: {', '.join(clauses)}."
 

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, Any
@@ -18,8 +18,9 @@ from traces.store.analyser import work
 class _Counted(io.RawIOBase):
     """Adds what is read to the bar, and takes it off again if the file is opened once more."""
 
-    def __init__(self, stream: IO[bytes], file: InputFile, shares: dict[InputFile, int], bar: Any) -> None:
-        self.stream, self.file, self.shares, self.bar = stream, file, shares, bar
+    def __init__(self, stream: IO[bytes], size: int, share: list[int], bar: Any) -> None:
+        """`share` holds how much of the file the bar shows."""
+        self.stream, self.size, self.share, self.bar = stream, size, share, bar
         self.done = 0
 
     def readable(self) -> bool:
@@ -36,9 +37,9 @@ class _Counted(io.RawIOBase):
         buffer[: len(piece)] = piece
         # Every file is first looked into, and that is no progress.
         if self.done:
-            share = min(self.done + len(piece), self.file.size)
-            self.bar.update(share - self.shares.get(self.file, 0))
-            self.shares[self.file] = share
+            share = min(self.done + len(piece), self.size)
+            self.bar.update(share - self.share[0])
+            self.share[0] = share
         self.done += len(piece)
         return len(piece)
 
@@ -48,21 +49,21 @@ class _Counted(io.RawIOBase):
 
 
 @contextmanager
-def with_progress(files: Sequence[InputFile | Problem]) -> Iterator[Sequence[InputFile | Problem]]:
-    """The same files, which move the bar as they are read."""
+def with_progress(files: Callable[[], Iterable[InputFile | Problem]]) -> Iterator[Iterable[InputFile | Problem]]:
+    """The same files, which move the bar as they are read. They may be too many to hold, so they are listed twice."""
     if not sys.stderr.isatty():
-        yield files
+        yield files()
         return
     from tqdm import tqdm
 
-    shares: dict[InputFile, int] = {}
-    total = sum(file.size for file in files if isinstance(file, InputFile))
+    total = sum(file.size for file in files() if isinstance(file, InputFile))
     with tqdm(desc="Importing", total=total, unit="B", unit_scale=True) as bar:
 
         def counted(file: InputFile) -> InputFile:
-            return replace(file, open=lambda: io.BufferedReader(_Counted(file.open(), file, shares, bar)))
+            share = [0]
+            return replace(file, open=lambda: io.BufferedReader(_Counted(file.open(), file.size, share, bar)))
 
-        yield [counted(file) if isinstance(file, InputFile) else file for file in files]
+        yield (counted(file) if isinstance(file, InputFile) else file for file in files())
         bar.update(total - bar.n)
 
 

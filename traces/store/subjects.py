@@ -109,7 +109,14 @@ def locate(projects: Iterable[Project], trace_id: str) -> tuple[Project, str]:
 def trace_subject(projects: Iterable[Project], trace_id: str) -> Subject:
     """The trace that now holds the node with this address."""
     project, key = locate(projects, trace_id)
-    return Subject("trace", project, (_answering_for(project, key),))
+    try:
+        return Subject("trace", project, (_answering_for(project, key),))
+    except NotFound:
+        # A Harbor trial's anchor is the key that the first release gave it.
+        where = "project_id = ? AND anchor = ? AND kind = 'scope' AND category = 'trial'"
+        for (root,) in sql.run(f"SELECT key FROM traces_node WHERE {where} ORDER BY id LIMIT 1", project.pk, key):
+            return Subject("trace", project, (_answering_for(project, root),))
+        raise
 
 
 def _turns(project: Project, session: str, known: Iterable[TraceSummary]) -> list[TraceSummary]:

@@ -24,5 +24,6 @@ def test_real_jobs_have_harbors_own_results(api, project):
         ]
         mean = sum(trace["reward"] or 0 for trace in own) / len(own)
         assert mean == pytest.approx(job.get("mean_reward", job.get("mean_of_trial_rewards")), abs=1e-6)
+    assert [name for name, trace in traces.items() if trace["last"] != trace["end"]] == []
     summed_by_line = traces["build-cython-ext__LmYeyGq"]
     assert [summed_by_line[name]["input_tokens"] for name in ("usage", "stated_usage")] == [2_502_831, 4_928_137]

@@ -91,3 +91,12 @@ def test_a_trial_keeps_its_id_and_a_public_link_its_result(released):
     for task, token in links.items():
         [shown] = released.get(f"/api/ui/update?share={token}")["overview"]["traces"]
         assert (shown["reward"], shown["exception"]) == (listed[task]["reward"], listed[task]["exception"])
+
+
+def test_a_released_id_leads_to_its_trial_after_a_deletion_and_an_import(released):
+    ids = {trace["id"]: trace["task"] for trace in released.traces("project=finished") if trace["task"]}
+    for trace in released.traces("project=finished"):
+        current = released.trace(trace["id"])["id"]
+        assert released.http.delete(f"/api/v1/traces/{current}").status_code == 204
+    bring(Project.objects.get(name="finished"))
+    assert {trace_id: released.trace(trace_id)["task"] for trace_id in ids} == ids

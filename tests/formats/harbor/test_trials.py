@@ -4,6 +4,7 @@ import gzip
 import json
 from dataclasses import replace
 
+import atif
 import pytest
 
 from tests.support.corpus import ROOT, capture
@@ -61,6 +62,14 @@ def test_without_a_trajectory_the_result_gives_the_usage(api):
     trace = api.trace(api.load(case("no-trajectory")))
     assert picked(trace["usage"], "input_tokens", "output_tokens", "cost_usd") == (50_000, 2000, 1.25)
     assert picked(trace, "models", "start") == (["claude-sonnet-4-5"], "2026-10-01T10:00:00.000000000Z")
+
+
+def test_without_a_trajectory_the_atif_export_is_valid(api):
+    trace = api.load(case("no-trajectory"))
+    exported = b"".join(api.http.get(f"/api/v1/traces/{trace}/export/atif").streaming_content)
+    valid = atif.Trajectory.model_validate_json(exported)
+    assert (len(valid.steps), valid.final_metrics.total_prompt_tokens) == (1, 50_000)
+    assert api.outline(api.load(exported)) == ["no-trajectory"]
 
 
 @pytest.mark.parametrize(
@@ -121,6 +130,14 @@ def test_a_long_log_keeps_its_beginning_and_its_end(api, settings):
     log = api.named(trace["id"], "agent/bot.txt")
     assert (log["output"][:5], log["output"][-14:], len(log["output"]) < 150) == ("first", "Quota exceeded", True)
     assert "199,921 bytes" in log["notes"][0]
+
+
+@pytest.mark.parametrize(("local", "hours"), [("T04:0", "+6"), ("T15:3", "-5.5"), ("T10:0", None)])
+def test_local_times_are_moved_to_fit_the_agents(api, local, hours):
+    written = as_json(result()).replace(b"T10:0", local.encode()).replace(b'Z"', b'"')
+    trace = load(api, {"result.json": written, "agent/trajectory.json": run(1, since=20)})
+    assert [trace["start"][11:19], api.named(trace["id"], "agent")["start"][11:19]] == ["10:00:00", "10:00:10"]
+    assert [f"{hours} hours" in note for note in trace["notes"]] == ([True] if hours else [])
 
 
 STATED = {"n_input_tokens": 7000, "n_output_tokens": 70, "cost_usd": 0.5}

@@ -19,6 +19,10 @@ _NO_MARKS = (
 )
 
 
+def is_zoneless(stamp: object) -> bool:
+    return isinstance(stamp, str) and bool(_ZONELESS.fullmatch(stamp))
+
+
 def _is_from_relay(header: Object, steps: list[Object]) -> bool:
     extras = (object_at(step, "extra") for step in steps)
     results = (object_at(result, "extra") for step in steps for result in fields.results_of(step))
@@ -49,6 +53,6 @@ def notes_on(document: Document, *, timed: bool) -> list[str]:
         notes.append(f"{unread} of the timestamps could not be read. Those steps have no time.")
     elif steps and not timed:
         notes.append("The file has no timestamps, so its steps are laid out in order.")
-    if any(isinstance(stamp, str) and _ZONELESS.fullmatch(stamp) for stamp in stamps):
+    if any(map(is_zoneless, stamps)):
         notes.append("The timestamps have no time zone. They are read as UTC.")
     return notes

@@ -18,6 +18,7 @@ from traces.tree.nodes import Flag, Json, Node
 from traces.tree.parts import Message, MessagePart, first_of, structured
 from traces.tree.readable import as_text
 from traces.tree.times import SECOND, format_time
+from traces.tree.trace_summary import TraceSummary
 
 Object = dict[str, Json]
 
@@ -203,6 +204,16 @@ def _array(items: Iterable[bytes]) -> Iterator[bytes]:
     yield b"\n]"
 
 
+def _only_step(trace: TraceSummary) -> Object:
+    """A trajectory must have a step. This one names the root, so that reading it adds no node."""
+    return _known(
+        source="system",
+        timestamp=format_time(trace.start),
+        message="This run recorded no messages, model calls or tool calls.",
+        extra={"ancestry": {"function_id": trace.root, "function_name": trace.root_name}},
+    )
+
+
 def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     first = run.traces[0]
     # A trajectory's id is that of its scope, and a trace of marks alone has none.
@@ -217,7 +228,8 @@ def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
         final_metrics=final_metrics(run.traces),
     )
     yield b'{\n%b,\n"steps":' % dumps(header)[1:-1]
-    steps = enumerate(_steps(run, marks_as_tools=marks_as_tools), 1)
+    told = _steps(run, marks_as_tools=marks_as_tools)
+    steps = enumerate(chain([next(told, None) or _only_step(first)], told), 1)
     yield from _array(dumps({"step_id": number} | step) for number, step in steps)
     yield b',\n"extra":{"observed_events":'
     made = atof.made_events(run)

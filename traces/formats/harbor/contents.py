@@ -63,6 +63,8 @@ class TrialContents(Struct):
     parts: dict[str, StoredPart] = {}
     calls: dict[str, tuple[int, int]] = {}
     """For each kind of run, the most model calls that it has had: with usage, and in all."""
+    began: int | None = None
+    """The first time in its runs."""
     earlier: list[EarlierTrajectory] = []
     """Those that were stored before they were known as this trial's. They keep their keys, and are not dropped."""
     released_digest: str = ""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import asdict
 
 from traces.formats.harbor.jobs import stated_name
-from traces.formats.harbor.results import TrialResult, failure_of, scored, span_of
+from traces.formats.harbor.results import Failure, TrialResult, failure_of, scored, span_of
 from traces.formats.jsontext import loads
 from traces.formats.records import Form, Rank, Record
 from traces.tree.nodes import Facts, Payload
@@ -31,13 +31,19 @@ def _nothing(record: Record) -> Payload:
     return Payload()
 
 
+def _verdict(outcome: str | None, reward: float | None, failure: Failure | None) -> str | None:
+    said = outcome, None if reward is None else f"reward {reward:g}", failure.kind if failure else None
+    return ", ".join(filter(None, said)) or None
+
+
 def _trial_facts(record: Record) -> Facts:
-    result = TrialResult(loads(record.body))
-    rewards, usage = result.rewards((record.context or {}).get("reward")), result.usage
-    reward, (start, end), (provider, model) = main_reward(rewards), span_of(result.value), result.model
+    result, context = TrialResult(loads(record.body)), record.context or {}
+    rewards, usage, (provider, model) = result.rewards(context.get("reward")), result.usage, result.model
+    reward, (start, end) = main_reward(rewards), span_of(result.value, context.get("shift", 0))
+    outcome = judge(reward, raised=bool(result.failures), finished=result.is_finished)
     named = {"task": result.task, "agent": result.agent, "job": stated_name(result.config)}
     run_facts = {name: value for name, value in named.items() if value} | {
-        "outcome": judge(reward, raised=bool(result.failures), finished=result.is_finished),
+        "outcome": outcome,
         "reward": reward,
         "rewards": rewards,
         "exception": result.failures[0].kind if result.failures else None,
@@ -48,6 +54,7 @@ def _trial_facts(record: Record) -> Facts:
         kind="scope",
         name=result.name,
         category="trial",
+        summary=_verdict(outcome, reward, result.failures[0] if result.failures else None),
         start=start,
         end=end,
         position=0,
@@ -77,8 +84,7 @@ def _step_facts(record: Record) -> Facts:
     step, facts = loads(record.body), _scope(record)
     failure, reward = failure_of(step), main_reward(scored(step))
     facts.status = "error" if failure else "ok"
-    said = ([] if reward is None else [f"reward {reward:g}"]) + ([failure.kind] if failure else [])
-    facts.summary = ", ".join(said) or None
+    facts.summary = _verdict(None, reward, failure)
     return facts
 
 

@@ -95,23 +95,25 @@ class TrialLayout:
             )
         return key
 
-    def _timed_phases(self, holder: Json, step: str | None, part: TrialPart) -> Iterator[int]:
+    def _timed_phases(self, holder: Json, step: str | None, part: TrialPart, shift: int) -> Iterator[int]:
         """Gives their times."""
         for timing, phase in _TIMINGS.items():
-            start, end = span_of(holder.get(timing))
+            start, end = span_of(holder.get(timing), shift)
             if start is not None:
                 key = self.scope(Place(step, phase), part)
                 part.add(key, forms.PHASE, None, "", start=start, end=end, position=_POSITIONS[phase])
                 yield from (start,) if end is None else (start, end)
 
-    def result_part(self, result: TrialResult, body: bytes | None, reward: Json) -> TrialPart:
+    def result_part(self, result: TrialResult, body: bytes | None, reward: Json, shift: int) -> TrialPart:
         """`body` is None if the root has the result already. `reward` is from the verifier's own file."""
         part = self.part("result", size=int(reward is not None))
         if body:
-            part.records.append(make_record(self.root, forms.RESULT, body, part.source, reward=reward))
-        list(self._timed_phases(result.value, None, part))
+            part.records.append(
+                make_record(self.root, forms.RESULT, body, part.source, reward=reward, shift=shift or None)
+            )
+        list(self._timed_phases(result.value, None, part, shift))
         for position, (name, step) in enumerate(result.steps.items(), _FIRST_STEP):
-            times = list(self._timed_phases(step, name, part))
+            times = list(self._timed_phases(step, name, part, shift))
             span = {"start": min(times), "end": max(times)} if times else {}
             part.add(self.scope(Place(name), part), forms.STEP, step, position=position, **span)
         return part

@@ -151,8 +151,9 @@ def adopt(
     stage, found = Stage.of(main.result, 0), list(main.runs(facts_of))
     contents.reach(stage)
     contents.digest, contents.earlier = main.result.digest, [trajectory for _, trajectory in found]
-    runs = RunParts(layout, [run for run, _ in found], main.result, contents)
-    body, reward = main.record.body if main.is_observed else None, (main.record.context or {}).get("reward")
-    made = contents.take(layout, stage, [layout.result_part(main.result, body, reward), *runs.parts(), runs.about()])
+    runs = RunParts(layout, [run for run, _ in found], main.result, contents, stage)
+    body = main.record.body if main.is_observed or runs.shift else None
+    result = layout.result_part(main.result, body, (main.record.context or {}).get("reward"), runs.shift)
+    made = contents.take(layout, stage, [result, *runs.parts(), runs.about()])
     new = [record for record in made.records if not record.id]
     return Adoption(layout, contents, new + [record for twin in twins for record in _twin_part(layout, twin).records])

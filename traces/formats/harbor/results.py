@@ -7,13 +7,17 @@ from hashlib import sha256
 from typing import Final, NamedTuple
 
 from traces.formats.atif.fields import Object, object_at, time_of
+from traces.formats.atif.notes import is_zoneless
 from traces.formats.jsontext import dumps
 from traces.tree.conventions import text_at
-from traces.tree.nodes import Json
-from traces.tree.times import Nanoseconds
+from traces.tree.nodes import UNTIMED, Json
+from traces.tree.times import SECOND, Nanoseconds
 from traces.tree.usage import Usage, as_dollars, as_tokens
 
 LONGEST_LABEL: Final = 500
+ANY_ZONE: Final = 15 * 3600 * SECOND
+_QUARTER_HOUR = 900 * SECOND
+_CLOCK_ERROR = 60 * SECOND
 _MOST_REWARDS = 100
 _MOST_STEPS = 1000
 _RESULT_FIELDS = ("task_name", "verifier_result", "exception_info", "finished_at", "step_results")
@@ -77,9 +81,14 @@ def failure_of(holder: Object) -> Failure | None:
     return Failure(kind, text_at(info, "exception_message"), voids_reward=is_valid is False)
 
 
-def span_of(timing: Json) -> tuple[Nanoseconds | None, Nanoseconds | None]:
+def span_of(timing: Json, shift: Nanoseconds = 0) -> tuple[Nanoseconds | None, Nanoseconds | None]:
     timing = timing if isinstance(timing, dict) else {}
-    return time_of(timing.get("started_at")), time_of(timing.get("finished_at"))
+    start, end = (time_of(timing.get(name)) for name in ("started_at", "finished_at"))
+    return _shifted(start, shift), _shifted(end, shift)
+
+
+def _shifted(time: Nanoseconds | None, shift: Nanoseconds) -> Nanoseconds | None:
+    return time if time is None or abs(time + shift) >= UNTIMED else time + shift
 
 
 class TrialResult:
@@ -125,6 +134,16 @@ class TrialResult:
     def properties(self) -> Object:
         dataset = label_at(self.value, "source") or label_at(self.config.get("task"), "source")
         return {"dataset": dataset, "agent_version": label_at(self.value.get("agent_info"), "version")}
+
+    def shift_to_fit(self, began: Nanoseconds | None) -> Nanoseconds:
+        """Older Harbor wrote local times without a zone. How far those are from an agent that `began` at this time."""
+        timings = (object_at(holder, "agent_execution") for holder in (self.value, *self.steps.values()))
+        timing: Object = next(filter(None, timings), {})
+        start, end = span_of(timing)
+        if began is None or start is None or not is_zoneless(timing.get("started_at")):
+            return 0
+        shift = (began - start + _CLOCK_ERROR) // _QUARTER_HOUR * _QUARTER_HOUR
+        return 0 if start <= began <= (end or start) or abs(shift) > ANY_ZONE else shift
 
     def rewards(self, from_file: Json) -> dict[str, float]:
         """Those that are valid. `from_file` is what the verifier itself wrote."""

@@ -8,12 +8,13 @@ from typing import Final
 from traces.formats import atof, otlp
 from traces.formats.atif import forms as atif_forms
 from traces.formats.harbor import forms
-from traces.formats.harbor.contents import TrialContents
+from traces.formats.harbor.contents import Stage, TrialContents
 from traces.formats.harbor.layout import AGENT, Place, TrialLayout, TrialPart
 from traces.formats.harbor.results import TrialResult
 from traces.formats.jsontext import dumps, loads
 from traces.formats.records import Record
-from traces.tree.nodes import Facts, Flag, Json
+from traces.tree.nodes import UNTIMED, Facts, Flag, Json
+from traces.tree.times import SECOND
 
 EVENTS: Final = "events"
 NATIVE: Final = "native"
@@ -40,6 +41,7 @@ class AgentRun:
     is_kept: bool = False
     """Links lead into it, so it is never dropped."""
     size: int = 0
+    began: int = UNTIMED
     parents: dict[str, tuple[str, ...]] = field(default_factory=dict)
     calls: set[str] = field(default_factory=set)
     metered: set[str] = field(default_factory=set)
@@ -55,6 +57,8 @@ class AgentRun:
             self.kind = EVENTS
         if facts.flags & Flag.COPIED:
             self.copies.add(key)
+        elif facts.start is not None:
+            self.began = min(self.began, facts.start)
         if facts.usage or self.kind == NATIVE:  # a log's usage is known only from all the lines of a call
             self.metered.add(key)
         if facts.kind in (None, "scope") and facts.category in ("llm", "tool"):
@@ -134,7 +138,7 @@ class RunParts:
     """Hangs runs under their phases, and leaves out or flags the calls that are told twice."""
 
     def __init__(
-        self, layout: TrialLayout, runs: Sequence[AgentRun], result: TrialResult, contents: TrialContents
+        self, layout: TrialLayout, runs: Sequence[AgentRun], result: TrialResult, contents: TrialContents, stage: Stage
     ) -> None:
         self.layout, self.runs, self.contents = layout, _in_order(runs, result), contents
         agent = result.config.get("agent")
@@ -142,6 +146,9 @@ class RunParts:
         self.copies = _with_descendants(_resumed_steps(self.runs, is_configured=resumes), self.runs)
         self.fullest = _fullest(self.runs, self.copies, contents)
         self.outdone = TRAJECTORY if self.fullest in (EVENTS, NATIVE) else None
+        if stage == contents.stage and (began := min((run.began for run in runs), default=UNTIMED)) != UNTIMED:
+            contents.began = began
+        self.shift = result.shift_to_fit(contents.began)
         self.size = sum(run.size for run in runs)
         self._said: dict[str, list[dict[str, Json]]] = {}
         """The `run_facts` of each top-level scope of the runs."""
@@ -190,6 +197,9 @@ class RunParts:
         others = " or ".join(_TITLES[kind] for kind in _KINDS if kind in self.contents.calls and kind != self.fullest)
         if self.fullest and others:
             notes.append(f"The trial's calls are counted from {_TITLES[self.fullest]}, and not from {others}.")
+        if self.shift:
+            hours = f"{self.shift / 3600 / SECOND:+g} hours"
+            notes.append(f"The result's times have no zone. They are moved by {hours}, to fit those of the agent.")
         about: dict[str, Json] = {"notes": list(dict.fromkeys(notes))[:_MOST_NOTES] if self.runs else [_NO_RUN]}
         for name in ("agent", "stated_usage") if len(self._said) == 1 else ("agent",):
             if values := [each[name] for each in said if each.get(name)]:

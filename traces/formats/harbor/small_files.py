@@ -3,15 +3,12 @@
 from contextlib import suppress
 
 from traces.formats.atif.fields import object_at, time_of
-from traces.formats.harbor.results import TrialResult, span_of
+from traces.formats.harbor.results import ANY_ZONE, TrialResult, span_of
 from traces.formats.inputs import Allowance, Content, InputFile, as_utf8, read_all
 from traces.formats.jsontext import parse
 from traces.formats.limits import Unreadable
 from traces.formats.scanner import Written
 from traces.tree.conventions import text_at
-from traces.tree.times import SECOND
-
-_ANY_ZONE = 15 * 3600 * SECOND
 
 
 def read_json(file: InputFile | None, allowance: Allowance) -> Written | None:
@@ -30,6 +27,6 @@ def suits(trajectory: Written | None, result: TrialResult) -> bool:
     steps, (start, end) = value.get("steps"), span_of(result.value)
     first = steps[0] if isinstance(steps, list) and steps else None
     time = time_of(first.get("timestamp")) if isinstance(first, dict) else None
-    if time is not None and start is not None and not start - _ANY_ZONE <= time <= (end or start) + _ANY_ZONE:
+    if time is not None and start is not None and not start - ANY_ZONE <= time <= (end or start) + ANY_ZONE:
         return False
     return result.agent in (None, text_at(object_at(value, "agent"), "name"))

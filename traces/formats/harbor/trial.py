@@ -175,8 +175,8 @@ class TrialReader:
         about.add(self.layout.root, forms.PLACE, anchor=key, group=key if was_deleted else None)
 
     def _parts(self, runs: RunParts) -> Iterator[TrialPart]:
-        is_stored = self.head.result.digest == self.known.contents.released_digest
-        yield self.layout.result_part(self.head.result, None if is_stored else self.head.body, self._reward)
+        is_stored = self.head.result.digest == self.known.contents.released_digest and not runs.shift
+        yield self.layout.result_part(self.head.result, None if is_stored else self.head.body, self._reward, runs.shift)
         yield from runs.parts()
         about = runs.about()
         if self.layout.root == self.layout.identity:
@@ -195,7 +195,7 @@ class TrialReader:
         contents.reach(stage)
         if stage == contents.stage:
             contents.digest = result.digest
-        runs = RunParts(self.layout, list(self._runs.values()), result, contents)
+        runs = RunParts(self.layout, list(self._runs.values()), result, contents, stage)
         job = self.layout.part(f"job {self.head.job_name}", 0)
         if name := self.head.job_name:
             contents.job = contents.job or name.text

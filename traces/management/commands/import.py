@@ -11,6 +11,7 @@ from traces.management import following, importing
 from traces.management.base import WRONG_CALL, StoreCommand
 from traces.management.projects import project_made_if_new
 from traces.management.server_url import server_url
+from traces.management.terminal import harmless
 from traces.store.report import Report
 
 
@@ -25,6 +26,12 @@ class Command(StoreCommand):
         parser.add_argument("--json", action="store_true", help="print the report as the API gives it")
         parser.add_argument("--project", metavar="NAME", help="the project to import into, which is made if it is new")
 
+    def _print_skipped(self, report: Report) -> None:
+        for file in report.skipped_files:
+            self.stdout.write(harmless(f"Passed over: {file}"))
+        if unlisted := report.skipped - len(report.skipped_files):
+            self.stdout.write(f"... and {unlisted:,} more.")
+
     def handle(self, *args: Any, paths: list[Path], follow: bool, **options: Any) -> None:
         paths = list(map(Path, paths))
         if follow and importing.STANDARD_INPUT in paths:
@@ -37,6 +44,8 @@ class Command(StoreCommand):
                 self.stdout.write(json.dumps(msgspec.to_builtins(present.import_report(project, report))))
                 self.stdout.flush()
             else:
+                if options["verbosity"] > 1:
+                    self._print_skipped(report)
                 importing.print_report(self, project, report, server_url())
 
         if follow:

@@ -67,5 +67,7 @@ function FileProblems({ file, count, listed }: { file: string | null; count: num
 }
 
 function Lines({ problems }: { problems: Problems }) {
-  return problems.map(({ line, message }, index) => <div key={index}>{line ? `Line ${line}: ${message}` : message}</div>);
+  return problems.map(({ line, message }, index) => (
+    <div key={index}>{line ? `Line ${line}: ${message}` : message}</div>
+  ));
 }
