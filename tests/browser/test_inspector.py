@@ -90,7 +90,7 @@ def test_stated_totals_stand_beside_the_sum_and_copied_steps_are_dimmed(page, se
         "final_metrics": {"total_prompt_tokens": 250, "total_completion_tokens": 5},
         "continued_trajectory_ref": "missing.json",
     }
-    explorer = Explorer.of(page, server, json.dumps(document).encode())
+    explorer = Explorer.of(page, server, json.dumps(document).encode(), query="?tab=timeline")
 
     expect(explorer.inspector).to_contain_text("Tokens in100 summed, 250 stated by the fileTokens out5Id")
     expect(page.get_by_role("note")).to_contain_text("missing.json")

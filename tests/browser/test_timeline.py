@@ -125,10 +125,14 @@ def test_the_critical_path_and_squeezed_gaps_change_the_picture(page, server):
     wait_for(lambda: painted(0)[1] == 2)
 
 
-def test_a_trace_without_times_is_laid_out_by_step(page, server):
+def test_a_trace_without_times_opens_on_its_conversation_and_is_laid_out_by_step(page, server):
     steps = b'[{"step_id": 1, "source": "user", "message": "hi"}, {"step_id": 2, "source": "agent", "message": "yes"}]'
     document = b'{"schema_version": "ATIF-v1.6", "agent": {"name": "plain", "version": "1"}, "steps": %s}' % steps
-    explorer = Explorer.of(page, server, document)
+    explorer = Explorer(page)
+    page.goto(f"{server.url}/t/{server.api.load(document)}")
+    expect(page.get_by_role("tabpanel", name="Conversation")).to_contain_text("yes")
+    page.get_by_role("tab", name="Timeline").click()
+    page.reload()
 
     expect(page.get_by_text("3 nodes · no times recorded")).to_be_visible()
     page.locator("[data-kind=message]").click()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.corpus import capture, public
+from tests.support.corpus import ROOT, capture, public
 from tests.support.events import end, mark, start
 from tests.support.views import call, run, say, tool
 
@@ -94,3 +94,9 @@ def test_real_runs_are_titled_by_what_was_asked(api):
         for title in titles
         if title.startswith(("You are an AI", "You are picking", "# AGENTS", "Caveat", "<", "Warmup"))
     ] == []
+
+
+def test_the_second_turn_of_a_chat_has_its_own_title(api):
+    api.upload(ROOT / "tests/data/conversation/langgraph.traces.pb")
+    titles = [trace["title"] for trace in api.traces("sort=start")]
+    assert titles == ["What is the weather in Paris and Atlantis?", "Do I need an umbrella?"]

@@ -40,7 +40,12 @@ def test_a_payload_gives_its_words_or_its_plain_fields():
     assert main_fields({"code": 7, "message": "Disk\nfull"}) == "Disk full"
     assert main_fields({"state": {"a": 1}, "route": "north", "via": ["x", "y"]}) == "route: north, via: x, y"
     assert main_fields({"decision": {"route": "north"}}) == "route: north"
+    assert main_fields({"__type": "send", "to": "tools"}) == "to: tools"
     assert len(main_fields("long " * 1000)) == SUMMARY_LENGTH
+
+
+def test_a_reply_in_json_begins_with_its_analysis():
+    assert reply_summary({"content": '```json\n{\n  "analysis": "The file is there'}) == "The file is there"
 
 
 def test_a_reply_without_words_names_its_tools():

@@ -33,6 +33,8 @@ _SHELL_FLAGS: Final = ("-c", "-lc", "-Command")
 _CHANGE_OF_FOLDER: Final = re.compile(r"""\s*cd +(?:"[^"]*"|'[^']*'|[^\s;&|]+) *(?:&&|;)\s*(?=\S)""")
 _PATCHED_FILE: Final = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _SCRIPTED_COMMAND: Final = re.compile(r'tools\.exec_command\(\{\s*"?cmd"?: *("(?:[^"\\]|\\.)*")')
+_ANALYSIS_IN_JSON: Final = re.compile(r'\s*(?:```\w*\s*)?\{\s*"(?:state_)?analysis":\s*"')
+"""How Terminus has its model open every reply."""
 
 
 def first_words(text: str | None) -> str | None:
@@ -56,7 +58,9 @@ def _brief(value: Json) -> str | None:
 
 
 def _fields(holder: dict[str, Json]) -> list[str]:
-    return [f"{name}: {text}" for name, value in islice(holder.items(), _MOST_FIELDS) if (text := _brief(value))]
+    """A name that begins with an underscore is a library's own bookkeeping."""
+    first = islice(holder.items(), _MOST_FIELDS)
+    return [f"{name}: {text}" for name, value in first if name[:1] != "_" and (text := _brief(value))]
 
 
 def main_fields(value: Json) -> str | None:
@@ -144,16 +148,21 @@ def tool_summary(arguments: Json) -> str | None:
     return _command(arguments) or main_fields(arguments)
 
 
+def _words_of_reply(text: str) -> str | None:
+    opening = _ANALYSIS_IN_JSON.match(text)
+    return first_words(text[opening.end() :] if opening else text)
+
+
 def reply_summary(output: Json, category_profile: Json = None) -> str | None:
     """The first words of a model's reply. Of one without words, the tools that it called, or else its reasoning."""
     match output:  # the commonest reply, at a tenth of the cost
-        case {"choices": [{"message": {"content": str(text)}}]} if words := first_words(text):
+        case {"choices": [{"message": {"content": str(text)}}]} if words := _words_of_reply(text):
             return words
     reply = reply_message(Payload(output=output, category_profile=category_profile))
     if reply is None:
         return None
     said = (part.text for part in reply.parts if part.type == "text")
-    if words := first_words(next(said, None)):
+    if words := _words_of_reply(next(said, "")):
         return words
     if tools := dict.fromkeys(part.name for part in reply.parts if part.type == "tool_call" and part.name):
         return first_words(f"calls {', '.join(tools)}")

@@ -15,17 +15,21 @@ export function LogText({ text, query, lines: count }: { text: string; query: st
   const [from, to] = [Math.max(0, first - before), Math.min(lines.length, last + after)];
   return (
     <div className="code-block log-text">
-      {from > 0 && (
-        <button type="button" className="log-more" onClick={() => setMore([before * 2 + MORE_LINES, after])}>
-          {plural(from, "earlier line")}
-        </button>
-      )}
-      <Terminal text={lines.slice(from, to).join("\n") || "(empty)"} query={query} />
-      {to < lines.length && (
-        <button type="button" className="log-more" onClick={() => setMore([before, after * 2 + MORE_LINES])}>
-          {plural(lines.length - to, "later line")}
-        </button>
-      )}
+      <div className="log-lines" tabIndex={0}>
+        <div>
+          {from > 0 && (
+            <button type="button" className="log-more" onClick={() => setMore([before * 2 + MORE_LINES, after])}>
+              {plural(from, "earlier line")}
+            </button>
+          )}
+          <Terminal text={lines.slice(from, to).join("\n") || "(empty)"} query={query} />
+          {to < lines.length && (
+            <button type="button" className="log-more" onClick={() => setMore([before, after * 2 + MORE_LINES])}>
+              {plural(lines.length - to, "later line")}
+            </button>
+          )}
+        </div>
+      </div>{" "}
       <CopyButton text={text} label="Copy the whole text" />
     </div>
   );

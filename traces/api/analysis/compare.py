@@ -55,9 +55,9 @@ class ChangedField(Struct):
 
 
 class TrialDifferences(Struct):
-    """`has_tests` is false if neither trial has a report of its tests."""
+    """`has_tests` says of each trial whether it has a report of its tests."""
 
-    has_tests: bool
+    has_tests: tuple[bool, bool]
     tests: list[ChangedTest]
     config: list[ChangedField]
 
@@ -131,7 +131,7 @@ def _first_changes(changes: Iterable[FieldChange]) -> list[ChangedField]:
 def _trial_differences(a: TrialFacts | None, b: TrialFacts | None) -> TrialDifferences | None:
     if a is None or b is None:
         return None
-    return TrialDifferences(bool(a.tests or b.tests), changed_tests(a, b), _first_changes(changed_config(a, b)))
+    return TrialDifferences((bool(a.tests), bool(b.tests)), changed_tests(a, b), _first_changes(changed_config(a, b)))
 
 
 class CompareView(View):

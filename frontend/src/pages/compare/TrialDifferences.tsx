@@ -8,8 +8,8 @@ type Line = [name: string, a: ReactNode, b: ReactNode];
 
 const MOST_TESTS = 100;
 
-function Judged({ test }: { test: Schemas["JudgedTest"] | null }) {
-  if (!test) return <span className="muted">not run</span>;
+function Judged({ test, reported }: { test: Schemas["JudgedTest"] | null; reported: boolean }) {
+  if (!test) return <span className="muted">{reported ? "not run" : "no report of its tests"}</span>;
   const tone = test.status === "failed" ? "error" : test.status === "passed" ? "ok" : "plain";
   return (
     <>
@@ -32,14 +32,18 @@ function outcomeLines(a: Trace, b: Trace): Line[] {
 /** What differs between two trials in outcome, tests and configuration. What is the same is said in one line. */
 export function TrialDifferences({ a, b, trials }: { a: Trace; b: Trace; trials: Trials }) {
   const tests = trials.tests.slice(0, MOST_TESTS).map(({ name, a, b }): Line => {
-    return [name, <Judged key="a" test={a} />, <Judged key="b" test={b} />];
+    return [
+      name,
+      <Judged key="a" test={a} reported={trials.has_tests[0]} />,
+      <Judged key="b" test={b} reported={trials.has_tests[1]} />,
+    ];
   });
   if (trials.tests.length > MOST_TESTS)
     tests.push([`and ${plural(trials.tests.length - MOST_TESTS, "more test")}`, "", ""]);
   const unset = <span className="muted">not set</span>;
   const groups = Object.entries<Line[]>({
     Outcome: outcomeLines(a, b),
-    ...(trials.has_tests && { Tests: tests }),
+    ...(trials.has_tests.includes(true) && { Tests: tests }),
     Configuration: trials.config.map(({ path, change, a, b }) => [
       path,
       change === "added" || a === "null" ? unset : a,

@@ -52,7 +52,7 @@ export function Heading() {
         <h1 className="truncate">{name}</h1>
         <StatusBadge status={trace?.outcome ?? totals.status} />
         {trace?.reward != null && <span className="number heading-reward">reward {formatReward(trace.reward)}</span>}
-        {title && title !== name && (
+        {title && title !== name && !trace?.outcome && (
           <span className="heading-title truncate" title={title}>
             {title}
           </span>
@@ -90,12 +90,12 @@ function Figures() {
     <div className="heading-figures number">
       {duration !== null && <span>{formatDuration(duration)}</span>}
       {totals.calls > 0 && <span title="Model calls">{plural(totals.calls, "call")}</span>}
-      {tokens !== null && (
+      {!!tokens && (
         <span>
           <Tokens of={totals} /> tokens
         </span>
       )}
-      {totalCost(totals.usage) !== null && <Cost of={totals} />}
+      {!!totalCost(totals.usage) && <Cost of={totals} />}
       {errors > 0 && (
         <button type="button" className="heading-errors" title="Go to the next error" onClick={() => jump.error(1)}>
           {plural(errors, "error")}

@@ -5,7 +5,7 @@ import { withQuery } from "../../api/http";
 import type { Trace } from "../../api/types";
 import { displayName } from "../../model/format";
 import { canChange, type Edit } from "../../parts/editing/Edits";
-import { Button } from "../../ui/Button";
+import { Button, classes } from "../../ui/Button";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { navigate } from "../../ui/router";
 import { COLUMNS, type Column } from "./columns";
@@ -39,7 +39,10 @@ export function TraceTable({ traces, sort, ticked, tick, pin, edit }: Props) {
   }
 
   return (
-    <table className="table list-table" aria-label="Traces">
+    <table
+      className={classes("table list-table", traces.some(({ outcome }) => outcome) && "with-trials")}
+      aria-label="Traces"
+    >
       <thead>
         <tr>
           <th className="list-tick">

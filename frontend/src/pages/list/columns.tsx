@@ -69,33 +69,6 @@ function FilterBy({ name, value }: { name: "task" | "agent" | "job"; value: stri
 
 export const COLUMNS: readonly Column[] = [
   { title: "Name", sort: "name", className: "list-main", cell: (trace) => <Name trace={trace} /> },
-  { title: "Project", className: "spare", isFor: () => boot.projects.length > 1, cell: (trace) => trace.project },
-  {
-    title: "Agent",
-    sort: "agent",
-    className: "spare muted",
-    isFor: (trace) => trace.agent !== null && trace.agent !== trace.name,
-    cell: (trace) => <FilterBy name="agent" value={trace.agent} />,
-  },
-  {
-    title: "Task",
-    sort: "task",
-    className: "wide-only",
-    isFor: (trace) => trace.task !== null,
-    cell: (trace) => <FilterBy name="task" value={trace.task} />,
-  },
-  {
-    title: "Job",
-    sort: "job",
-    className: "wide-only",
-    isFor: (trace) => trace.job !== null,
-    cell: (trace) => <FilterBy name="job" value={trace.job} />,
-  },
-  {
-    title: "Status",
-    isFor: (_trace, _at, all) => !all.some(isJudged),
-    cell: (trace) => <StatusBadge status={trace.status} />,
-  },
   {
     title: "Outcome",
     sort: "outcome",
@@ -115,10 +88,37 @@ export const COLUMNS: readonly Column[] = [
     isFor: (trace) => causeOf(trace) !== "",
     cell: (trace) => <Cause trace={trace} />,
   },
+  { title: "Project", className: "spare", isFor: () => boot.projects.length > 1, cell: (trace) => trace.project },
+  {
+    title: "Agent",
+    sort: "agent",
+    className: "spare muted",
+    isFor: (trace) => trace.agent !== null && trace.agent !== trace.name,
+    cell: (trace) => <FilterBy name="agent" value={trace.agent} />,
+  },
+  {
+    title: "Task",
+    sort: "task",
+    className: "yields wide-only",
+    isFor: (trace) => trace.task !== null,
+    cell: (trace) => <FilterBy name="task" value={trace.task} />,
+  },
+  {
+    title: "Job",
+    sort: "job",
+    className: "wide-only",
+    isFor: (trace) => trace.job !== null,
+    cell: (trace) => <FilterBy name="job" value={trace.job} />,
+  },
+  {
+    title: "Status",
+    isFor: (_trace, _at, all) => !all.some(isJudged),
+    cell: (trace) => <StatusBadge status={trace.status} />,
+  },
   {
     title: "Started",
     sort: "-start",
-    className: "number wide-only",
+    className: "yields-late number wide-only",
     cell: (trace) => format.formatDateTime(trace.start),
   },
   {
@@ -130,7 +130,7 @@ export const COLUMNS: readonly Column[] = [
   {
     title: "Marks",
     sort: "-marks",
-    className: "number wide-only",
+    className: "yields number wide-only",
     isFor: (trace) => trace.mark_count > 0,
     cell: (trace) => count(trace.mark_count),
   },
@@ -155,7 +155,7 @@ export const COLUMNS: readonly Column[] = [
   {
     title: "Received",
     sort: "-received",
-    className: "number spare",
+    className: "yields number spare",
     cell: (trace) => format.formatAgo(trace.received),
   },
 ];

@@ -112,11 +112,7 @@ function Payload({ node }: { node: NodeDetail }) {
       {present.map(([title, value]) => (
         <Value key={title} title={title} value={value} />
       ))}
-      {present.length === 0 && (
-        <p className="muted">
-          This {node.kind} has no payload{node.status === "open" && " so far"}.
-        </p>
-      )}
+      {present.length === 0 && <p className="muted">No payload was recorded{node.status === "open" && " so far"}.</p>}
     </>
   );
 }

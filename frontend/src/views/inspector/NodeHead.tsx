@@ -40,7 +40,7 @@ export function NodeHead({ node, summary }: { node: NodeIndex; summary?: string 
       </div>
       {summary && <p className="inspector-summary">{summary}</p>}
       <div className="inspector-badges">
-        <Badge>{kind}</Badge>
+        {(kind !== "scope" || !category) && <Badge>{kind}</Badge>}
         {category && <Badge>{category}</Badge>}
         {tree.role(node) && <Badge>{tree.role(node)}</Badge>}
         {kind === "scope" && status && status !== "unset" && <StatusBadge status={status} />}

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { Fragment, useState } from "react";
 import type { NodeDetail } from "../../api/types";
 import { formatCount } from "../../model/format";
 import { holds } from "../../model/text";
@@ -40,7 +40,12 @@ export function FailedTests({ tests }: { tests: TestResult[] }) {
           const head = (
             <span>
               <span className="mono test-name">
-                <Highlight text={name} query={query} />
+                {name.split(/(?<=::)/).map((part, place) => (
+                  <Fragment key={place}>
+                    <Highlight text={part} query={query} />
+                    <wbr />
+                  </Fragment>
+                ))}
               </span>
               <span className="test-message">
                 <Highlight text={message ?? ""} query={query} />

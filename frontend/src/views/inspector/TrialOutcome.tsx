@@ -14,7 +14,7 @@ import { NodeLink } from "./NodeLink";
 import { FailedTests, testsIn } from "./TestResults";
 
 const LOG_LINES = 12;
-const MOST_LOGS_OPEN = 4;
+const MOST_LOGS_OPEN = 6;
 const MOST_OF_A_KIND = 50;
 
 function useDetail(node: NodeIndex) {
@@ -104,12 +104,10 @@ export function TrialOutcome({ trace }: { trace: Trace }) {
       {tests.map((node) => (
         <Tests key={tree.keys[node]} node={node} />
       ))}
-      {logs.map((node, at) => (
+      {logs.toReversed().map((node, at) => (
         <Disclosure
           key={tree.keys[node]}
-          open={
-            search.hits ? search.hits[node] === 1 : trace.outcome !== "passed" && at >= logs.length - MOST_LOGS_OPEN
-          }
+          open={search.hits ? search.hits[node] === 1 : trace.outcome !== "passed" && at < MOST_LOGS_OPEN}
           head={
             <span className="mono">
               <StepName node={node} />

@@ -1,7 +1,7 @@
 import { type MouseEvent, type PointerEvent, type RefObject, useRef } from "react";
 import { FOLDED, LEAF } from "../../model/rows";
 import { Shape } from "../../model/spans";
-import { NONE, type NodeIndex } from "../../model/tree";
+import { NONE, type NodeIndex, type Tree } from "../../model/tree";
 import { useExplorer } from "../../trace/context";
 import { Canvas } from "../../ui/Canvas";
 import { drag } from "../../ui/drag";
@@ -30,6 +30,13 @@ function indenter({ rows }: Scene, { first, last }: VirtualRows, roomPx: number)
   const skipped = Math.max(0, Math.min(deepest - Math.floor(roomPx / INDENT_PX), ...levels));
   const stepPx = Math.min(INDENT_PX, roomPx / Math.max(1, deepest - skipped));
   return (row) => 4 + Math.round((rows.level[row] - skipped) * stepPx);
+}
+
+/** A framework hands the same question down through each of its layers. It is said once. */
+function ownSummary(tree: Tree, node: NodeIndex): string | null | undefined {
+  const summary = tree.summaries.get(node);
+  const isLayer = tree.kind(node) === "scope" && tree.tally(node) === null;
+  return isLayer && summary === tree.summaries.get(tree.parent[node]) ? null : summary;
 }
 
 /** The rows in view: their names as elements, and their bars on one canvas. */
@@ -128,7 +135,7 @@ export function RowList({ controls, scroller, view, namesPx }: Props) {
                   key={(rows.runs.has(row) ? "run:" : "") + tree.keys[node]}
                   scene={scene}
                   row={row}
-                  summary={tree.summaries.get(node)}
+                  summary={ownSummary(tree, node)}
                   indentPx={indent(row)}
                   chosen={row === cursor.row && cursor.exact ? "first" : row === secondRow ? "second" : null}
                   context={passes !== null && !passes[node]}

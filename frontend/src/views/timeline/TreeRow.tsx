@@ -27,6 +27,9 @@ interface Props {
   present: number;
 }
 
+/** It is no news that an agent or a trial restates the calls beneath it. */
+const isWorthABadge = (flag: string) => flag !== "restated";
+
 export const rowId = (row: number): string => `row-${row}`;
 
 function timing({ spans, zero }: Scene, node: NodeIndex, kind: string, present: number): string {
@@ -84,7 +87,7 @@ export const TreeRow = memo(function TreeRow(props: Props) {
         {status === "error" && <Badge tone="error">error</Badge>}
         {errors > 0 && <Badge tone="error">{plural(errors, "error")} inside</Badge>}
         {severity && <SeverityBadge severity={severity} />}
-        {flags && <FlagBadges flags={flags} />}
+        {flags && <FlagBadges flags={tree.category(node) === "llm" ? flags : flags.filter(isWorthABadge)} />}
         {hovered && (
           <span className="row-hide" data-action="hide" title="Hide everything with this name" aria-hidden>
             <EyeOff />
