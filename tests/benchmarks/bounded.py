@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import closing
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.runs import Run, lines, save
@@ -138,7 +139,8 @@ def log_row(events):
         with server.http.stream("GET", f"/api/v1/traces/{trace}/export/atof") as download:
             chunks = download.iter_bytes()
             size = len(next(chunks))
-            time.sleep(3)  # for the export to be made
+            process = psutil.Process(server.process.pid)
+            wait_for(lambda: process.cpu_percent(1) < 3, 120)  # the export has been made, or is waiting
             beside = largest_log(site, server, 3)
             assert size + sum(map(len, chunks)) > 50 * MB
     work = f"the write-ahead log, while {events:,} events come and a download stalls"
