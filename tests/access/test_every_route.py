@@ -13,7 +13,16 @@ SECRET = "confidential-run"
 PUBLIC = {"/healthz", "/s/<token>", "/accounts/login", "/accounts/logout", "/admin/login/"}
 FOR_PEOPLE = {"/accounts/password", "/projects", "/projects/<slug:name>"}
 SHARED = {"update", "node", "records", "search", "attachment", "export", "summaries"}
-SHARED |= {"conversation", "conversation/rows", "conversation/turns", "request", "marks", "presentation", "metrics"}
+SHARED |= {
+    "conversation",
+    "conversation/beginning",
+    "conversation/rows",
+    "conversation/turns",
+    "request",
+    "marks",
+    "presentation",
+    "metrics",
+}
 RIGHTS = {
     "nobody": set(),
     "share": {"share"},

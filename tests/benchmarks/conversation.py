@@ -45,6 +45,8 @@ def history_rows(browser, calls):
             taken = first_rows_seconds(browser, address, selector, times=1 if "cold" in place else 3)
             work = f"the conversation of {calls} calls that repeat the history opens, {place}"
             yield Row(work, f"{taken:.2f} s", f"{OPENS_SECONDS} s", taken <= OPENS_SECONDS)
+        taken = seconds(lambda: server.api.pages(f"/api/v1/traces/{trace}/conversation"))
+        yield Row("the same conversation, whole, from its route", f"{taken:.2f} s")
         taken = first_rows_seconds(browser, f"{server.url}/t/{trace}")
         yield Row("the same run's timeline, for comparison", f"{taken:.2f} s")
 

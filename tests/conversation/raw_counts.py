@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field
 
+_NOT_THE_MODELS = ("No response requested.", "API Error")
+
 
 @dataclass
 class Said:
@@ -171,3 +173,20 @@ def of_file(path):
         return of_atof(events) if events else of_atif(document)
     lines = [json.loads(line) for line in text.split("\n") if line.strip()]
     return of_atof(lines) if "uuid" in lines[0] else of_atif({"steps": [line for line in lines if "source" in line]})
+
+
+def of_agent_logs(paths):
+    """The tool calls and the replies in the logs of Claude Code and Codex, which may write one of them many times."""
+    tools, replies = {}, set()
+    for line in (json.loads(line) for path in paths for line in path.read_bytes().splitlines() if line.strip()):
+        message = line.get("message") if line.get("type") == "assistant" else line.get("payload", line)
+        if line.get("isApiErrorMessage") or text_of(message.get("content")).startswith(_NOT_THE_MODELS):
+            continue
+        if str(message.get("type")).endswith("_call"):
+            tools[message.get("call_id") or len(tools)] = message.get("name")
+        for block in message["content"] if message.get("role") == "assistant" and "content" in message else ():
+            if block["type"] == "tool_use":
+                tools[block["id"]] = block["name"]
+            elif block["type"] in ("text", "output_text") and block["text"].strip():
+                replies.add((message.get("id") or line.get("timestamp") or len(replies), block["text"].strip()))
+    return tools, [text for _, text in replies]

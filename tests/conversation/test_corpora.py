@@ -1,9 +1,11 @@
 """Over all real files: each message and each tool call is in the conversation exactly once."""
 
+from collections import Counter
+
 import pytest
 from django.db import transaction
 
-from tests.conversation.raw_counts import Said, of_file, of_spans_beside
+from tests.conversation.raw_counts import Said, of_agent_logs, of_file, of_spans_beside
 from tests.formats.test_corpora import REFUSED
 from tests.support.corpus import CAPTURES, PUBLIC, ROOT, public
 from tests.support.views import conversation
@@ -66,3 +68,31 @@ def test_each_public_file(api, name):
     if path.name == "nemo-flow-atof-atif-trajectory.json":  # its converter wrote the first two steps again
         expected.texts.subtract(list(expected.texts)[:2])
     assert differences(api, path, expected) == []
+
+
+LOGS = [
+    "claude-code/OpenAgentsInc__openagents",
+    "claude-code/iansherr__claude-code-log/projects/-experiments-worktrees",
+    "claude-code/iansherr__claude-code-log/projects/-Users-user-workspace-JSSoundRecorder",
+    "claude-code/ingo-eichhorst__Irrlicht",
+    "codex/langchain-ai__langsmith-codex-plugins",
+    *(
+        f"codex/ingo-eichhorst__Irrlicht/{name}"
+        for name in ("legacy", "compaction", "resume", "interrupt", "v0.147-approval")
+    ),
+]
+
+
+@pytest.mark.parametrize("folder", LOGS)
+def test_each_coding_agents_log(api, folder):
+    paths = sorted(public(f"runs/{folder}").rglob("*.jsonl"))
+    tools, replies = of_agent_logs(paths)
+    traces = api.upload(*(path for path in paths if path.stat().st_size))["traces"]
+    entries = [entry for trace in traces for entry in conversation(api, trace["id"])]
+    calls = Counter(entry["call_id"] for entry in entries if entry["type"] == "tool")
+    assert calls.total() == len(tools)
+    assert [calls[each] for each in tools if isinstance(each, str)] == [1] * sum(
+        isinstance(each, str) for each in tools
+    )
+    said = "\n\n".join(entry["text"] for entry in entries if entry.get("role") == "assistant")
+    assert Counter(said.split()) == Counter(" ".join(replies).split())

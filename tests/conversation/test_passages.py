@@ -204,3 +204,10 @@ def test_ids_of_other_traces_give_nothing(api):
 def test_bad_ids_are_refused(api, ids):
     response = api.http.get("/api/ui/conversation", {"trace": api.load(run()), "ids": ids})
     assert (response.status_code, response.json()["detail"][:4]) == (400, "ids:")
+
+
+def test_scripts_and_edits_within_arguments_keep_their_lines(read):
+    given = {"command": ["bash", "-lc", "cd a\nls"], "edits": [{"old": "a\n b", "new": "a\n  b"}]}
+    assert read(tool(1, "do", given, "ok")) == [
+        "do(command (bash -lc)=cd a\nls edits.0.old=a\n b edits.0.new=a\n  b) -> ok"
+    ]

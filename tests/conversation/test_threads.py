@@ -223,3 +223,14 @@ def test_a_growing_run_is_sent_only_its_last_rows_and_reads_as_if_it_came_whole(
     api.upload([mark("late", 0.5, "run")])
     assert ui(api, "conversation/rows", trace=trace, known=after["known"])["start"] == 0
     assert api.get(f"/api/v1/traces/{trace}/conversation?limit=1")["results"][0]["key"] == key("late")
+
+
+def test_the_beginning_of_a_long_run_is_that_of_the_whole(api):
+    marks = (mark(f"m{at}", at, "run") for at in range(5, 2100))
+    trace = api.load(
+        run(call(1, [HI], LOOK), tool(2, "sky", {}, "wet", "c1"), call(3, [HI, LOOK, SEEN], "Rain"), *marks)
+    )
+    beginning = ui(api, "conversation/beginning", trace=trace)
+    first = [row for _, row in rows(api, trace=trace)][:40]
+    assert beginning["rows"]["ids"] == first
+    assert beginning["entries"] == ui(api, "conversation", trace=trace, ids=" ".join(map(str, first)))["entries"]

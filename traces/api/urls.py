@@ -35,6 +35,7 @@ _PRIVATE = [
     route("api/ui/attachment", attachments.AttachmentView),
     route("api/ui/export", exports.PageExport),
     route("api/ui/conversation", conversation.PassagesView),
+    route("api/ui/conversation/beginning", conversation.BeginningView),
     route("api/ui/conversation/rows", conversation.RowsView),
     route("api/ui/conversation/turns", conversation.TurnsView),
     route("api/ui/request", conversation.RequestView),

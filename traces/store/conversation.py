@@ -10,7 +10,7 @@ from typing import NamedTuple
 from traces.formats.forms import node_payload
 from traces.store import reading, sql
 from traces.store.subjects import Subject
-from traces.tree.conversation.contents import Content, Contents
+from traces.tree.conversation.contents import Contents, LoadedNode
 from traces.tree.conversation.fingerprints import Fingerprint
 from traces.tree.conversation.passages import Conversation, Passage
 from traces.tree.conversation.reading_order import ReadingOrder
@@ -23,6 +23,7 @@ _BONES = """SELECT id, parent_id, trace_id,
         CASE category WHEN 'agent' THEN name ELSE '' END, at, "end", flags,
         CASE WHEN status IN ('open', 'error') THEN status ELSE '' END
     FROM traces_node WHERE trace_id IN ?* ORDER BY at, position, key"""
+_FIRST_NODES = 2000
 
 
 class _Reading(NamedTuple):
@@ -43,13 +44,13 @@ def _shelf(*_identity: object) -> _Shelf:
     return _Shelf()
 
 
+def _bones(subject: Subject, limit: str = "") -> list[Bone]:
+    rows = sql.run(_BONES + limit, subject.trace_ids)
+    return list(starmap(Bone, rows if subject.only is None else (row for row in rows if row[0] in subject.only)))
+
+
 def _read(subject: Subject, earlier: _Reading | None) -> _Reading:
-    rows = sql.run(_BONES, subject.trace_ids)
-    if (only := subject.only) is not None:
-        rows = [row for row in rows if row[0] in only]
-    bones = list(starmap(Bone, rows))
-    del rows
-    order, fingerprints = ReadingOrder(bones, subject.trace_ids, subject.version), {}
+    order, fingerprints = ReadingOrder(_bones(subject), subject.trace_ids, subject.version), {}
     if earlier:
         statement = "SELECT id FROM traces_node WHERE trace_id IN ?* AND version > ?"
         changed = {node_id for (node_id,) in sql.run(statement, subject.trace_ids, earlier.order.version)}
@@ -62,9 +63,9 @@ def _read(subject: Subject, earlier: _Reading | None) -> _Reading:
     return _Reading((subject.trace_ids, subject.only), order, fingerprints)
 
 
-def _load(subject: Subject, ids: Sequence[int]) -> Iterator[Content]:
+def _load(subject: Subject, ids: Sequence[int]) -> Iterator[LoadedNode]:
     for node, records in reading.with_records(subject, reading.nodes_by_id(subject, ids)):
-        yield Content(node, node_payload(records), sum(len(record.body) for record in records))
+        yield LoadedNode(node, node_payload(records), sum(len(record.body) for record in records))
 
 
 def conversation_of(subject: Subject, *, since: int | None = None) -> Conversation:
@@ -82,6 +83,12 @@ def conversation_of(subject: Subject, *, since: int | None = None) -> Conversati
         elif not kept or kept.order.version < least or kept.bounds != (subject.trace_ids, subject.only):
             kept = shelf.reading = _read(subject, kept)
     return Conversation(Contents(kept.order, partial(_load, subject), kept.fingerprints))
+
+
+def beginning_of(subject: Subject) -> Conversation:
+    """The conversation of the earliest nodes alone, which a page can show while a long run is put in order."""
+    order = ReadingOrder(_bones(subject, f" LIMIT {_FIRST_NODES}"), subject.trace_ids, subject.version)
+    return Conversation(Contents(order, partial(_load, subject), {}))
 
 
 def passages(subject: Subject) -> Iterator[Passage]:

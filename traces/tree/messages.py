@@ -47,6 +47,10 @@ def _langchain_message(item: Json) -> dict[str, Json] | None:
 
 
 def _message(item: Json, default_role: str) -> Message:
+    if type(item) is dict and len(item) == 2 and (speaker := item.get("role")) in ("user", "assistant"):
+        text = item.get("content")  # most of a long history is of this shape
+        if type(text) is str and text and not text.isspace():
+            return Message(speaker, [MessagePart("text", text)])
     if isinstance(item, list) and len(item) == 2 and item[0] in ("user", "assistant", *_LANGCHAIN_ROLES):
         item = {"role": item[0], "content": item[1]}
     if not isinstance(item, dict):

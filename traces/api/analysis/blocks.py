@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from msgspec import Struct
 from traces.tree.conversation.pairing import ToolUse, with_results
 from traces.tree.nodes import Json
 from traces.tree.parts import Message, MessagePart, content_parts, structured
-from traces.tree.readable import as_text
+from traces.tree.readable import as_text, leaves
 from traces.tree.summaries import tool_summary
 
 LONGEST_TEXT: Final = 100_000
@@ -54,7 +55,7 @@ def _laid_out(value: Json) -> str:
         return whole
     if isinstance(value, list) and len(whole) <= LONGEST_TEXT:
         lines = [json.dumps(item, ensure_ascii=False) for item in value]
-        if max(map(len, lines)) <= _LONGEST_LINE:
+        if max(map(len, lines)) <= 2 * _LONGEST_LINE:
             return "[" + ",\n ".join(lines) + "]"
     return as_text(value, 2) if len(whole) <= LONGEST_TEXT else whole
 
@@ -73,6 +74,12 @@ def _content_blocks(value: Json) -> list[MessagePart] | None:
     is_plain = all(part.type == "text" or (part.type == "media" and part.text) for part in parts)
     are_blocks = all(("type" in item or len(item) == 1) and len(item) <= 3 for item in items)
     return parts if isinstance(value, list) and is_plain and are_blocks else None
+
+
+def _is_shell_call(value: Json) -> bool:
+    """As in `["bash", "-lc", script]`."""
+    is_three_words = isinstance(value, list) and len(value) == 3 and all(isinstance(word, str) for word in value)
+    return is_three_words and value[1] in ("-c", "-lc")
 
 
 @dataclass(frozen=True)
@@ -97,10 +104,16 @@ class Blocks:
         return self._field(part.value)
 
     def _named(self, name: str, value: Json) -> list[Piece]:
-        """Blocks under a name are taken apart only for the sake of an image."""
+        """A field is taken apart only for the sake of an image, or of lines that JSON would run together."""
         blocks = _content_blocks(value) or []
-        has_media = any(block.type == "media" for block in blocks)
-        return list(map(self.part, blocks)) if has_media else [self._field(value, name)]
+        if any(block.type == "media" for block in blocks):
+            return list(map(self.part, blocks))
+        if _is_shell_call(value):
+            return [self._field(value[2], f"{name} ({value[0]} {value[1]})")]
+        inside = list(islice(leaves(value, name), _MOST_FIELDS + 1))
+        if len(inside) <= _MOST_FIELDS and any(isinstance(leaf, str) and "\n" in leaf for _, leaf in inside):
+            return [self._field(leaf, path) for path, leaf in inside]
+        return [self._field(value, name)]
 
     def value(self, value: Json) -> list[Piece]:
         """An object is taken apart into its fields, so that a program or a log in one reads as it was written."""

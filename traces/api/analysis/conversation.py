@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from heapq import merge
+from itertools import islice
 from typing import Any, Final, get_args
 
 from drf_spectacular.utils import extend_schema
@@ -17,19 +18,22 @@ from traces.api.analysis.queries import IdsQuery
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.explorer import KeyQuery
 from traces.store import reading, sql
-from traces.store.conversation import conversation_of
+from traces.store.conversation import beginning_of, conversation_of
 from traces.store.subjects import Subject
 from traces.tree.conversation.passages import Conversation, Passage
 from traces.tree.conversation.reading_order import ReadingOrder, RowKind
 from traces.tree.conversation.turns import turns
 from traces.tree.messages import request_messages
 from traces.tree.presenters.registry import present_mark
-from traces.tree.readable import summary_of
+from traces.tree.readable import cut, summary_of
 
 _KINDS: Final[tuple[RowKind, ...]] = get_args(RowKind)
 _UNSETTLED_ROWS: Final = 300
 _OUTLINE_SECONDS: Final = 0.25
 _AT_ONCE: Final = 32
+_FIRST_ROWS: Final = 40
+_FIRST_TURNS: Final = 200
+_TITLE_LENGTH: Final = 100
 
 
 class ConversationRows(Struct, kw_only=True):
@@ -68,6 +72,13 @@ class DrawnPassage(Struct, kw_only=True):
 
 
 class DrawnPassages(Struct):
+    entries: list[DrawnPassage]
+
+
+class Beginning(Struct):
+    """The first rows of a long run, and their passages."""
+
+    rows: ConversationRows
     entries: list[DrawnPassage]
 
 
@@ -138,18 +149,24 @@ def drawn(passage: Passage, blocks: Blocks) -> DrawnPassage:
     return shown
 
 
-def outline(conversation: Conversation, seconds: float | None) -> UserTurns:
-    """A long run's calls are read over several requests, so that none of them takes much longer than `seconds`."""
+def _read_calls(conversation: Conversation, seconds: float | None) -> bool:
+    """Takes the fingerprints of calls and messages. False if the time ran out first."""
     order, contents, began = conversation.order, conversation.contents, time.monotonic()
     unread = (place for place in merge(order.calls, order.messages) if not contents.is_remembered(place))
-    more = False
-    for number, batch in enumerate(sql.chunks(unread, _AT_ONCE)):
-        if more := number > 0 and seconds is not None and time.monotonic() - began > seconds:
-            break
+    for batch in sql.chunks(unread, _AT_ONCE):
         contents.fetch(batch)
         for place in batch:
             contents.fingerprint(place)
-    return UserTurns([(order.ids[place], title) for place, title in turns(conversation, settled=not more)], more)
+            if seconds is not None and time.monotonic() - began > seconds:
+                return False
+    return True
+
+
+def outline(conversation: Conversation, seconds: float | None) -> UserTurns:
+    """A long run's calls are read over several requests, so that none of them takes much longer than `seconds`."""
+    order, more = conversation.order, not _read_calls(conversation, seconds)
+    found = islice(turns(conversation, settled=not more), _FIRST_TURNS if more else None)
+    return UserTurns([(order.ids[place], cut(title, _TITLE_LENGTH)) for place, title in found], more)
 
 
 def embedded_conversation(subject: Subject) -> Iterator[tuple[str, object]]:
@@ -166,6 +183,17 @@ class RowsView(SubjectView):
         with sql.snapshot():
             subject, query = self.subject(), self.checked(RowsQuery)
             return Response(rows(conversation_of(subject, since=query["since"]).order, query["known"]))
+
+
+class BeginningView(SubjectView):
+    @extend_schema(parameters=SUBJECT_PARAMETERS, responses=Beginning)
+    def get(self, request: Request) -> Response:
+        with sql.snapshot():
+            conversation = beginning_of(self.subject())
+            first = rows(conversation.order)
+            del first.ids[_FIRST_ROWS:], first.kinds[_FIRST_ROWS:], first.depths[_FIRST_ROWS:]
+            passages = conversation.passages(range(len(first.ids)))
+            return Response(Beginning(first, [drawn(passage, Blocks()) for passage in passages]))
 
 
 class PassagesView(SubjectView):

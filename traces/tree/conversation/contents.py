@@ -19,7 +19,7 @@ _LEAST_KEPT: Final = 4
 """A call, the one before it, the one after it and a tool, however large they are."""
 
 
-class Content(Struct):
+class LoadedNode(Struct):
     node: Node
     payload: Payload
     size: int
@@ -31,12 +31,12 @@ class Contents:
     def __init__(
         self,
         order: ReadingOrder,
-        load: Callable[[Sequence[int]], Iterable[Content]],
+        load: Callable[[Sequence[int]], Iterable[LoadedNode]],
         remembered: dict[int, Fingerprint],
     ) -> None:
         """`load` reads the nodes that have some ids, each when its turn comes. `remembered`, by id, is added to."""
         self.order, self._load, self._remembered = order, load, remembered
-        self._kept: OrderedDict[int, Content] = OrderedDict()
+        self._kept: OrderedDict[int, LoadedNode] = OrderedDict()
         self._kept_bytes = 0
 
     def fetch(self, places: Iterable[int]) -> None:
@@ -52,14 +52,14 @@ class Contents:
             if (fetched := fetched + content.size) > _KEPT_BYTES // 2:
                 break
 
-    def _keep(self, content: Content) -> None:
+    def _keep(self, content: LoadedNode) -> None:
         kept = self._kept
         kept[content.node.id] = content
         self._kept_bytes += content.size
         while len(kept) > _LEAST_KEPT and (self._kept_bytes > _KEPT_BYTES or len(kept) > _MOST_KEPT):
             self._kept_bytes -= kept.popitem(last=False)[1].size
 
-    def at(self, place: int) -> Content:
+    def at(self, place: int) -> LoadedNode:
         """A model call's payload has its gaps filled from its wrappers and twins."""
         node_id = abs(self.order.ids[place])
         if node_id not in self._kept:

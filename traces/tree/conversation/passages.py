@@ -1,7 +1,7 @@
 """What each row adds to the conversation. The page, the API and the exports all show these passages."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from functools import lru_cache
+from functools import partial
 from itertools import chain, islice
 from typing import Final
 
@@ -60,17 +60,25 @@ def _texts(messages: Iterable[Message]) -> set[tuple[str, str]]:
     return {(each.role, part.text.strip()) for each in messages for part in each.parts if part.type == "text"}
 
 
+def _as_original(contents: Contents, place: int) -> list[Hashable]:
+    its = contents.fingerprint(place)
+    return [] if its.is_copied else [its.content]
+
+
 class Conversation:
-    """Reads the passages at any places. It remembers what it has found, so make a new one when the nodes change."""
+    """Reads the passages at any places. It remembers what it has found, so make a new one when the nodes change.
+
+    It holds payloads, which must go when it does: none of its parts may refer to itself, as a cached method would.
+    """
 
     def __init__(self, contents: Contents) -> None:
         self.contents, self.order = contents, contents.order
         self.threads = Threads(contents)
         self._uses = ToolUses(contents, self.threads)
         self._history = History(contents, self.threads)
-        self._question = lru_cache(_NEAR)(self._find_question)
+        self._questions: dict[int, list[Message]] = {}
         lists = {"call": self.order.calls, "tool": self.order.tools, "message": self.order.messages}
-        self._originals = {kind: LookBack(places, self._original_keys) for kind, places in lists.items()}
+        self._originals = {kind: LookBack(places, partial(_as_original, contents)) for kind, places in lists.items()}
 
     def passages(self, places: Iterable[int]) -> Iterator[Passage]:
         """Cheapest when the places rise."""
@@ -96,10 +104,6 @@ class Conversation:
             self._fill_scope(passage)
         passage.is_repeat |= self.is_repeat(self.order.places[passage.node.id])
         return passage
-
-    def _original_keys(self, place: int) -> list[Hashable]:
-        its = self.contents.fingerprint(place)
-        return [] if its.is_copied else [its.content]
 
     def is_repeat(self, place: int) -> bool:
         """Whether a row is replayed history whose original is here too."""
@@ -159,6 +163,13 @@ class Conversation:
 
     def _asked(self, place: int) -> list[Message]:
         return question_of(self.contents.at(place).payload, with_chats=self._takes_chats(place))
+
+    def _question(self, place: int) -> list[Message]:
+        if place not in self._questions:
+            if len(self._questions) > _NEAR:
+                self._questions.clear()
+            self._questions[place] = self._find_question(place)
+        return self._questions[place]
 
     def _find_question(self, place: int) -> list[Message]:
         """What a scope was asked, unless the scope around it or the first call or message within it says so too."""

@@ -9,6 +9,7 @@ Calls and tools are known here by their places in the reading order.
 
 from bisect import bisect
 from collections.abc import Hashable, Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Final, Literal, NamedTuple
 
@@ -36,40 +37,43 @@ def _shared_start(one: tuple[int, ...], other: tuple[int, ...]) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
+def _history_keys(contents: Contents, call: int) -> Iterator[Hashable]:
+    its = contents.fingerprint(call)
+    if its.reply:
+        yield from (("answer", its.last, its.reply), ("reply", its.reply))
+    if its.count:
+        yield "request", its.count, its.last
+    if its.echo_at >= 0:
+        yield "history", its.before_echo, its.echo
+    if its.response_id:
+        yield "response", its.response_id
+
+
+def _opening_keys(contents: Contents, call: int) -> Iterator[Hashable]:
+    its, setting = contents.fingerprint(call), contents.order.settings[call]
+    yield from (("last", setting.lane, its.last), ("system", setting.lane, its.system))
+    if its.is_from_codec:
+        yield "codec", setting.owner, its.system
+    if its.count > 0 > its.echo_at:
+        yield "first", setting.lane, its.first
+
+
+def _ask_keys(contents: Contents, call: int) -> Iterator[Hashable]:
+    lane = contents.order.settings[call].lane
+    for label in contents.fingerprint(call).tools:
+        yield from (("id", label.id), ("id", lane, label.id), ("name", lane, label.name), (lane, *label[1:]))
+
+
 class Threads:
     def __init__(self, contents: Contents) -> None:
         self._contents, self._order, self._print = contents, contents.order, contents.fingerprint
         calls, settings = self._order.calls, self._order.settings
-        self._histories = LookBack(calls, self._history_keys)
-        self._openings = LookBack(calls, self._opening_keys)
-        self._asks = LookBack(calls, self._ask_keys)
+        self._histories = LookBack(calls, partial(_history_keys, contents))
+        self._openings = LookBack(calls, partial(_opening_keys, contents))
+        self._asks = LookBack(calls, partial(_ask_keys, contents))
         self._owners = LookBack(calls, lambda call: [settings[call].owner])
         self._links: dict[int, Link | None] = {}
         self._previous: dict[int, int | None] = {}
-
-    def _history_keys(self, call: int) -> Iterator[Hashable]:
-        its = self._print(call)
-        if its.reply:
-            yield from (("answer", its.last, its.reply), ("reply", its.reply))
-        if its.count:
-            yield "request", its.count, its.last
-        if its.echo_at >= 0:
-            yield "history", its.before_echo, its.echo
-        if its.response_id:
-            yield "response", its.response_id
-
-    def _opening_keys(self, call: int) -> Iterator[Hashable]:
-        its, setting = self._print(call), self._order.settings[call]
-        yield from (("last", setting.lane, its.last), ("system", setting.lane, its.system))
-        if its.is_from_codec:
-            yield "codec", setting.owner, its.system
-        if its.count > 0 > its.echo_at:
-            yield "first", setting.lane, its.first
-
-    def _ask_keys(self, call: int) -> Iterator[Hashable]:
-        lane = self._order.settings[call].lane
-        for label in self._print(call).tools:
-            yield from (("id", label.id), ("id", lane, label.id), ("name", lane, label.name), (lane, *label[1:]))
 
     def _lane_start(self, place: int) -> int:
         return self._order.places.get(self._order.settings[place].lane, -1)

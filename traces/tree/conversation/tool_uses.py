@@ -3,7 +3,6 @@
 import re
 from bisect import bisect
 from collections import Counter
-from functools import lru_cache
 from typing import Final
 
 from traces.tree.conversation.contents import Contents
@@ -20,6 +19,9 @@ _WORD: Final = re.compile(r"-?\w+")
 _RESULT_FIELDS: Final = ("content", "result", "output", "response", "text", "stdout", "value")
 _SPELLINGS: Final = {"none": "null"}
 _CALLS_IN_HAND: Final = 4
+
+_Asked = tuple[list[ToolUse], dict[int, ToolUse]]
+"""A reply's tool calls with what the model was told of each, and those that have a scope by its place."""
 
 
 def _plain(value: Json) -> Json:
@@ -61,7 +63,14 @@ def says_the_same(returned: Json, told: Json) -> bool:
 class ToolUses:
     def __init__(self, contents: Contents, threads: Threads) -> None:
         self._contents, self._order, self._threads = contents, contents.order, threads
-        self._asked = lru_cache(_CALLS_IN_HAND)(self._find_asked)
+        self._in_hand: dict[int, _Asked] = {}
+
+    def _asked(self, call: int) -> _Asked:
+        if call not in self._in_hand:
+            self._in_hand[call] = self._find_asked(call)
+            if len(self._in_hand) > _CALLS_IN_HAND:
+                del self._in_hand[next(iter(self._in_hand))]
+        return self._in_hand[call]
 
     def _scopes(self, call: int, until: int) -> list[int]:
         """The tool scopes that a call asked for. The search ends when each request has one."""
@@ -77,8 +86,7 @@ class ToolUses:
                     break
         return scopes
 
-    def _find_asked(self, call: int) -> tuple[list[ToolUse], dict[int, ToolUse]]:
-        """A reply's tool calls with what the model was told of each, and those that have a scope by its place."""
+    def _find_asked(self, call: int) -> _Asked:
         contents, calls = self._contents, self._order.calls
         if not (labels := contents.fingerprint(call).tools) or not (reply := contents.exchange(call).reply):
             return [], {}

@@ -29,13 +29,12 @@ function startOf(text: string, lines: number, spare: number): string {
   return text[start.length] === "\n" ? start : start.replace(/\s\S{1,30}$/, "");
 }
 
-const endOf = (text: string): string =>
-  text
-    .trimEnd()
-    .slice(-LAST_LINES * CHARACTERS_PER_LINE)
-    .split("\n")
-    .slice(-LAST_LINES)
-    .join("\n");
+/** The last lines, whole unless there is only part of one. */
+function endOf(text: string): string {
+  const end = text.trimEnd().slice(-LAST_LINES * CHARACTERS_PER_LINE);
+  const lines = end.split("\n");
+  return lines.length === 1 ? end : lines.slice(1).slice(-LAST_LINES).join("\n");
+}
 
 function amountOf(hidden: string): string {
   const lines = hidden.trim().split("\n").length;

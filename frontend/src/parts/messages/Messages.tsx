@@ -1,5 +1,5 @@
 import "./Messages.css";
-import { ChevronDown, CornerDownRight, Settings2, Sparkles, User } from "lucide-react";
+import { ChevronDown, CornerDownRight, Flag, Settings2, Sparkles, User } from "lucide-react";
 import { type ReactNode, useContext, useState } from "react";
 import { displayName, plural } from "../../model/format";
 import { Badge } from "../../ui/Badge";
@@ -16,6 +16,7 @@ const LATEST_MESSAGES = 6;
 const ROLES = new Map([
   ["system", { Icon: Settings2, lines: 3 }],
   ["assistant", { Icon: Sparkles, lines: 40 }],
+  ["answer", { Icon: Flag, lines: 40 }],
 ]);
 
 export function CopyText({ pieces }: { pieces: Piece[] }) {
@@ -92,9 +93,10 @@ function gistOf({ summary, arguments: given }: ToolBlock): { gist: string; rest:
   const line = given.map(({ name, text }) => (name === null ? text : `${name}: ${text}`)).join(", ");
   const fits = line.length <= LONGEST_GIST && given.every((piece) => isShort(piece) && /^\S+( \S+)*$/.test(piece.text));
   if (fits) return { gist: line, rest: [] };
-  // A summary that only begins what stands just below it adds nothing.
+  // A summary that is long, or only lists or begins what stands just below it, adds nothing.
   const start = summary.slice(0, 20);
-  const repeats = line.replace(/\s+/g, " ").startsWith(start) || given[0]?.text.startsWith(start);
+  const repeats =
+    summary.length > LONGEST_GIST || given[0]?.text.startsWith(start) || summary.includes(`${given[0]?.name}: `);
   return { gist: repeats ? "" : summary, rest: given };
 }
 

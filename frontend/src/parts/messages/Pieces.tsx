@@ -59,7 +59,7 @@ export function Speech({ pieces, lines, isModels }: { pieces: Piece[]; lines: nu
 function languageOf({ type, name, text }: Piece): string | undefined {
   if (hasEscapes(text)) return undefined;
   if (type === "json" || looksLikeJson(text)) return "json";
-  if (/^(command|cmd|script|keystrokes)$/.test(name ?? "")) return "bash";
+  if (/^(command|cmd|script|keystrokes)( |$)/.test(name ?? "")) return "bash";
   if (/^@@ -\d/m.test(text)) return "diff";
   if (/^(from \S+ import |import \w+[\w, .]*$|\s*def \w+\(|print\()/m.test(text.slice(0, 1000))) return "python";
   return undefined;

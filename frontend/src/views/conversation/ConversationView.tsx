@@ -14,7 +14,7 @@ import { Empty, Notice } from "../../ui/States";
 import { EntryRow } from "./EntryRow";
 import { conversationRows, foldsOver, type ReadingOrder, type Row, rowOf, standsForNode } from "./rows";
 import { Turns, turnAt, useTurns } from "./Turns";
-import { usePassages, useReadingOrder } from "./usePassages";
+import { type Beginning, useBeginning, usePassages, useReadingOrder } from "./usePassages";
 import { useWindow } from "./useWindow";
 
 const MOST_OPEN = 40;
@@ -53,16 +53,18 @@ function Failure({ error, retry }: { error: Error; retry(): void }) {
 }
 
 export function ConversationView() {
-  const { data: order, error, reload } = useReadingOrder();
+  const beginning = useBeginning();
+  const { data, error, reload } = useReadingOrder(beginning !== undefined);
+  const order = data ?? beginning?.rows;
   return (
     <>
       {error && <Failure error={error} retry={reload} />}
-      {order && <Transcript order={order} />}
+      {order && <Transcript order={order} beginning={beginning ?? null} />}
     </>
   );
 }
 
-function Transcript({ order }: { order: ReadingOrder }) {
+function Transcript({ order, beginning }: { order: ReadingOrder; beginning: Beginning | null }) {
   const { tree, zero, overview, passes, selected, selectedKey, select, search, complete, filters } = useExplorer();
   const [plain, togglePlain] = useSwitch("text", "plain");
   const [brief, toggleBrief] = useSwitch("tools", "brief");
@@ -81,12 +83,13 @@ function Transcript({ order }: { order: ReadingOrder }) {
   const live = overview.traces.some((trace) => trace.status === "running");
   const view = useWindow(scroller, list, rows.length, live, live && selectedKey === null ? "end" : selectedRow);
   const shown = rows.slice(view.first, view.last);
-  const passages = usePassages(shown, view.focus - view.first, order.version);
+  const passages = usePassages(shown, view.focus - view.first, order, beginning);
+  const isWhole = order !== beginning?.rows;
 
-  // The outline reads every call, so it waits until the reader has something to read.
+  // The outline reads every call, so it waits until the rows on the screen are here.
   const hasBegun = useRef(false);
-  hasBegun.current ||= complete && shown.some((row) => passages.of(row));
-  const turns = useTurns(tree, rows, hasBegun.current && rows.length >= MANY_TURNS ? order.version : null);
+  hasBegun.current ||= complete && isWhole && shown.every((row) => row.type === "marks" || passages.of(row));
+  const { turns, more } = useTurns(tree, rows, hasBegun.current && rows.length >= MANY_TURNS ? order.version : null);
   const hasOutline = turns.length >= (rows.length >= MANY_ROWS ? 2 : MANY_TURNS);
   const turn = turnAt(turns, view.following ? rows.length : view.focus);
 
@@ -128,11 +131,11 @@ function Transcript({ order }: { order: ReadingOrder }) {
       <div className="toolbar conversation-bar">
         {hasOutline && (
           <Button small variant="quiet" icon={TableOfContents} aria-pressed={!noOutline} onClick={toggleOutline}>
-            {plural(turns.length, "turn")}
+            {more ? `${turns.length}+ turns` : plural(turns.length, "turn")}
           </Button>
         )}
         <span className="muted truncate">
-          {plural(counts.call, "model call")}, {plural(counts.tool, "tool call")}
+          {isWhole ? `${plural(counts.call, "model call")}, ${plural(counts.tool, "tool call")}` : "Reading on…"}
         </span>
         <span className="spacer" />
         {live && !view.following && (

@@ -1,101 +1,17 @@
-import { ChevronDown, ChevronRight } from "lucide-react";
-import { memo, type ReactNode, useContext, useState } from "react";
+import { memo, type ReactNode, useState } from "react";
 import { messageOf } from "../../api/http";
-import {
-  displayName,
-  formatCost,
-  formatCount,
-  formatDuration,
-  formatOffset,
-  formatTokens,
-  plural,
-} from "../../model/format";
-import type { NodeIndex, Tree } from "../../model/tree";
-import { FetchRest, Reading } from "../../parts/messages/Excerpt";
+import { displayName, formatCount, plural } from "../../model/format";
+import { FetchRest } from "../../parts/messages/Excerpt";
 import { CopyText, ErrorText, Message, MessageList, RoleName, Tool, ToolName } from "../../parts/messages/Messages";
 import { Fields, Holder, Speech } from "../../parts/messages/Pieces";
 import type { Passage, Piece } from "../../parts/messages/types";
-import type { Explorer } from "../../trace/context";
-import { Badge, FlagBadges, SeverityBadge, StatusBadge } from "../../ui/Badge";
+import { Badge } from "../../ui/Badge";
 import { classes } from "../../ui/Button";
-import { Highlight } from "../../ui/Highlight";
-import { NodeIcon } from "../../ui/NodeIcon";
 import { toast } from "../../ui/Toast";
-import type { Row } from "./rows";
+import { Fold, Head, Named, type RowProps } from "./RowHead";
 
 const DEEPEST_INDENT = 6;
 const NO_TOOL = { summary: "", arguments: [], result: null, told: null, failed: false, scope: null };
-
-interface Props extends Row, Pick<Explorer, "tree" | "zero" | "select"> {
-  passage: Passage | undefined;
-  /** The tree changes in place: this tells when the node has. */
-  changed: number;
-  selected: boolean;
-  hit: boolean;
-  /** Whether filters are on, so that every row has been asked for. */
-  sought: boolean;
-  fetchWhole(id: number): Promise<Passage | undefined>;
-  onToggle(key: string, open: boolean): void;
-}
-
-function CallUsage({ tree, node }: { tree: Tree; node: NodeIndex }) {
-  const usage = tree.usage(node);
-  if (!usage) return null;
-  const estimate = usage.estimated_cost_usd;
-  const cached = usage.cached_tokens ? ` (${formatTokens(usage.cached_tokens)} cached)` : "";
-  return (
-    <>
-      <span className="number muted usage">
-        {formatTokens(usage.input_tokens)} in{cached} · {formatTokens(usage.output_tokens)} out
-      </span>
-      {usage.cost_usd !== null && <span className="number muted">{formatCost(usage.cost_usd)}</span>}
-      {estimate != null && (
-        <span className="number muted" title="Estimated from list prices: the producer reported no cost">
-          ≈ {formatCost(estimate)} est.
-        </span>
-      )}
-    </>
-  );
-}
-
-/** The line that stands for a node, and selects it. */
-function Head({ of: props, children }: { of: Props; children: ReactNode }) {
-  const { tree, node, zero, select, selected } = props;
-  const [status, severity] = [tree.status(node), tree.severity(node)];
-  const [offset, duration] = [tree.start[node] - zero, tree.end[node] - tree.start[node]];
-  return (
-    <button
-      type="button"
-      className="entry-head"
-      aria-current={selected}
-      onClick={(event) => select(tree.keys[node], { second: event.shiftKey })}
-    >
-      {children}
-      <span className="spacer" />
-      {severity && <SeverityBadge severity={severity} />}
-      {(status === "error" || status === "open") && <StatusBadge status={status} />}
-      <FlagBadges flags={tree.flags(node)} />
-      <CallUsage tree={tree} node={node} />
-      {!Number.isNaN(duration) && <span className="number muted">{formatDuration(duration)}</span>}
-      {!Number.isNaN(offset) && <span className="number muted offset">{formatOffset(offset)}</span>}
-    </button>
-  );
-}
-
-function Named({ of: { tree, node }, summary }: { of: Props; summary?: string }) {
-  const { query } = useContext(Reading);
-  return (
-    <>
-      <NodeIcon kind={tree.kind(node)} category={tree.category(node)} />
-      <span className="truncate name">
-        <Highlight text={displayName(tree.name(node))} query={query} />
-      </span>
-      <span className="truncate muted gist">
-        <Highlight text={summary ?? ""} query={query} />
-      </span>
-    </>
-  );
-}
 
 function LooseTools({ passage }: { passage: Passage | undefined }) {
   return passage?.tools.map(
@@ -103,8 +19,9 @@ function LooseTools({ passage }: { passage: Passage | undefined }) {
   );
 }
 
-function Call(props: Props) {
+function Call(props: RowProps) {
   const { tree, node, passage } = props;
+  const model = tree.model(node) ?? displayName(tree.name(node));
   return (
     <>
       {passage && <MessageList messages={passage.messages} />}
@@ -112,7 +29,7 @@ function Call(props: Props) {
         <div className="said-head">
           <Head of={props}>
             <RoleName of="assistant" />
-            <span className="truncate muted gist">{tree.model(node) ?? displayName(tree.name(node))}</span>
+            <span className="truncate muted gist">{model !== "assistant" && model}</span>
           </Head>
           {passage && <CopyText pieces={passage.reply} />}
         </div>
@@ -121,29 +38,6 @@ function Call(props: Props) {
       </div>
       <LooseTools passage={passage} />
     </>
-  );
-}
-
-function Fold({
-  of: { tree, node, open = false, onToggle },
-  what,
-  children,
-}: {
-  of: Props;
-  what: string;
-  children?: ReactNode;
-}) {
-  return (
-    <button
-      type="button"
-      className={children ? "entry-head" : "fold"}
-      aria-expanded={open}
-      aria-label={children ? undefined : `${open ? "Fold" : "Unfold"} ${what}`}
-      onClick={() => onToggle(tree.keys[node], !open)}
-    >
-      {open ? <ChevronDown /> : <ChevronRight />}
-      {children}
-    </button>
   );
 }
 
@@ -159,12 +53,12 @@ function ScopeData({ label, pieces }: { label: string; pieces: Piece[] | undefin
 }
 
 /** A scope's own answer, or the words of a step that ran no model. */
-function Answer({ of: props, head }: { of: Props; head?: ReactNode }) {
+function Answer({ of: props, head }: { of: RowProps; head?: ReactNode }) {
   const pieces = props.passage?.reply ?? [];
   return pieces.length > 0 && <Message said={{ role: "assistant", pieces, tools: [] }} head={head} />;
 }
 
-function Closing(props: Props) {
+function Closing(props: RowProps) {
   const { tree, node, passage } = props;
   const head = (
     <>
@@ -181,10 +75,11 @@ function Closing(props: Props) {
   );
 }
 
-function Scope(props: Props) {
+function Scope(props: RowProps) {
   const { type, tree, node, passage, count = 0, errors, open } = props;
   const isNamed = type !== "wrapper" || props.selected || props.sought || tree.status(node) === "error";
-  const summary = type === "agent" ? `sub-agent, ${plural(count, "call")}` : passage?.summary;
+  const sort = tree.name(node) === "sub-agent" ? "" : "sub-agent, ";
+  const summary = type === "agent" ? sort + plural(count, "call") : passage?.summary;
   return (
     <>
       {isNamed && (
@@ -205,7 +100,7 @@ function Scope(props: Props) {
   );
 }
 
-function Content(props: Props) {
+function Content(props: RowProps) {
   const { type, tree, node, passage } = props;
   const name = displayName(tree.name(node));
   if (passage?.is_repeat && !props.selected) return null;
@@ -252,7 +147,7 @@ function Content(props: Props) {
   }
 }
 
-export const EntryRow = memo((props: Props) => {
+export const EntryRow = memo((props: RowProps) => {
   const { type, tree, node, depth, selected, hit, passage, fetchWhole } = props;
   const [whole, setWhole] = useState<{ of: Passage; passage: Passage | undefined }>();
   const fetchRest = async () => {

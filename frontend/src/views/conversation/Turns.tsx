@@ -16,7 +16,7 @@ export interface Turn {
 }
 
 /** The turns that have a row. A long run's arrive over several answers. `version` is null until they are wanted. */
-export function useTurns(tree: Tree, rows: Row[], version: number | null): Turn[] {
+export function useTurns(tree: Tree, rows: Row[], version: number | null): { turns: Turn[]; more: boolean } {
   const { source } = useExplorer();
   const { data, reload } = useLoad(
     version === null ? null : "turns",
@@ -26,13 +26,14 @@ export function useTurns(tree: Tree, rows: Row[], version: number | null): Turn[
   useEffect(() => {
     if (data?.more) reload();
   }, [data, reload]);
-  return useMemo(() => {
+  const turns = useMemo(() => {
     const titles = new Map(data?.turns as [number, string][] | undefined);
     return rows.flatMap((row, at) => {
       const title = standsForNode(row) && titles.get(tree.ids[row.node]);
       return title ? [{ row: at, title }] : [];
     });
   }, [tree, rows, data]);
+  return { turns, more: data?.more ?? false };
 }
 
 /** The turn that a row belongs to, or -1 before the first. */
