@@ -29,7 +29,7 @@ def large(api, project, monkeypatch):
 
 
 def steps():
-    return work.Pass(Trace.objects.all()).steps()
+    return work.Pass(Trace.objects.all(), jobs=[upgrade.UPGRADE]).steps()
 
 
 def figures(api):

@@ -54,7 +54,6 @@ _lenient = json.JSONDecoder(parse_constant=str, parse_float=_finite_or_text, par
 value_at = _lenient.raw_decode
 """The value that begins at an offset of a text, and the offset after it."""
 _COUNT_BYTES = 2**18
-_BACKSLASH = ord("\\")
 _LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
 
 
@@ -104,11 +103,6 @@ def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
 def one_line(body: bytes) -> bytes:
     """The same JSON text without its line breaks, which can stand only between tokens."""
     return _LINE_BREAK.sub(b"", body) if b"\n" in body or b"\r" in body else body
-
-
-def is_plain(body: bytes) -> bool:
-    """Whether every letter in the JSON text is ASCII, and written as itself."""
-    return body.isascii() and (_BACKSLASH not in body or b"\\u" not in body)  # one byte is found much faster than two
 
 
 def check_depth(value: Json, limits: Limits) -> None:

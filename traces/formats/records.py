@@ -95,8 +95,6 @@ class Form:
     rank: int
     facts: Callable[[Record], Facts]
     payload: Callable[[Record], Payload]
-    content: Callable[[bytes], bytes | None] | None = None
-    """Cuts the JSON text of the payload out of a body, or gives None. A short cut for searching."""
     joint: Joint | None = None
     """Shared by the forms whose records are read together, such as the lines of one reply."""
     progress: Callable[[Record], int] | None = None

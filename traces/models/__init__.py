@@ -1,6 +1,18 @@
 """The tables. Only `traces.store` reads and writes those of traces."""
 
 from traces.models import access, following, producers
-from traces.models.traces import Node, Origin, Project, Record, Reply, Tombstone, Trace
+from traces.models.traces import Node, Origin, Project, Record, Reply, TextPiece, Tombstone, Trace
 
-__all__ = ["Node", "Origin", "Project", "Record", "Reply", "Tombstone", "Trace", "access", "following", "producers"]
+__all__ = [
+    "Node",
+    "Origin",
+    "Project",
+    "Record",
+    "Reply",
+    "TextPiece",
+    "Tombstone",
+    "Trace",
+    "access",
+    "following",
+    "producers",
+]

@@ -8,7 +8,7 @@ for an empty one, and would read all of its rows for each batch.
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from traces.tree.identity import project_tag
 
@@ -42,7 +42,7 @@ class Record(InProject):
     source = models.BigIntegerField()
     context = models.TextField(null=True)
     packed = models.SmallIntegerField()
-    """0 for plain ASCII, 1 for zstd, 2 for any other bytes."""
+    """1 for zstd. With any other value, the body is as it came."""
     body = models.BinaryField()
 
     class Meta:
@@ -181,6 +181,10 @@ class Trace(WithUsage):
     ancestry_ids = models.TextField(null=True)
     folded = models.TextField()
     """What the list's search looks through, in one letter case."""
+    text_version = models.BigIntegerField(db_default=0)
+    text_epoch = models.BigIntegerField(null=True)
+    text_resets = models.BigIntegerField(null=True)
+    """These three say how far its search text has got. See `store/search_text`."""
 
     class Meta:
         indexes = [
@@ -188,9 +192,28 @@ class Trace(WithUsage):
             models.Index(name="trace_by_session", fields=["session", "at"], condition=Q(session__isnull=False)),
             models.Index(name="trace_by_projection", fields=["projection"]),
             models.Index(
+                name="trace_lacks_text", fields=["received", "id"], condition=Q(text_version__lt=F("version"))
+            ),
+            models.Index(
                 name="trace_with_ancestry", fields=["project", "last"], condition=Q(ancestry_ids__isnull=False)
             ),
         ]
+
+
+class TextPiece(InProject):
+    """See `store/search_text/pieces.py`."""
+
+    id = models.BigAutoField(primary_key=True)
+    trace_id = models.BigIntegerField()
+    first = models.BigIntegerField()
+    last = models.BigIntegerField()
+    node_count = models.IntegerField()
+    letter_count = models.BigIntegerField()
+    holders = models.BinaryField()
+    text = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(name="text_by_trace", fields=["trace_id"])]
 
 
 class Tombstone(InProject):

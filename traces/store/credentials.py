@@ -7,6 +7,7 @@ from traces.formats.jsontext import dumps, loads
 from traces.formats.masking import mask
 from traces.formats.records import Record
 from traces.store import rows, sql
+from traces.store.search_text.forgetting import forget_holders
 
 
 def mask_record(record: Record) -> int:
@@ -34,6 +35,9 @@ def mask_again(records: Iterable[Record]) -> list[Record]:
 
 def save(project_id: int, records: Iterable[Record]) -> None:
     """Write records over their stored selves, if those are still there. Call under the project's lock."""
+    keys = set()
     for record in records:
         if sql.run("DELETE FROM traces_record WHERE id = ? RETURNING id", record.id):
             rows.insert_records(project_id, [record])
+            keys.add(record.key)
+    forget_holders(project_id, keys)

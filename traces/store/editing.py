@@ -60,7 +60,7 @@ def delete(project_id: int, roots: Iterable[str], *, is_pruned: bool = False) ->
             sql.run(f"DELETE FROM traces_record WHERE project_id = ? AND key IN ({own_keys})", project_id, trace.id)
             heirs = copies.relatives([trace.id]) - {trace.id}
             rows.delete_nodes("trace_id = ?", trace.id)
-            sql.run("DELETE FROM traces_trace WHERE id = ?", trace.id)
+            rows.delete_traces([trace.id])
             copies.flag_among(commit, heirs)
     empty_log()
 

@@ -20,8 +20,8 @@ _NODES_AT_ONCE = 5000
 _RECORDS_AT_ONCE = 250
 _LARGE_BYTES = 32 * 1024
 """A record that is larger as stored is fetched alone, when its turn comes. So a batch is bounded in bytes too."""
-BODY_UNLESS_LARGE = f"CASE WHEN length(r.body) <= {_LARGE_BYTES} THEN r.body END"
-_WITHOUT_LARGE_BODY = rows.RECORD_COLUMNS.replace('r."body"', BODY_UNLESS_LARGE)
+_BODY_UNLESS_LARGE = f"CASE WHEN length(r.body) <= {_LARGE_BYTES} THEN r.body END"
+_WITHOUT_LARGE_BODY = rows.RECORD_COLUMNS.replace('r."body"', _BODY_UNLESS_LARGE)
 
 
 def nodes(subject: Subject, *, kind: Kind | None = None) -> list[Node]:

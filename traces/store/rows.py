@@ -9,7 +9,7 @@ from itertools import repeat
 import zstandard
 from msgspec.structs import astuple
 
-from traces.formats.jsontext import dumps, is_plain, loads
+from traces.formats.jsontext import dumps, loads
 from traces.formats.records import Record
 from traces.store import sql
 from traces.store.text import ESCAPE, from_column, is_storable, to_column
@@ -17,10 +17,10 @@ from traces.tree.nodes import Node
 from traces.tree.trace_summary import TraceSummary
 
 PACK_FROM = 2048
-"""Bodies of this many bytes are compressed. Smaller ones gain little, and are searched faster as they are."""
+"""Bodies of this many bytes are compressed. Smaller ones gain little."""
 
-PLAIN, PACKED, UNICODE = 0, 1, 2
-"""How a body is stored. SQL can search a plain one: it is ASCII, with no escaped letters."""
+PLAIN, PACKED = 0, 1
+"""How a body is stored. The first release also wrote 2, for a plain one that is not ASCII."""
 
 _NODES_AT_ONCE = 1000
 
@@ -108,7 +108,7 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
         if len(body) >= PACK_FROM:
             packed, body = PACKED, compressor().compress(body)
         else:
-            packed = PLAIN if is_plain(body) else UNICODE
+            packed = PLAIN
         context = None if record.context is None else _context_text(record.context)
         slot = record.slot if record.form == "atof" else to_column(record.slot)
         return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
@@ -170,6 +170,12 @@ def delete_nodes(where: str, *values: object) -> None:
     for table in ("traces_reply", "traces_origin"):
         sql.run(f"DELETE FROM {table} WHERE id IN (SELECT id FROM traces_node WHERE {where})", *values)
     sql.run(f"DELETE FROM traces_node WHERE {where}", *values)
+
+
+def delete_traces(ids: Collection[int]) -> None:
+    """Their rows, and what the analyser has kept of them. Their nodes stay."""
+    sql.run("DELETE FROM traces_textpiece WHERE trace_id IN ?*", list(ids))
+    sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(ids))
 
 
 def _trace_text(summary: TraceSummary) -> str:

@@ -15,7 +15,16 @@ from traces.store.importer import import_items
 from traces.store.report import Report
 from traces.store.subjects import Subject
 
-_TABLES = (models.Project, models.Record, models.Node, models.Reply, models.Origin, models.Trace, models.Tombstone)
+_TABLES = (
+    models.Project,
+    models.Record,
+    models.Node,
+    models.Reply,
+    models.Origin,
+    models.Trace,
+    models.Tombstone,
+    models.TextPiece,
+)
 
 
 class TemporaryStore:

@@ -12,6 +12,7 @@ from traces.store import credentials, gaps, rows, sql, tombstones
 from traces.store.commit import Commit, locked
 from traces.store.projection.project import project
 from traces.store.report import Report
+from traces.store.search_text.forgetting import forget_traces
 from traces.tree.identity import Source
 from traces.tree.nodes import Flag, Node
 from traces.tree.times import SECOND
@@ -104,6 +105,7 @@ class _Admission:
 
         if stale := {record.id: record for key in keys for record in self.held[key] if is_stale(record)}:
             sql.run("DELETE FROM traces_record WHERE id IN ?*", list(stale))
+            forget_traces(traces)
             self.commit.take()
         for key in {record.key for record in stale.values()}:
             self.changed[key] = self.held[key] = [record for record in self.held[key] if record.id not in stale]

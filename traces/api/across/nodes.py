@@ -20,7 +20,6 @@ from traces.models import Project
 from traces.store import reading, sql
 from traces.store.across.node_filters import NodeFilters
 from traces.store.across.nodes import NodePosition, nodes_of
-from traces.store.analyser import work
 from traces.store.subjects import Subject
 from traces.tree.nodes import Json, Node, Payload
 
@@ -62,8 +61,8 @@ def listed(subject: Subject, nodes: Sequence[Node], filters: NodeFilters, *, pay
     """`subject` is one trace."""
     trace, terms = subject.traces[0], [SearchTerm(text) for text in filters.text]
     trace_id = subject.address(trace.root)
-    read = reading.with_payloads(subject, nodes) if payloads or terms else ((node, Payload()) for node in nodes)
-    for node, payload in read:
+    for node, records in reading.with_records(subject, nodes) if payloads or terms else ((node, []) for node in nodes):
+        payload = reading.as_written(records) if records else Payload()
         fields: dict[str, Json] = asdict(present.node(node)) | {
             "trace": trace_id,
             "trace_name": trace.name,
@@ -95,8 +94,8 @@ def nodes(projects: Sequence[Project], query: NodesQuery) -> ListedNodePage:
     after = NodePosition(*position_in(cursor, _is_position)) if cursor else None
     payloads = "include" in query.validated_data
     with sql.snapshot():
-        traces = query.selection(projects).traces()
-        pending = work.pending(traces)
+        selection = query.selection(projects)
+        pending, traces = selection.pending(searches_nodes=bool(filters.text)), selection.traces()
         found = list(islice(nodes_of(traces, filters, after), limit + 1))
         by_trace = (list(own) for _, own in groupby(found[:limit], lambda each: each.node.trace_id))
         each_listed = (

@@ -13,7 +13,6 @@ from traces.api.across.filters import SelectionQuery
 from traces.api.base import View
 from traces.models import Project
 from traces.store import listing, shares
-from traces.store.analyser import work
 from traces.store.same_run import same_runs
 
 
@@ -32,8 +31,7 @@ def runs(projects: Sequence[Project], query: RunsQuery) -> shapes.TracePage:
     order, limit, cursor = (query.validated_data.get(name) for name in ("sort", "limit", "cursor"))
     after = tuple(position_in(cursor, lambda given: listing.fits(given, order.removeprefix("-")))) if cursor else None
     selection = query.selection(projects)
-    traces = selection.traces()
-    pending = work.pending(traces)  # first, so that 0 holds for the page
+    pending, traces = selection.pending(), selection.traces()
     found, position = listing.page(traces, order, after, limit)
     shared, others = shares.shared_traces(selection.projects), same_runs(found)
     return shapes.TracePage(

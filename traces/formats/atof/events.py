@@ -4,9 +4,6 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from msgspec import DecodeError, Raw, Struct
-from msgspec.json import Decoder
-
 from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import Form, Rank, Record
@@ -179,27 +176,9 @@ def _payload(record: Record) -> Payload:
     return payload
 
 
-class _Content(Struct, gc=False):
-    data: Raw = Raw(b"null")
-    metadata: Raw = Raw(b"null")
-    category_profile: Raw = Raw(b"null")
-
-
-_decode_content = Decoder(_Content).decode
-
-
-def _content(body: bytes) -> bytes | None:
-    try:
-        event = _decode_content(body)
-    except (DecodeError, UnicodeError):
-        return None
-    return b"\n".join((event.data, event.metadata, event.category_profile))
-
-
 ATOF = Form(
     name="atof",
     rank=Rank.ATOF,
     facts=lambda record: _facts(loads(record.body), record.slot, record.source),
     payload=_payload,
-    content=_content,
 )

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from traces.models import Trace
+from traces.store import search
 from traces.store.across.groups import from_trace, in_groups
 from traces.store.across.node_filters import NodeFilters
+from traces.store.across.selection import among
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node
 from traces.tree.order import sibling_order
@@ -37,6 +39,8 @@ class NodeInTrace(NamedTuple):
 
 def nodes_of(traces: QuerySet[Trace], filters: NodeFilters, after: NodePosition | None = None) -> Iterator[NodeInTrace]:
     """It reads little more than is taken from it. Call within a snapshot."""
+    if filters.text and (left_out := search.left_out(traces)):
+        traces = traces.exclude(among(left_out))
     for group in in_groups(traces if after is None else traces.filter(from_trace(after.received, after.trace_id))):
         by_id: dict[int, TraceSummary] = {trace.id: trace for trace in group.traces}
         rank = {trace_id: number for number, trace_id in enumerate(by_id)}

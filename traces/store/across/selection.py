@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
 from django.db.models import BooleanField, Q, QuerySet, TextField
@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 
 from traces.models import Node, Project, Trace
 from traces.store import search, sql
+from traces.store.analyser import work
 from traces.store.text import to_column
 from traces.tree.identity import session_id
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
@@ -56,6 +57,12 @@ class Selection:
         traces = Trace.objects.filter(project__in=[project.pk for project in self.projects]).alias(began=START)
         traces = traces.filter(*_conditions(self))
         return traces.filter(among(search.traces_holding(traces, self.text))) if self.text else traces
+
+    def pending(self, *, searches_nodes: bool = False) -> int:
+        """How many traces an answer has out of date, or leaves out of its search. Ask first, so that 0 holds for it."""
+        traces = replace(self, text=()).traces()
+        left_out = search.left_out(traces) if self.text or searches_nodes else set()
+        return len(left_out) + work.pending(traces.exclude(among(left_out)) if left_out else traces)
 
     def project_of(self, project_id: int) -> Project:
         return next(project for project in self.projects if project.pk == project_id)

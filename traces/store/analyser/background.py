@@ -9,25 +9,25 @@ from django.db import connection
 
 from traces.models import Trace
 from traces.store import failures
-from traces.store.analyser.work import Pass, is_anything_behind
+from traces.store.analyser.turns import pace_this_thread
+from traces.store.analyser.work import Pass, is_anything_due
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 5
 _LAST_COMMIT_SECONDS = 2
-_TRACES_PER_PASS = 2000
-"""Then the newest are chosen again."""
 _log = logging.getLogger(__name__)
 
 
 def _work(stopping: threading.Event) -> None:
-    while not stopping.is_set() and is_anything_behind():
-        for _ in Pass(Trace.objects.all(), most=_TRACES_PER_PASS).steps():
+    while not stopping.is_set() and is_anything_due():
+        for _ in Pass(Trace.objects.all(), in_background=True).steps():
             if stopping.is_set():
                 return
 
 
 def _watch(stopping: threading.Event) -> None:
     """It polls, and is not woken: that costs a live event nothing, and sees the commits of other processes too."""
+    pace_this_thread()
     pause: float = 0
     while not stopping.wait(pause):
         try:

@@ -1,5 +1,6 @@
 """How analysers keep out of each other's way, and out of the writers'."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +18,11 @@ _CLAIMS = 2**62
 """Keeps these advisory locks apart from others."""
 _QUIET_SECONDS = 0.008
 _PATIENCE_SECONDS = 0.5
+_STINT_SECONDS = 0.01
+_LULL_SECONDS = 1
+_BURST_NUMBERS = 500
+_RESTS_IN_BURST, _RESTS_BESIDE_WRITER = 19, 3
+"""How many times as long as it has worked."""
 
 
 @contextmanager
@@ -34,10 +40,43 @@ def claimed(trace_id: int) -> Iterator[None]:
             path.unlink()
 
 
+def _counters() -> int:
+    return int(sql.run("SELECT coalesce(sum(counter), 0) FROM traces_project")[0][0])
+
+
 def give_way() -> None:
     """Wait for a moment in which no process commits, but not for ever: a producer's burst has only seconds."""
     if connection.in_atomic_block:
         return  # the caller's transaction keeps the lock anyway
     deadline, counters = time.monotonic() + _PATIENCE_SECONDS, None
-    while counters != (counters := sql.run("SELECT sum(counter) FROM traces_project")) and time.monotonic() < deadline:
+    while counters != (counters := _counters()) and time.monotonic() < deadline:
         time.sleep(_QUIET_SECONDS)
+
+
+class _Pace(threading.local):
+    is_set = False
+    began = written_at = burst_at = 0.0
+    counters = 0
+
+
+_pace = _Pace()
+
+
+def pace_this_thread() -> None:
+    """For a thread that shares the interpreter lock with a server's writers and viewers."""
+    _pace.is_set = True
+
+
+def rest() -> None:
+    """Call often in long work, without the project's lock. A paced thread mostly sleeps while others write."""
+    if not _pace.is_set or (now := time.monotonic()) < _pace.began + _STINT_SECONDS:
+        return
+    counters = _counters()
+    if counters != _pace.counters:
+        _pace.written_at = now
+    if counters > _pace.counters + _BURST_NUMBERS:
+        _pace.burst_at = now
+    if now < _pace.written_at + _LULL_SECONDS:
+        rests = _RESTS_IN_BURST if now < _pace.burst_at + _LULL_SECONDS else _RESTS_BESIDE_WRITER
+        time.sleep(min((now - _pace.began) * rests, _PATIENCE_SECONDS))
+    _pace.counters, _pace.began = counters, time.monotonic()

@@ -1,6 +1,8 @@
 """Runs the jobs: in the background, for a command, or because somebody asks for a trace."""
 
 import logging
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -15,24 +17,36 @@ from traces.models import Node, Project, Trace
 from traces.store import failures, rows, sql, subjects
 from traces.store.analyser.job import Job
 from traces.store.analyser.rereading import REREAD_FORMS
+from traces.store.analyser.text_keeping import SEARCH_TEXT
 from traces.store.analyser.turns import QUEUE, claimed, give_way
 from traces.store.analyser.upgrade import UPGRADE
 from traces.tree.trace_summary import TraceSummary
 
-JOBS: tuple[Job, ...] = (UPGRADE,)
+JOBS: tuple[Job, ...] = (UPGRADE, SEARCH_TEXT)
 """In the order in which a trace goes through them."""
 
 _TRACES_AT_ONCE = 500
+_TRACES_PER_PASS = 2000
+_TURN_SECONDS = 2
+"""After either, a server chooses the newest again."""
 _log = logging.getLogger(__name__)
 
 
+def _blocking() -> list[Job]:
+    return [job for job in JOBS if job.blocks_answers]
+
+
 def _behind(traces: QuerySet[Trace]) -> QuerySet[Trace]:
-    return traces.filter(Q(*(job.behind for job in JOBS), _connector=Q.OR))
+    return traces.filter(Q(*(job.behind for job in _blocking()), _connector=Q.OR))
 
 
 def is_anything_behind() -> bool:
     """Asked apart from any selection or order, which could lead the database away from a job's index."""
-    return any(Trace.objects.filter(job.behind).exists() for job in JOBS)
+    return any(Trace.objects.filter(job.behind).exists() for job in _blocking())
+
+
+def is_anything_due() -> bool:
+    return any(Trace.objects.filter(job.behind, job.due()).exists() for job in JOBS)
 
 
 def pending(traces: QuerySet[Trace]) -> int:
@@ -41,24 +55,36 @@ def pending(traces: QuerySet[Trace]) -> int:
 
 
 class Pass:
-    """One go at the traces that are behind, newest first."""
+    """One go at the traces that are behind, newest first. In the background it does only some of those that are due."""
 
-    def __init__(self, traces: QuerySet[Trace], *, most: int | None = None) -> None:
-        self.traces, self.most = traces, most
+    def __init__(
+        self, traces: QuerySet[Trace], *, jobs: Sequence[Job] | None = None, in_background: bool = False
+    ) -> None:
+        self.traces, self.jobs, self.in_background = traces, JOBS if jobs is None else jobs, in_background
         self.failed = 0
 
     def steps(self, *, in_turn: bool = True) -> Iterator[None]:
         """Does the work, and yields between commits. `in_turn` waits for any other pass, which may choose the same."""
-        for job in JOBS:
-            behind = self.traces.filter(job.behind).order_by("-received", "-id")[: self.most]
-            for ids in sql.chunks(list(behind.values_list("id", flat=True)), _TRACES_AT_ONCE):
-                with claimed(QUEUE) if in_turn else nullcontext():
-                    for traces in _still_behind(job, ids):
-                        for _ in self._attempt(job, traces):
-                            yield
-                            give_way()
-                if in_turn:
-                    give_way()  # and so to a pass that waits for its turn
+        for job in self.jobs:
+            if Trace.objects.filter(job.behind).exists():
+                yield from self._steps_of(job, in_turn)
+
+    def _steps_of(self, job: Job, in_turn: bool) -> Iterator[None]:
+        chosen = self.traces.filter(job.behind).order_by("-received", "-id")
+        if self.in_background:
+            chosen = chosen.filter(job.due())[:_TRACES_PER_PASS]
+        deadline = time.monotonic() + _TURN_SECONDS if self.in_background and not job.blocks_answers else math.inf
+        for ids in sql.chunks(list(chosen.values_list("id", flat=True)), _TRACES_AT_ONCE):
+            with claimed(QUEUE) if in_turn else nullcontext():
+                for _ in (step for traces in _still_behind(job, ids) for step in self._attempt(job, traces)):
+                    yield
+                    give_way()
+                    if time.monotonic() > deadline:
+                        break
+            if in_turn:
+                give_way()  # and so to a pass that waits for its turn
+            if time.monotonic() > deadline:
+                return
 
     def _attempt(self, job: Job, traces: Sequence[TraceSummary]) -> Iterator[None]:
         """If the job fails on some trace, halve the work until that one stands alone."""
@@ -85,7 +111,7 @@ class Pass:
 def catch_up(traces: QuerySet[Trace], after_commit: Callable[[], object] = lambda: None) -> int:
     """For a command that answers about these traces. Gives the number on which a job failed."""
     whole = Pass(traces)
-    for _ in whole.steps() if is_anything_behind() else ():
+    for _ in whole.steps():
         after_commit()
     return whole.failed
 
@@ -94,7 +120,7 @@ def _catch_up_on_holders(project_id: int, keys: Collection[str]) -> None:
     """It does not queue behind other traces. A trace's id changes with an upgrade, and so it is found by a node."""
     holding = Node.objects.filter(project=project_id, key__in=keys).values("trace_id")
     with sql.outside_snapshot():
-        deque(Pass(Trace.objects.filter(id__in=holding)).steps(in_turn=False), maxlen=0)
+        deque(Pass(Trace.objects.filter(id__in=holding), jobs=_blocking()).steps(in_turn=False), maxlen=0)
 
 
 def before_adding(project_id: int, records: Iterable[Record]) -> None:

@@ -155,7 +155,7 @@ def reproject(
     earlier = rows.load_summaries(trace_ids)
     keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?* ORDER BY id", list(trace_ids))]
     rows.delete_nodes("trace_id IN ?*", list(trace_ids))
-    sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(trace_ids))
+    rows.delete_traces(trace_ids)
     replay(commit, list(dict.fromkeys([*keys, *also])), live_until, read)
     _hand_down(commit, earlier)
 

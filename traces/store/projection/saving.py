@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from django.db import connection
 
-from traces.store import rows, sql
+from traces.store import rows
 from traces.store.projection.draft import Draft
+from traces.store.search_text.forgetting import forget_traces
 from traces.tree.nodes import Facts, Node
 from traces.tree.offers import offers_in
 from traces.tree.order import root_order
@@ -25,7 +26,8 @@ class DraftSaver:
         self.absorbed: list[tuple[TraceSummary, TraceSummary]] = []
         """Each trace that ends here, with the one that takes its nodes."""
         self.inexact: set[int] = set()
-        self.has_moved = False
+        self.left: set[int] = set()
+        """The ids of the traces that a node has left for another."""
         self.offered: set[int] = set()
         """The draft's ids of the traces that have taken an offer."""
 
@@ -47,8 +49,9 @@ class DraftSaver:
         for trace in emptied:  # its orphans have found their run
             self._trace_of(self.draft.nodes[trace.root]).inherit(trace)
         if gone := [trace.id for trace in emptied] + [trace.id for trace, _ in self.absorbed]:
-            sql.run("DELETE FROM traces_trace WHERE id IN ?*", gone)
-        rows.save_summaries(remaining, figures_only=not (rooted_anew or gone or self.has_moved))
+            rows.delete_traces(gone)
+        forget_traces(self.left)
+        rows.save_summaries(remaining, figures_only=not (rooted_anew or gone or self.left))
         for node in self.draft.nodes.values():
             if trace_now := self.traces.get(self.draft.find(node.trace_id)):
                 node.trace_id = trace_now.id
@@ -85,7 +88,7 @@ class DraftSaver:
             if was_in is not is_in:
                 was_in.epoch = self.version
                 is_in.inherit_age(was_in)
-                self.has_moved = True
+                self.left.add(was_in.id)
             is_in.add(node)
         for node in self.draft.new:
             self._trace_of(node).add(node)
