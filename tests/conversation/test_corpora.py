@@ -70,20 +70,7 @@ def test_each_public_file(api, name):
     assert differences(api, path, expected) == []
 
 
-LOGS = [
-    "claude-code/OpenAgentsInc__openagents",
-    "claude-code/iansherr__claude-code-log/projects/-experiments-worktrees",
-    "claude-code/iansherr__claude-code-log/projects/-Users-user-workspace-JSSoundRecorder",
-    "claude-code/ingo-eichhorst__Irrlicht",
-    "codex/langchain-ai__langsmith-codex-plugins",
-    *(
-        f"codex/ingo-eichhorst__Irrlicht/{name}"
-        for name in ("legacy", "compaction", "resume", "interrupt", "v0.147-approval")
-    ),
-]
-
-
-@pytest.mark.parametrize("folder", LOGS)
+@pytest.mark.parametrize("folder", ["claude-code", "codex", "harbor"])
 def test_each_coding_agents_log(api, folder):
     paths = sorted(public(f"runs/{folder}").rglob("*.jsonl"))
     tools, replies = of_agent_logs(paths)

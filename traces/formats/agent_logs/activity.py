@@ -177,15 +177,20 @@ class Activity:
         self._made_ready()
         return key
 
-    def mark(self, name: str, severity: Severity | None = None, *, in_turn: bool = False, **data: Json) -> str:
-        """Its payload is what its line says, with `data`. A minor one is of the severity `debug`."""
+    def mark(
+        self, name: str, severity: Severity | None = None, *, in_turn: bool = False, flags: int = 0, **data: Json
+    ) -> str:
+        """Its payload is what its line says, with `data`."""
         key = self.key("mark", self.recording.slot, name)
         place: Line = self._place(name, self.time) | {"parent": self._parent(in_turn=in_turn or self._turn_goes_on())}
-        place["flags"] |= Flag.MINOR if severity == "debug" else 0
+        place["flags"] |= flags
         known = {field: value for field, value in data.items() if value is not None}
         self.recording.keep(key, "mark", name=name, severity=severity, data=known, **place)
         self.agent.latest = key
         return key
+
+    def minor(self, name: str) -> None:
+        self.mark(name, "debug", flags=Flag.MINOR)
 
     def reject(self, call_id: str) -> None:
         """The user has refused a tool call, and the agent may wait to be told what to do instead."""

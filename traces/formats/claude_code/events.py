@@ -25,12 +25,14 @@ def _read_system(activity: Activity, line: Line) -> None:
     elif subtype == "turn_duration":
         activity.end_turn()
     elif subtype == "stop_hook_summary":
-        activity.mark("hook", "warn" if line.get("hookErrors") else None, hook="Stop")
+        activity.mark("hook", "warn" if line.get("hookErrors") else "debug", hook="Stop")
     elif subtype is None and "toolUseID" in line:  # before version 2, a hook says that it runs, and then how it fared
         if not (text_at(line, "content") or "").startswith("Running "):
-            activity.mark("hook", level)
+            activity.mark("hook", level or "debug")
+    elif level:
+        activity.mark(subtype or "system", level)
     else:
-        activity.mark(subtype or "system", level or "debug")
+        activity.minor(subtype or "system")
 
 
 def _read_attachment(activity: Activity, line: Line) -> None:
@@ -38,9 +40,9 @@ def _read_attachment(activity: Activity, line: Line) -> None:
     if prompt := queued_prompt(line):
         read_said(activity, line, prompt, begins_turn=activity.agent.turn is None)
     elif kind.startswith("hook_"):
-        activity.mark("hook", "warn" if kind.endswith("error") else None)
+        activity.mark("hook", "warn" if kind.endswith("error") else "debug")
     else:
-        activity.mark(kind, "debug")
+        activity.minor(kind)
 
 
 def read_event(activity: Activity, kind: str, line: Line) -> None:
@@ -52,10 +54,10 @@ def read_event(activity: Activity, kind: str, line: Line) -> None:
         setting, field = _MODES[kind]
         activity.note_setting(setting, label_at(line, field))
     elif kind == "progress" and text_at(line.get("data"), "type") == "hook_progress":
-        activity.mark("hook")
+        activity.mark("hook", "debug")
     elif kind == "queue-operation" and line.get("operation") == "enqueue" and activity.agent.turn:
         # A script's first prompt passes through the queue too, and so does the news of a background task.
         if users_words(text_at(line, "content") or ""):
             activity.mark("queued_prompt")
     elif kind not in _BOOKKEEPING:
-        activity.mark(kind, "debug")
+        activity.minor(kind)

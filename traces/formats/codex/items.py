@@ -80,4 +80,4 @@ def read_item(activity: Activity, item: Line, turns: Turns, calls: Calls) -> Non
         calls.is_answered = True
         _read_output(activity, item)
     elif kind != "ghost_snapshot":
-        activity.mark(kind, "debug")
+        activity.minor(kind)

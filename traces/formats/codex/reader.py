@@ -110,7 +110,7 @@ class CodexReader:
             if item.get("id") != state.log.session and activity.agent.latest is None:
                 state.replay.other_header()
         else:
-            activity.mark(kind, "debug")
+            activity.minor(kind)
 
     def _read_event(self, activity: Activity, kind: str, event: Line) -> None:
         turns, calls = self._state.turns, self._state.calls
@@ -136,4 +136,4 @@ class CodexReader:
         elif kind == "exec_command_end" and (tool := activity.agent.waiting.get(label_at(event, "call_id") or "")):
             activity.recording.keep(tool, "result")
         elif not kind.startswith(_REPEATS) and not kind.endswith(("_begin", "_end")):
-            activity.mark(kind, "debug")
+            activity.minor(kind)
