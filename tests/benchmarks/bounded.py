@@ -125,6 +125,8 @@ def session_rows(browser, turns):
 
 
 def log_row(events):
+    """It takes some 20,000 events for the log to reach the size at which SQLite begins to reuse it."""
+
     def largest_log(site, server, seed):
         sizes, rest = [], lines(Run(seed).events(events))
         while batch := b"".join(line for _, line in zip(range(1000), rest, strict=False)):
@@ -144,7 +146,7 @@ def log_row(events):
             beside = largest_log(site, server, 3)
             assert size + sum(map(len, chunks)) > 50 * MB
     work = f"the write-ahead log, while {events:,} events come and a download stalls"
-    return Row(work, f"{beside / MB:.0f} MB; {alone / MB:.0f} MB without it", "twice", beside <= 2 * alone)
+    return Row(work, f"{beside / MB:.0f} MB; {alone / MB:.0f} MB without it", "1.5 times", beside <= 1.5 * alone)
 
 
 def prune_row(events):
@@ -167,7 +169,7 @@ def rows(quick):
         yield from history_rows(browser, 200 if quick else 2000)
         yield from session_rows(browser, 1300 if quick else 13_000)
         browser.close()
-    yield log_row(20_000 if quick else 100_000)
+    yield log_row(25_000 if quick else 100_000)
     yield prune_row(10_000 if quick else 100_000)
 
 

@@ -1,7 +1,9 @@
 import asyncio
 import json
 import random
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -125,6 +127,21 @@ def test_a_slow_download_holds_no_snapshot_and_a_failed_one_is_broken_off():
     with pytest.raises(ValueError, match="at the very end"):
         asyncio.run(read_late(got := []))
     assert b"".join(got) == b"".join(content)
+
+
+def test_a_stalled_download_does_not_pin_the_write_ahead_log(make_site):
+    site = make_site(DATABASE_URL="")
+    server = site.serve()
+    trace = server.api.load([start("root", 0), *(mark(f"m{n}", 1, "root", data="x" * 2**20) for n in range(40))])
+    with (
+        server.http.stream("GET", f"/api/v1/traces/{trace}/export/atof") as response,
+        closing(sqlite3.connect(site.folder / "data/relay-web.sqlite3", timeout=0.1)) as store,
+    ):
+        chunks = response.iter_bytes()
+        first = next(chunks)
+        server.api.upload([mark("later", 2, "root")])
+        wait_for(lambda: store.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0)
+        assert (first + b"".join(chunks)).count(b"\n") == 41
 
 
 def test_a_file_that_no_browser_opens_is_announced(api, monkeypatch):
