@@ -33,6 +33,7 @@ def events(name):
         ("nightly/ferry__a1/verifier/ctrf.json", b'{"results": {"tes'),
         ("nightly/ferry__a1/agent/bot.txt.gz", gzip.compress(b"Starting")[:-6]),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",  # packed bytes hold the time
 )
 def test_a_damaged_file_in_an_archive_is_named(api, name, content):
     report = api.upload(("all.zip", zipped(in_trial({"config.json": config()}) | {name: content})))

@@ -12,7 +12,7 @@ from traces.tree.fold import fold_facts, fold_payloads, join_halves, placed
 from traces.tree.nodes import Facts, Payload
 from traces.tree.tools import unwrapped
 
-Reading = TypeVar("Reading", Facts, Payload)
+Reading = TypeVar("Reading")
 
 FORMS: dict[str, Form] = {form.name: form for each in FORMATS for form in each.forms}
 

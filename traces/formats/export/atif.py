@@ -1,7 +1,7 @@
 """ATIF: one flat trajectory that any viewer shows, with the whole tree in `extra.observed_events`."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Final
 
 from traces.formats.atof.events import key_of
@@ -229,7 +229,7 @@ def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     )
     yield b'{\n%b,\n"steps":' % dumps(header)[1:-1]
     told = _steps(run, marks_as_tools=marks_as_tools)
-    steps = enumerate(chain([next(told, None) or _only_step(first)], told), 1)
+    steps = enumerate(chain(list(islice(told, 1)) or [_only_step(first)], told), 1)
     yield from _array(dumps({"step_id": number} | step) for number, step in steps)
     yield b',\n"extra":{"observed_events":'
     made = atof.made_events(run)
