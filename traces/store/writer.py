@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.conf import settings
 
 from traces.formats.forms import FORMS, meaning
+from traces.formats.jsontext import loads
 from traces.formats.records import Problem, Record
 from traces.store import credentials, gaps, rows, sql, tombstones
 from traces.store.commit import Commit, locked
@@ -34,6 +35,13 @@ class Batch:
     """For a part of an import, the project's version when that began. A trace deleted since then stays deleted."""
     is_sent: bool = False
     """It comes from a producer, whose runs may lose events while the server is away. A file's fills such gaps."""
+
+
+def _is_same_text(record: Record, other: Record) -> bool:
+    """However its JSON is laid out."""
+    if record.context != other.context or record.body == other.body:
+        return record.context == other.context
+    return not FORMS[record.form].binary and loads(record.body) == loads(other.body)
 
 
 class _Admission:
@@ -101,7 +109,7 @@ class _Admission:
             if record.source not in sources or FORMS[record.form].unique:
                 return False
             successor = current.get((record.key, record.form, record.slot))
-            return successor is None or (successor.body, successor.context) != (record.body, record.context)
+            return successor is None or not _is_same_text(successor, record)
 
         if stale := {record.id: record for key in keys for record in self.held[key] if is_stale(record)}:
             sql.run("DELETE FROM traces_record WHERE id IN ?*", list(stale))

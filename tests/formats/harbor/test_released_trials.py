@@ -66,7 +66,7 @@ def test_an_upgrade_gives_each_trial_what_its_records_allow(released, name):
 @pytest.mark.parametrize("is_upgraded", [False, True], ids=["at once", "after the upgrade"])
 @pytest.mark.parametrize("name", [*PROJECTS, "running"])
 def test_importing_again_doubles_nothing_and_every_link_holds(released, name, is_upgraded):
-    project, fresh = Project.objects.get(name=name), Project.objects.create(name="fresh")
+    project, fresh = Project.objects.get(name=name), Project.objects.create(pk=1000, name="fresh")
     before = keys_by_root(project)
     links = {root: shares.create(project, root, None, "").token for root in before}
     if is_upgraded:

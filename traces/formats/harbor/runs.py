@@ -25,7 +25,7 @@ _EVENT_FORMS: Final = frozenset(form.name for each in (atof.FORMAT, otlp.FORMAT)
 _LINES_FOR_A_CALL: Final = 4
 """Harbor makes its trajectory out of the agent's own log, and has made a step of each line that tells of a call."""
 _TITLES: Final = {EVENTS: "its events", NATIVE: "the agent's own log", TRAJECTORY: "its ATIF trajectory"}
-_NO_RUN: Final = "This trial has no ATIF trajectory, events or log of its agent. Only its result is shown."
+_NO_RUN: Final = "This trial has no ATIF trajectory, and no other account of its model calls."
 _MOST_NOTES: Final = 20
 
 
