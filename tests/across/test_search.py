@@ -18,6 +18,7 @@ from traces.store.search_text import coverage, pieces
 
 WORDS = ["Straße", "STRASSE", "quota exceeded", "İzmir", 'say "hi"\n', "a\0b", "100%_", "ΟΔΟΣ", "naïve", "", 4711, True]
 SOUGHT = ["strasse", "A EX", "İZ", '"HI"\n', "%_", "οδοσ", "Ï", "471", "TRUE", "note", "n1", "e", "essen", "absent"]
+SOUGHT += ["ain and ag", "and quota"]
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +38,8 @@ def analyse():
 
 
 def kept():
-    return b"".join(map(zstandard.decompress, TextPiece.objects.values_list("text", flat=True)))
+    stored = TextPiece.objects.values_list("words", "text")
+    return b"".join(zstandard.decompress(packed) for row in stored for packed in row if packed)
 
 
 def found(api, text):
@@ -50,7 +52,8 @@ def forest(chance):
     for number in range(36):
         name, at = f"n{number}", chance.uniform(0, 100)
         parent = chance.choice([*scopes, "implicit root"]) if number >= 3 else "implicit root"
-        said = [{"data": {chance.choice(["note", "x"]): chance.sample(WORDS, 2)}} for _ in range(2)]
+        filler = "again and " * chance.choice([0, 60])  # so that some pieces list their words, and some do not
+        said = [{"data": {chance.choice(["note", "x"]): [*chance.sample(WORDS, 2), filler]}} for _ in range(2)]
         if number < 3 or (chance.random() < 0.5 and parent in scopes):
             scopes.append(name)
             events += [start(name, at, parent, **said[0]), end(name, at + 1, parent, **said[1])]
@@ -97,6 +100,7 @@ def test_search_agrees_with_a_plain_count(api, project, monkeypatch, seed):
     analyse()
     monkeypatch.setattr(coverage, "texts_of", pytest.fail)
     assert [set(found(api, text)) for text in SOUGHT] == [holders(sent, text) for text in SOUGHT]
+    assert TextPiece.objects.exclude(words=None)
     assert set(TextPiece.objects.values_list("trace_id")) == set(Trace.objects.values_list("id"))
 
 

@@ -15,6 +15,7 @@ PARTS = [
     "senders",
     "browser",
     "queries",
+    "searching",
     "conversation",
     "shapes",
     "upgrade",

@@ -48,7 +48,7 @@ def _settled_node_count(server):
     return count
 
 
-def _send(server, transport, path):
+def send_file(server, transport, path):
     with path.open("rb") as file:
         if transport == "websocket":
             with open_socket(server, close_timeout=600) as socket:
@@ -68,7 +68,7 @@ def rate(transport, count):
     with _server() as server, ThreadPoolExecutor() as pool:
         path = save(server.site.folder / "run.jsonl", Run().events(count))
         process, peak, progress = psutil.Process(server.process.pid), 0, [(time.perf_counter(), 0)]
-        sending = pool.submit(_send, server, transport, path)
+        sending = pool.submit(send_file, server, transport, path)
         while not (traces := server.api.traces()) or traces[0]["status"] != "ok":
             progress.append((time.perf_counter(), traces[0]["node_count"] if traces else 0))
             peak = max(peak, process.memory_info().rss)
@@ -100,7 +100,7 @@ def burst(transport, count):
     return Row(f"a burst from Relay over {transport}, then exit", f"{stored:,} of {count:,}", "all", stored == count)
 
 
-def _delays(server, keep_sending):
+def row_delays(server, keep_sending):
     """Milliseconds from the sending of each event to the frame that has its row."""
     run, sent = Run(), {}
     run.now = time.time_ns()
@@ -132,7 +132,7 @@ def delay_row(work, delays, target):
 
 def delay(count):
     with _server() as server:
-        return delay_row("an event sent, to its row in Chromium", _delays(server, lambda: range(count)), 100)
+        return delay_row("an event sent, to its row in Chromium", row_delays(server, lambda: range(count)), 100)
 
 
 def delay_during_import(count, way):
@@ -152,7 +152,7 @@ def delay_during_import(count, way):
             yield from itertools.takewhile(lambda _: not importing.done(), itertools.count())
             importing.result()
 
-        return delay_row(f"the same while {count:,} events come by {way}", _delays(server, while_importing), 500)
+        return delay_row(f"the same while {count:,} events come by {way}", row_delays(server, while_importing), 500)
 
 
 def _view(server, trace_id, seen, stop):

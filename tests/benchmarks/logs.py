@@ -1,4 +1,4 @@
-"""Claude Code's logs, imported and followed, beside agentsview. Takes the virtual environment that has that."""
+"""Claude Code's logs, imported, searched and followed, beside agentsview. Takes the environment that has that."""
 
 import json
 import os
@@ -12,15 +12,24 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.following import FollowingServer
-from tests.benchmarks.imports import measured_run, run_import, size_of
+from tests.benchmarks.imports import measured_run, size_of
 from tests.benchmarks.live import delay_row
-from tests.benchmarks.table import MB, Row, scratch_site, show
+from tests.benchmarks.searching import kept_row
+from tests.benchmarks.table import MB, Row, analyse, median_seconds, scratch_site, show
 from tests.support import browser as chromium
 from tests.support.agent_logs import ClaudeLog, use
 from tests.support.corpus import PUBLIC
-from tests.support.servers import wait_for
+from tests.support.servers import ROOT, wait_for
 
 REAL_LOGS = PUBLIC / "runs/claude-code"
+QUESTIONS = {
+    "search them, with tool output, for an absent word": (
+        "nodes?node.text=zyxquokka&limit=50",
+        "search/content?pattern=zyxquokka&limit=50",
+    ),
+    "search them for a common word": ("nodes?node.text=file&limit=50", "search/content?pattern=file&limit=50"),
+}
+"""Each with our request and agentsview's, under /api/v1/."""
 _NO_NETWORK = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
 _IDS = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\bmsg_)\w{16,}|(?<=\breq_)\w{16,}|(?<=\btoolu_)\w{16,}"
 _NOTE_PROBES = """
@@ -77,14 +86,30 @@ def _why_no_peer(environment):
 
 
 def _agentsview(environment, logs):
-    """Its first and second indexing, and its store's size. It has an empty home folder, and no network."""
+    """Its two indexings, its store's size, and its answers' times. It has an empty home folder, and no network."""
     with scratch_site() as site:
         settings = {"NO_DAEMON": "1", "TELEMETRY_ENABLED": "0", "DISABLE_UPDATE_CHECK": "1"}
         env = {"HOME": str(site.folder), "PATH": os.defpath, "CLAUDE_PROJECTS_DIR": str(logs)}
         env |= {f"AGENTSVIEW_{name}": value for name, value in settings.items()}
-        command = [*_NO_NETWORK, environment.absolute() / "bin/agentsview", "sync"]
+        command = [*_NO_NETWORK, program := environment.absolute() / "bin/agentsview", "sync"]
         first, again = (measured_run(command, env=env, cwd=site.folder, stderr=subprocess.DEVNULL) for _ in range(2))
-        return first, again, size_of(site.folder / ".agentsview")
+        stored = size_of(site.folder / ".agentsview")
+        command = [*_NO_NETWORK, sys.executable, "-m", "tests.benchmarks.agentsview_times", program]
+        command += [theirs for _, theirs in QUESTIONS.values()]
+        env |= {"PATH": f"{os.defpath}:/usr/sbin:/sbin", "PYTHONPATH": str(ROOT)}
+        timed = subprocess.run(command, env=env, cwd=site.folder, capture_output=True, text=True)
+        assert timed.returncode == 0, timed.stderr
+        return first, again, stored, json.loads(timed.stdout)
+
+
+def _ours(logs):
+    """The import's seconds and memory, the store's size, what `analyse` gives, and the answers' times."""
+    with scratch_site() as site:
+        site.run("migrate", check=True)
+        imported, analysed = measured_run(site.command("import", logs), env=site.env), analyse(site)
+        stored, api = size_of(site.folder / "data"), site.serve().api
+        times = [median_seconds(lambda url=url: api.get(f"/api/v1/{url}")) for url, _ in QUESTIONS.values()]
+        return imported, stored, analysed, times
 
 
 def _delays(server, folder, count):
@@ -123,10 +148,10 @@ def rows(quick, environment=None):
         return
     with scratch_site() as site:
         count = write_logs(logs := site.folder / "projects", (10 if quick else 200) * MB)
-        size, (seconds, memory, stored) = size_of(logs), run_import(logs)
+        size, ((seconds, memory), stored, (analysis, kept), times) = size_of(logs), _ours(logs)
         absent = _why_no_peer(environment)
-        (their_seconds, their_memory), (their_restart, _), their_store = (
-            ((0, 0), (0, 0), 0) if absent else _agentsview(environment, logs)
+        (their_seconds, their_memory), (their_restart, _), their_store, their_times = (
+            ((0, 0), (0, 0), 0, [0] * len(QUESTIONS)) if absent else _agentsview(environment, logs)
         )
 
         def beside(ours, theirs):
@@ -139,7 +164,11 @@ def rows(quick, environment=None):
         measured = beside(f"{memory / MB:.0f} MB", f"{their_memory / MB:.0f} MB")
         yield Row("its peak memory", measured, "300 MB", memory < 300 * MB)
         measured = beside(f"{stored / MB:.0f} MB", f"{their_store / MB:.0f} MB")
-        yield Row("its store", measured, "smaller than the logs", stored < size)
+        yield Row("its store, once analysed", measured, "smaller than the logs", stored < size)
+        yield kept_row("them", kept, size)
+        works = ["those logs imported and analysed", *QUESTIONS]
+        for work, ours, theirs in zip(works, [seconds + analysis, *times], [their_seconds, *their_times], strict=True):
+            yield Row(work, beside(f"{ours:.2f} s", f"{theirs:.2f} s"), "no slower", None if absent else ours <= theirs)
 
         first = FollowingServer(site, logs)
         first.server.stop()

@@ -1,4 +1,4 @@
-"""Search, the list of traces, and the server at rest, over HTTP."""
+"""The list of traces, and the server at rest, over HTTP."""
 
 import sys
 import time
@@ -6,9 +6,8 @@ import time
 import psutil
 
 from tests.benchmarks.runs import Run, save
-from tests.benchmarks.table import MB, Row, median_seconds, scratch_site, show
+from tests.benchmarks.table import MB, Row, analyse, median_seconds, scratch_site, show
 
-SEARCHES = {"nothing has": "no such text", "one node has": "BENCH-AGENT", "most nodes have": "refund"}
 LISTS = ["", "sort=-tokens", "q=lookup", "status=error", "mark=cache.hit", "model=gpt-4o&sort=name"]
 
 
@@ -32,19 +31,10 @@ def at_rest():
     yield Row("first start, until ready", f"{ready:.1f} s", "3 s", ready < 3)
 
 
-def searching(count):
-    with scratch_site() as site:
-        site.run("import", save(site.folder / "run.jsonl", Run(1).with_nodes(count)), check=True, timeout=None)
-        api = site.serve().api
-        [trace] = api.traces()
-        for kind, text in SEARCHES.items():
-            seconds = median_seconds(lambda text=text: api.get(f"/api/ui/search?trace={trace['id']}&q={text}"))
-            yield Row(f"search {count:,} nodes for text that {kind}", f"{seconds:.2f} s", "1 s", seconds < 1)
-
-
 def listing(count):
     with scratch_site() as site:
         site.run("import", save(site.folder / "runs.jsonl", small_runs(count)), check=True, timeout=None)
+        analyse(site)
         api = site.serve().api
         times = {query: median_seconds(lambda query=query: api.get(f"/api/v1/traces?{query}")) for query in LISTS}
     slowest = max(times, key=times.get)
@@ -55,7 +45,6 @@ def listing(count):
 
 def rows(quick):
     count = 5000 if quick else 100_000
-    yield from searching(count)
     yield from listing(count)
     yield from at_rest()
 

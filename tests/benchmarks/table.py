@@ -10,6 +10,15 @@ from pathlib import Path
 from tests.support.servers import Site
 
 MB = 10**6
+_ANALYSE = """
+from traces.models import Trace
+from traces.store import sql
+from traces.store.analyser import work
+assert not work.catch_up(Trace.objects.all())
+sqlite = "SELECT sum(pgsize) FROM dbstat WHERE name IN (SELECT name FROM sqlite_master WHERE tbl_name = ?)"
+size = sqlite if sql.is_sqlite() else "SELECT pg_total_relation_size(?)"
+print(sum(sql.run(size, table)[0][0] for table in ["traces_textpiece"]))
+"""
 
 
 @dataclass
@@ -42,6 +51,13 @@ def median_seconds(work, times=3):
 
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(len(values) * share))]
+
+
+def analyse(site):
+    """Does all of the analyser's work in a process of its own. Gives the seconds, and the bytes in its tables."""
+    began = time.perf_counter()
+    printed = site.run("shell", "-c", _ANALYSE, check=True, timeout=None).stdout
+    return time.perf_counter() - began, int(printed.split()[-1])
 
 
 @contextmanager

@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ("last", models.BigIntegerField()),
                 ("node_count", models.IntegerField()),
                 ("letter_count", models.BigIntegerField()),
+                ("words", models.BinaryField(null=True)),
                 ("holders", models.BinaryField()),
                 ("text", models.BinaryField()),
             ],

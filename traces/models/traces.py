@@ -209,6 +209,7 @@ class TextPiece(InProject):
     last = models.BigIntegerField()
     node_count = models.IntegerField()
     letter_count = models.BigIntegerField()
+    words = models.BinaryField(null=True)
     holders = models.BinaryField()
     text = models.BinaryField()
 

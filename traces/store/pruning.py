@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from django.apps import apps
 from django.db.models import QuerySet
 
 from traces.models import Node, Trace
@@ -56,4 +57,5 @@ def compact() -> None:
         sql.run("VACUUM")
         editing.empty_log()
     else:
-        sql.run("VACUUM (FULL, ANALYZE) traces_record, traces_node, traces_trace, traces_tombstone")
+        tables = (model._meta.db_table for model in apps.get_app_config("traces").get_models())
+        sql.run(f"VACUUM (FULL, ANALYZE) {', '.join(tables)}")

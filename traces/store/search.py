@@ -3,7 +3,7 @@
 It scans the text that the analyser keeps, and reads from their records the nodes that the analyser has not reached.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from typing import Final
 
 from django.db.models import F, QuerySet
@@ -13,7 +13,7 @@ from traces.models import Trace
 from traces.store import sql
 from traces.store.search_text import pieces
 from traces.store.search_text.coverage import Coverage, coverage_of
-from traces.store.search_text.pieces import OpenPiece
+from traces.store.search_text.pieces import OpenPiece, Piece
 from traces.store.subjects import Subject
 
 MOST_UNREAD_NODES = 10_000
@@ -21,8 +21,8 @@ MOST_UNREAD_NODES = 10_000
 _TRACES_AT_ONCE: Final = 2000
 
 
-def _opened(traces: Iterable[Coverage]) -> Iterable[OpenPiece]:
-    return pieces.opened([piece for trace in traces for piece in trace.pieces])
+def _sifted(traces: dict[int, Coverage], texts: Collection[str]) -> Iterator[tuple[Piece, bool]]:
+    return pieces.sifted((piece for trace in traces.values() for piece in trace.pieces), map(pieces.folded, texts))
 
 
 def _hits(trace: Coverage, opened: OpenPiece, needle: bytes) -> Collection[int]:
@@ -38,7 +38,7 @@ def search(subject: Subject, text: str) -> set[int]:
     found: set[int] = set()
     with sql.snapshot():
         traces = coverage_of(subject.trace_ids)
-        for each in _opened(traces.values()):
+        for each in pieces.opened(piece for piece, _ in _sifted(traces, [text])):
             found.update(_hits(traces[each.piece.trace_id], each, needle))
         for trace in traces.values():
             found.update(node.id for node in trace.unread(subject.only) if term.is_in(node.texts))
@@ -47,8 +47,9 @@ def search(subject: Subject, text: str) -> set[int]:
 
 def _holding(traces: dict[int, Coverage], texts: Collection[str]) -> set[int]:
     terms, needles = list(map(SearchTerm, texts)), list(map(pieces.folded, texts))
-    found: set[int] = set()
-    for each in _opened(traces.values()):
+    possible = list(_sifted(traces, texts))
+    found = {piece.trace_id for piece, is_sure in possible if is_sure and traces[piece.trace_id].is_exact}
+    for each in pieces.opened(piece for piece, _ in possible if piece.trace_id not in found):
         trace = traces[each.piece.trace_id]
         present = (needle for needle in needles if needle in each.text)
         if trace.trace_id not in found and any(trace.is_exact or _hits(trace, each, needle) for needle in present):
@@ -57,6 +58,13 @@ def _holding(traces: dict[int, Coverage], texts: Collection[str]) -> set[int]:
         if trace.trace_id not in found and any(term.is_in(node.texts) for node in trace.unread() for term in terms):
             found.add(trace.trace_id)
     return found
+
+
+def may_hold(trace_ids: list[int], texts: Collection[str]) -> set[int]:
+    """Those of the traces that cannot be ruled out cheaply."""
+    traces = coverage_of(trace_ids)
+    behind = {trace.trace_id for trace in traces.values() if trace.reached < trace.version}
+    return behind | {piece.trace_id for piece, _ in _sifted(traces, texts)}
 
 
 def left_out(traces: QuerySet[Trace]) -> set[int]:

@@ -1,6 +1,6 @@
 """Goes through many traces a few at a time, newest first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import groupby
 from typing import Final
 
@@ -36,10 +36,13 @@ def _id_groups(traces: QuerySet[Trace]) -> Iterator[list[int]]:
         rest = traces.filter(from_trace(found[-1][0], found[-1][1] - 1))
 
 
-def in_groups(traces: QuerySet[Trace]) -> Iterator[Subject]:
-    """The traces, newest first, as subjects of a few at a time. Such a subject may span sessions."""
+def in_groups(traces: QuerySet[Trace], sift: Callable[[list[int]], Collection[int]] = list) -> Iterator[Subject]:
+    """The traces, newest first, as subjects of a few at a time. Such a subject may span sessions.
+
+    `sift` gives those of some ids that are worth loading.
+    """
     projects = Project.objects.in_bulk()
     for ids in _id_groups(traces):
-        summaries = sorted(rows.load_summaries(ids), key=lambda trace: (trace.received, trace.id), reverse=True)
+        summaries = sorted(rows.load_summaries(sift(ids)), key=lambda trace: (trace.received, trace.id), reverse=True)
         for project_id, own in groupby(summaries, lambda trace: trace.project_id):
             yield Subject("session", projects[project_id], tuple(own))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from traces.models import Trace
-from traces.store import search
+from traces.store import search, sql
 from traces.store.across.groups import from_trace, in_groups
 from traces.store.across.node_filters import NodeFilters
 from traces.store.across.selection import among
@@ -14,6 +14,8 @@ from traces.store.subjects import Subject
 from traces.tree.nodes import Node
 from traces.tree.order import sibling_order
 from traces.tree.trace_summary import TraceSummary
+
+_NODES_AT_ONCE = 250
 
 
 class NodePosition(NamedTuple):
@@ -41,11 +43,14 @@ def nodes_of(traces: QuerySet[Trace], filters: NodeFilters, after: NodePosition 
     """It reads little more than is taken from it. Call within a snapshot."""
     if filters.text and (left_out := search.left_out(traces)):
         traces = traces.exclude(among(left_out))
-    for group in in_groups(traces if after is None else traces.filter(from_trace(after.received, after.trace_id))):
+    if after:
+        traces = traces.filter(from_trace(after.received, after.trace_id))
+    for group in in_groups(traces, lambda ids: search.may_hold(ids, filters.text) if filters.text else ids):
         by_id: dict[int, TraceSummary] = {trace.id: trace for trace in group.traces}
         rank = {trace_id: number for number, trace_id in enumerate(by_id)}
         places = sorted((rank[row[1]], row[2:], row[0]) for row in filters.candidates(group))
         if after and after.trace_id in rank:
             places = [place for place in places if place[:2] > (rank[after.trace_id], after[2:])]
-        for node in filters.passing(group, (node_id for *_, node_id in places)):
-            yield NodeInTrace(Subject("trace", group.project, (by_id[node.trace_id],)), node)
+        for ids in sql.chunks((place[-1] for place in places), _NODES_AT_ONCE):
+            for node in filters.passing(group, ids):
+                yield NodeInTrace(Subject("trace", group.project, (by_id[node.trace_id],)), node)

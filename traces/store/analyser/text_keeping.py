@@ -48,7 +48,7 @@ class _Saver:
     def add(self, trace: Coverage, piece: NewPiece, reached: int) -> Iterator[None]:
         self.stamps[trace.trace_id] = trace.trace_id, reached, trace.epoch, trace.resets
         if piece.ids:
-            self.packed.append((trace.trace_id, piece.packed(self.packer)))
+            self.packed.append((trace.trace_id, piece.packed(self.packer, rest)))
         self.node_count += len(piece.ids)
         self.letter_count += piece.letter_count
         if self.node_count >= pieces.MOST_NODES or self.letter_count >= pieces.MOST_LETTERS:

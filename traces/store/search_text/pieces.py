@@ -5,13 +5,14 @@ it says nothing.
 """
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final, NamedTuple
 
 import zstandard
 from msgspec import Struct, msgpack
 
 from traces.store import sql
+from traces.store.search_text.words import distinct_words, words_in
 
 MOST_NODES: Final = 2000
 MOST_LETTERS: Final = 4_000_000
@@ -22,7 +23,8 @@ _END: Final = b"\xff"
 _BYTES_AT_ONCE: Final = 4 * 2**20
 _PIECES_AT_ONCE: Final = 500
 _INSERT: Final = sql.insertion(
-    "traces_textpiece", ("project_id", "trace_id", "first", "last", "node_count", "letter_count", "holders", "text")
+    "traces_textpiece",
+    ("project_id", "trace_id", "first", "last", "node_count", "letter_count", "words", "holders", "text"),
 )
 
 
@@ -85,12 +87,14 @@ class NewPiece:
     def is_full(self) -> bool:
         return len(self.ids) >= MOST_NODES or self.letter_count >= MOST_LETTERS
 
-    def packed(self, packer: zstandard.ZstdCompressor) -> sql.Row:
-        """For `insert`."""
+    def packed(self, packer: zstandard.ZstdCompressor, pause: Callable[[], None]) -> sql.Row:
+        """For `insert`. It calls `pause` often."""
         places = [array("H", each).tobytes() for each in self._places.values()]
         holders = packer.compress(msgpack.encode(Holders(self.ids, self.versions, places)))
-        text = packer.compress(_END.join([*map(folded, self._places), b""]))
-        return self.versions[0], self.versions[-1], len(self.ids), self.letter_count, holders, text
+        text = _END.join([*map(folded, self._places), b""])
+        words = distinct_words(text, pause)
+        figures = self.versions[0], self.versions[-1], len(self.ids), self.letter_count
+        return *figures, None if words is None else packer.compress(words), holders, packer.compress(text)
 
 
 class OpenPiece(NamedTuple):
@@ -143,7 +147,20 @@ def _batches(pieces: Iterable[Piece]) -> Iterator[dict[int, Piece]]:
         yield batch
 
 
-def opened(pieces: Sequence[Piece]) -> Iterator[OpenPiece]:
+def sifted(pieces: Iterable[Piece], needles: Iterable[bytes]) -> Iterator[tuple[Piece, bool]]:
+    """Those that may have any of the needles, by their words alone, and whether each is sure to."""
+    unpack, sought = zstandard.ZstdDecompressor().decompress, {needle: words_in(needle) for needle in needles}
+    for batch in _batches(pieces):
+        for piece_id, packed in sql.run("SELECT id, words FROM traces_textpiece WHERE id IN ?*", list(batch)):
+            if packed is None:
+                yield batch[piece_id], False
+                continue
+            words = unpack(packed)
+            if possible := [needle for needle, parts in sought.items() if all(part in words for part in parts)]:
+                yield batch[piece_id], any(sought[needle] == [needle] for needle in possible)
+
+
+def opened(pieces: Iterable[Piece]) -> Iterator[OpenPiece]:
     """In no order. Memory holds a few megabytes, and one piece's text."""
     unpack = zstandard.ZstdDecompressor().decompress
     for batch in _batches(pieces):

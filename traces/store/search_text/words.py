@@ -1,0 +1,30 @@
+"""The distinct words of a text are far fewer bytes than the text, and rule out most searches that it would fail.
+
+Where a text has a substring, each word of that substring is within one of the text's words.
+"""
+
+from collections.abc import Callable
+from typing import Final
+
+_LETTERS: Final = b"abcdefghijklmnopqrstuvwxyz0123456789" + bytes(range(0x80, 0xFF))
+_SPACED: Final = bytes(byte if byte in _LETTERS else ord(" ") for byte in range(256))
+_BYTES_AT_ONCE: Final = 2**16
+_MOST_WORDS: Final = 100_000
+
+
+def words_in(folded: bytes) -> list[bytes]:
+    return folded.translate(_SPACED).split()
+
+
+def distinct_words(folded: bytes, pause: Callable[[], None]) -> bytes | None:
+    """With spaces between them. None if they would spare little, as of an image in base64."""
+    spaced, words, at = folded.translate(_SPACED) + b" ", set[bytes](), 0
+    while at < len(folded):
+        until = spaced.index(b" ", min(at + _BYTES_AT_ONCE, len(folded)))
+        words.update(spaced[at:until].split())
+        if len(words) > _MOST_WORDS:
+            return None
+        at = until
+        pause()
+    joined = b" ".join(words)
+    return joined if len(joined) < len(folded) // 3 else None
