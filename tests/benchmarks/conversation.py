@@ -10,6 +10,7 @@ from tests.benchmarks.table import Row, percentile, scratch_site, seconds, show
 from tests.support import browser as chromium
 
 OPENS_SECONDS = 2
+COMPARES_SECONDS = 4
 REPLY = "[data-role=assistant] .markdown"
 
 _SCROLL = """async (selector) => {
@@ -79,7 +80,8 @@ def size_rows(browser, nodes):
             page.close()
         for turn in ("first", "again"):
             page, taken = open_page(browser, f"{server.url}/compare?a={a}&b={b}", "[role=gridcell]:has(.badge)")
-            yield Row(f"compare two unlike runs of {nodes:,} nodes, {turn}", f"{taken:.1f} s")
+            work = f"compare two unlike runs of {nodes:,} nodes, {turn}"
+            yield Row(work, f"{taken:.1f} s", f"{COMPARES_SECONDS} s", taken <= COMPARES_SECONDS)
             if turn == "again":
                 yield scroll_row(page, f"a comparison at {nodes:,} nodes", ".grid-body")
             page.close()

@@ -14,6 +14,10 @@ import psutil
 
 from tests.benchmarks.runs import Run, save
 from tests.benchmarks.table import MB, Row, scratch_site, show
+from tests.support import postgres
+from tests.support.servers import free_port
+
+POSTGRES_RATE = 12_000
 
 
 def floor_seconds(file):
@@ -49,9 +53,9 @@ def size_of(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
-def run_import(file):
+def run_import(file, **settings):
     """Seconds, peak memory and the store's size, for an import into a store that has just been made."""
-    with scratch_site() as site:
+    with scratch_site(**settings) as site:
         site.run("migrate", check=True)
         return *measured_run(site.command("import", file), env=site.env), size_of(site.folder / "data")
 
@@ -65,6 +69,32 @@ def write_in_another_order(file, reorder):
     return other
 
 
+def postgres_row(file, count):
+    work, target = f"import {count:,} ATOF events on PostgreSQL", f"{POSTGRES_RATE:,} events/s"
+    if not postgres.programs():
+        return Row(work, "skipped: PostgreSQL's server is not installed", target)
+    with postgres.Postgres(free_port()) as database:
+        rate = count / run_import(file, DATABASE_URL=database.url)[0]
+    return Row(work, f"{rate:,.0f} events/s", target, rate >= POSTGRES_RATE)
+
+
+def upload_seconds(file):
+    with scratch_site() as site:
+        api = site.serve().api
+        began = time.perf_counter()
+        api.load(file)
+        return time.perf_counter() - began
+
+
+def shuffled_upload_row(folder, turns):
+    file = save(folder / "turns.jsonl", Run(4).wide_turns(turns))
+    ordered, shuffled = map(upload_seconds, (file, write_in_another_order(file, random.Random(1).shuffle)))
+    measured = f"{shuffled:.1f} s, {shuffled / ordered:.1f} times the ordered time"
+    return Row(
+        f"upload {turns:,} turns of 9 children each, shuffled", measured, "under 3 times", shuffled < 3 * ordered
+    )
+
+
 def rows(quick):
     count, repeats = (10_000, 1) if quick else (100_000, 3)
     with scratch_site() as inputs:
@@ -74,6 +104,7 @@ def rows(quick):
         yield Row(f"floor: parse and insert {count:,} events", f"{floor:.1f} s")
         measured = f"{ordered:.1f} s, {ordered / floor:.1f} times the floor"
         yield Row(f"import {count:,} ATOF events", measured, "3 times", ordered <= 3 * floor)
+        yield postgres_row(file, count)
 
         large = save(inputs.folder / "large.jsonl", Run(2).events(10 * count))
         seconds, memory, _ = run_import(large)
@@ -87,6 +118,8 @@ def rows(quick):
             seconds = statistics.median(run_import(other)[0] for _ in range(repeats))
             measured = f"{seconds:.1f} s, {seconds / ordered:.1f} times the ordered time"
             yield Row(f"the {count:,} events {name}", measured, "3 times", seconds <= 3 * ordered)
+
+        yield shuffled_upload_row(inputs.folder, 600 if quick else 6000)
 
         file = save(inputs.folder / "history.jsonl", Run(3).conversation(50 if quick else 500))
         size, stored = file.stat().st_size, run_import(file)[2]

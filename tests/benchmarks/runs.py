@@ -87,6 +87,16 @@ class Run:
         yield self.mark(uuid, number)
         yield self.half("end", uuid, "turn", "function", self.root, {"summary": self.text(500)})
 
+    def wide_turn(self, number):
+        """A turn of nine children."""
+        uuid = self.new_id()
+        yield self.half("start", uuid, "turn", "function", self.root, {"goal": self.text(500)})
+        for _ in range(3):
+            yield from self.model_call(uuid, [{"role": "user", "content": self.text(600)}])
+            yield from self.tool_call(uuid)
+            yield self.mark(uuid, number)
+        yield self.half("end", uuid, "turn", "function", self.root, {"summary": self.text(500)})
+
     def within_root(self, events):
         yield self.half("start", self.root, "bench-agent", "agent", self.implicit_root, None)
         yield from events
@@ -102,6 +112,9 @@ class Run:
         """The events of exactly `count` nodes."""
         turns, rest = divmod(count - 1, 6)
         return self.events(2 + turns * EVENTS_PER_TURN + rest)
+
+    def wide_turns(self, count):
+        return self.within_root(itertools.chain.from_iterable(map(self.wide_turn, range(count))))
 
     def conversation(self, calls):
         """Model calls that each repeat the whole history."""

@@ -93,3 +93,12 @@ def test_a_write_waits_for_a_lock_that_another_process_holds(make_site):
             assert not wait([upload], timeout=0.5).done
             other.rollback()
             assert server.api.outline(upload.result()) == [name]
+
+
+@pytest.mark.parametrize("text", ["\\N", "\\.", "a\tb\nc\r\\", "$1 ? %s", "'\"", "\0\ud800é"])
+def test_text_that_means_something_to_a_database_is_stored_as_it_is(api, send, text):
+    send(start("a", 1) | {"name": text, "data": text})
+    send(end("a", 2) | {"name": text})
+    [trace] = api.traces()
+    node = api.node(trace["id"], key("a"))
+    assert (trace["name"], node["name"], node["input"]) == (text, text, text)

@@ -50,7 +50,7 @@ def _role_of(name: str) -> Literal["id", "time", "copy"] | None:
     )
 
 
-def _steady(value: Json, ids: frozenset[str], dropped: frozenset[str] = frozenset()) -> Json:
+def _steady(value: Json, ids: set[str], dropped: frozenset[str] = frozenset()) -> Json:
     """A copy with `ids` hidden, the fields named in `dropped` left out, and 2.0 written as 2."""
     kind = type(value)
     if kind is str:
@@ -67,7 +67,7 @@ def _steady(value: Json, ids: frozenset[str], dropped: frozenset[str] = frozense
     return int(value) if kind is float and value.is_integer() else value
 
 
-def _without_ids_and_times(value: Json, ids: list[Json]) -> Json:
+def _without_ids_and_times(value: Json, ids: set[str]) -> Json:
     """Adds the ids that it takes out to `ids`."""
     if isinstance(value, list):
         return [_without_ids_and_times(item, ids) for item in value]
@@ -75,8 +75,8 @@ def _without_ids_and_times(value: Json, ids: list[Json]) -> Json:
         return value
     kept = {}
     for name, field in value.items():
-        if (role := _role_of(name)) == "id":
-            ids.append(field)
+        if (role := _role_of(name)) == "id" and isinstance(field, str):
+            ids.add(field)
         elif role is None:
             kept[name] = _without_ids_and_times(field, ids)
     return kept
@@ -98,11 +98,11 @@ def content_of(node: Node, payload: Payload, ignored: re.Pattern[str] | None = N
     In metadata and profiles, a field's name tells an id or a time. A payload is the producer's own, and its `order_id`
     may be the very point, so there only the ids that the node's envelope gives are hidden.
     """
-    found = [node.key, payload.parent_uuid]
-    envelopes = {"metadata": payload.metadata, "category_profile": payload.category_profile}
-    envelopes = {label: _without_ids_and_times(envelope, found) for label, envelope in envelopes.items()}
-    envelopes = {label: envelope for label, envelope in envelopes.items() if envelope != {}}
-    ids = frozenset(value for value in found if isinstance(value, str))
+    ids = {node.key} if payload.parent_uuid is None else {node.key, payload.parent_uuid}
+    parts = [("data", payload.data), ("input", payload.input), ("output", payload.output)]
+    for label, envelope in (("metadata", payload.metadata), ("category_profile", payload.category_profile)):
+        if envelope is not None and (kept := _without_ids_and_times(envelope, ids)) != {}:
+            parts.append((label, kept))
     dropped = _MADE_UP_BY_PROVIDERS if node.category == "llm" and node.kind == "scope" else frozenset()
     content = {
         "name": name_without_ids(node.name),
@@ -114,10 +114,10 @@ def content_of(node: Node, payload: Payload, ignored: re.Pattern[str] | None = N
         "role": node.role,
         "data_schema": payload.data_schema,
     }
-    for label, value in {"data": payload.data, "input": payload.input, "output": payload.output, **envelopes}.items():
+    content = {label: value for label, value in content.items() if value is not None}
+    for label, value in parts:
         if value is not None:
             content[label] = _steady(value, ids, dropped)
-    content = {label: value for label, value in content.items() if value is not None}
     return content if ignored is None else dict(_without(content, "", ignored))
 
 

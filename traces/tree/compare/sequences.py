@@ -72,7 +72,8 @@ def in_common(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Match]:
     if a == b:
         return [(at, at) for at in range(len(a))]
     # A value that the other side lacks can match nothing, and would only use up the edits.
-    shared = set(a) & set(b)
+    if not (shared := set(a).intersection(b)):
+        return []
     in_a = [at for at, value in enumerate(a) if value in shared]
     in_b = [at for at, value in enumerate(b) if value in shared]
     a, b = [a[at] for at in in_a], [b[at] for at in in_b]

@@ -100,7 +100,8 @@ class _Alignment:
         self._link(ours, theirs, anchors)
         if len(anchors) == min(len(ours), len(theirs)):
             return
-        self._match(ours, theirs, by_occurrence, exact=True)
+        if anchors:  # with none, no two are equal
+            self._match(ours, theirs, by_occurrence, exact=True)
         for (i, j), (next_i, next_j) in pairwise([(-1, -1), *anchors, (len(ours), len(theirs))]):
             self._match(ours[i + 1 : next_i], theirs[j + 1 : next_j], in_common, exact=False)
         self._match(ours, theirs, by_occurrence, exact=False)
@@ -120,7 +121,7 @@ class _Alignment:
                 self._match_siblings(ours, theirs)
                 if our_parent == _TOP:
                     self._match_renamed_runs()
-                pending += [(each, self.to_b[each]) for each in ours if each in self.to_b]
+                pending += [(each, self.to_b[each]) for each in ours if each in self.to_b and each in self.a.children]
 
     def _find_moves(self) -> None:
         """A node left over has moved if the other run has an equal one left over, or just one of its name."""
