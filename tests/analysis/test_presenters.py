@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.corpus import ROOT, capture
 from tests.support.events import key, mark
-from tests.support.views import passages, run, ui
+from tests.support.views import ids_by_key, passages, run, ui
 from traces.tree.presenters import registry
 
 FAULTY = """
@@ -41,7 +41,8 @@ def shown(api, tmp_path, monkeypatch):
     def show(**fields):
         trace = api.load(run(mark("it", 1, "run", **fields)))
         presented = ui(api, "presentation", trace=trace, key=key("it"))
-        assert passages(api, trace=trace)[-1]["summary"] == presented["summary"]
+        by_id = {passage["id"]: passage for passage in passages(api, trace=trace)}
+        assert by_id[ids_by_key(api, trace=trace)[key("it")]]["summary"] == presented["summary"]
         return presented
 
     yield show

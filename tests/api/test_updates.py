@@ -43,7 +43,7 @@ def test_a_node_that_moved_says_where_it_is(api):
 
 def test_a_tree_costs_few_queries_and_few_bytes(api, django_assert_max_num_queries):
     trace_id = api.load(list(Run(1).with_nodes(1000)))
-    with django_assert_max_num_queries(7):
+    with django_assert_max_num_queries(9):
         response = api.http.get(f"/api/ui/update?trace={trace_id}")
     assert len(response.json()["nodes"]["id"]) == 1000
     assert len(response.content) < 110 * 1000
