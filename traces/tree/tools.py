@@ -3,10 +3,8 @@
 import re
 from typing import Final
 
-from msgspec import DecodeError
-from msgspec.json import decode
-
 from traces.tree.nodes import Json
+from traces.tree.parts import structured
 
 _RELAY_WRAPPER: Final = "nemo.relay.tool_result@1"
 _CODE_NAMES: Final = ("exit_code", "exitCode", "returncode", "return_code", "returnCode", "exit_status")
@@ -46,10 +44,7 @@ def _code_in_fields(result: dict[str, Json]) -> int | None:
 
 def _code_in_text(text: str) -> int | None:
     if text.startswith("{") and any(f'"{name}"' in text for name in _CODE_NAMES):
-        try:
-            return exit_code(decode(text))
-        except (DecodeError, UnicodeError, RecursionError):
-            return None
+        return exit_code(held) if type(held := structured(text)) is dict else None
     match = _HEADER.match(text) or _FOOTER.search(text[-_FOOTER_LENGTH:])
     return int(match[match.lastindex or 0]) if match else None
 
