@@ -44,7 +44,10 @@ class NodePages(View):
                 raise serializers.ValidationError({"after": "This node is not in the list. Start again."}) from None
         limit = query["limit"]
         found = list(
-            islice(filters.passing(subject, order[start : None if filters.data else start + limit + 1]), limit + 1)
+            islice(
+                filters.passing(subject, order[start : None if filters.reads_payloads else start + limit + 1]),
+                limit + 1,
+            )
         )
         results: list[shapes.Node]
         if payloads or filters.text:

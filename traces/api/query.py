@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, ClassVar, Final, Self
 
+from django.core.validators import ProhibitNullCharactersValidator
 from django.http import QueryDict
 from rest_framework import serializers
 
@@ -26,6 +27,8 @@ class Texts(serializers.ListField):
 
     def __init__(self, help_text: str, *, longest: int | None = None, **options: Any) -> None:
         text = serializers.CharField(allow_blank=True, trim_whitespace=False, max_length=longest)
+        if longest is None:  # a stored name can hold one
+            text.validators = [each for each in text.validators if type(each) is not ProhibitNullCharactersValidator]
         super().__init__(child=text, required=False, max_length=_MOST_VALUES, help_text=help_text, **options)
 
     def to_internal_value(self, data: Any) -> list[str]:

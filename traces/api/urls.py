@@ -5,8 +5,8 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from traces.access.rules import Rule
 from traces.api import attachments, explorer, followed, imports, nodes, producers, shares, traces
 from traces.api import schema as schema  # importing it registers its extension
+from traces.api.across import apart, runs, stats, tables, values
 from traces.api.across import nodes as nodes_across
-from traces.api.across import runs
 from traces.api.analysis import compare, conversation, marks, metrics, summaries
 from traces.api.conversation import TraceConversation
 from traces.api.exports import views as exports
@@ -16,6 +16,10 @@ _PUBLIC = [
     route("api/v1/imports", imports.Imports),
     route("api/v1/traces", runs.TraceList),
     route("api/v1/nodes", nodes_across.NodesAcross),
+    route("api/v1/stats", stats.StatsView),
+    route("api/v1/traces.csv", tables.RunsCsv),
+    route("api/v1/nodes.csv", tables.NodesCsv),
+    route("api/v1/stats.csv", tables.StatsCsv),
     route("api/v1/traces/<str:id>", traces.TraceDetail),
     route("api/v1/traces/<str:id>/nodes", nodes.NodeList),
     route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),
@@ -44,6 +48,8 @@ _PRIVATE = [
     route("api/ui/metrics", metrics.MetricsView),
     route("api/ui/compare", compare.CompareView),
     route("api/ui/compare/pair", compare.PairView),
+    route("api/ui/apart", apart.ApartView),
+    route("api/ui/values", values.ValuesView),
     route("api/ui/producers", producers.ProducerList),
     route("api/ui/followed", followed.FollowedPathList),
     route("api/ui/snippets", producers.SnippetList),

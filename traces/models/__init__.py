@@ -1,6 +1,7 @@
 """The tables. Only `traces.store` reads and writes those of traces."""
 
 from traces.models import access, following, producers
+from traces.models.tallies import Tally
 from traces.models.traces import Node, Origin, Project, Record, Reply, TextPiece, Tombstone, Trace
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "Project",
     "Record",
     "Reply",
+    "Tally",
     "TextPiece",
     "Tombstone",
     "Trace",

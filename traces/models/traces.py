@@ -185,12 +185,15 @@ class Trace(WithUsage):
     text_epoch = models.BigIntegerField(null=True)
     text_resets = models.BigIntegerField(null=True)
     """These three say how far its search text has got. See `store/search_text`."""
+    tallied = models.BigIntegerField(null=True, db_default=0)
+    """The version that its tallies are of. Never null: allowing it lets SQLite add the column without a copy."""
 
     class Meta:
         indexes = [
             models.Index(name="trace_by_arrival", fields=["received", "id"]),
             models.Index(name="trace_by_session", fields=["session", "at"], condition=Q(session__isnull=False)),
             models.Index(name="trace_by_projection", fields=["projection"]),
+            models.Index(name="trace_untallied", fields=["received", "id"], condition=Q(tallied__lt=F("version"))),
             models.Index(
                 name="trace_lacks_text", fields=["received", "id"], condition=Q(text_version__lt=F("version"))
             ),

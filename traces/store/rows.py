@@ -174,7 +174,8 @@ def delete_nodes(where: str, *values: object) -> None:
 
 def delete_traces(ids: Collection[int]) -> None:
     """Their rows, and what the analyser has kept of them. Their nodes stay."""
-    sql.run("DELETE FROM traces_textpiece WHERE trace_id IN ?*", list(ids))
+    for table in ("traces_textpiece", "traces_tally"):
+        sql.run(f"DELETE FROM {table} WHERE trace_id IN ?*", list(ids))
     sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(ids))
 
 

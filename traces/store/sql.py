@@ -57,6 +57,11 @@ def columns(names: Iterable[str], table: str = "") -> str:
     return ", ".join(f'{table}{"." if table else ""}"{name}"' for name in names)
 
 
+def joined(expression: str) -> str:
+    """An aggregate: the values as text, with commas between them."""
+    return f"group_concat({expression})" if is_sqlite() else f"string_agg(CAST({expression} AS TEXT), ',')"
+
+
 @lru_cache(maxsize=256)
 def _placeholders(width: int, rows: int) -> str:
     return ",".join([f"({','.join('?' * width)})"] * rows)

@@ -20,6 +20,7 @@ _TABLES = (
     models.Record,
     models.Node,
     models.Reply,
+    models.Tally,
     models.Origin,
     models.Trace,
     models.Tombstone,

@@ -55,6 +55,10 @@ def error_of(metadata: Json) -> str | None:
     return next(filter(None, (_dotted(metadata, name) for name in reasons)), None)
 
 
+def stated_error_type(metadata: Json) -> str | None:
+    return _dotted(metadata, "exception.type") or _dotted(metadata, "error.type")
+
+
 def request_of(scope_input: Json) -> Json:
     """The provider's request, out of Relay's `{headers, content}`."""
     content = scope_input.get("content") if isinstance(scope_input, dict) else None

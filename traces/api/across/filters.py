@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import fields as dataclass_fields
-from typing import Any, Final, get_args
+from typing import Any, ClassVar, Final, get_args
 
 from rest_framework import serializers
 
 from traces.api.query import Query, Texts, TimeField, choices
 from traces.models import Project
-from traces.store.across.node_filters import ON_FACTS, NodeFilters
+from traces.store.across.node_filters import DATA, NODE_MAY_LACK, ON_FACTS, NodeFilters
 from traces.store.across.selection import MAY_LACK, PROPERTY, Selection
 from traces.tree.nodes import Kind, Severity, Status
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
@@ -16,10 +16,11 @@ from traces.tree.trace_summary import TraceStatus
 
 NODE_DATA: Final = "node.data."
 _LONGEST_TEXT: Final = 2000
+_LACKED: Final = f"{', '.join(NODE_MAY_LACK)} or {DATA}PATH"
 
 
 class SelectionQuery(Query):
-    prefixes = (PROPERTY,)
+    prefixes: ClassVar[tuple[str, ...]] = (PROPERTY,)
 
     q = Texts("Words that must all occur in the name, title, session, agent, task, job or models.")
     text = Texts("Text that any of its nodes holds, in any letter case.", longest=_LONGEST_TEXT)
@@ -35,6 +36,7 @@ class SelectionQuery(Query):
     job = Texts("A Harbor job's name.")
     mark = Texts("The name of a mark that the trace has.")
     tool = Texts("The name of a tool that it called.")
+    error_type = Texts("The type of error with which one of its steps failed.")
     min_reward = serializers.FloatField(required=False)
     max_reward = serializers.FloatField(required=False)
     exception = serializers.BooleanField(default=None, allow_null=True, help_text="Whether a Harbor trial raised one.")
@@ -54,6 +56,11 @@ class SelectionQuery(Query):
         return Selection(projects=projects, properties=properties, **filters)
 
 
+def _may_lack(names: list[str]) -> None:
+    if any(name not in NODE_MAY_LACK and not name.startswith(DATA) for name in names):
+        raise serializers.ValidationError(f"Give any of {_LACKED}.")
+
+
 class NodeFilterQuery(Query):
     prefixes = (NODE_DATA,)
 
@@ -68,9 +75,18 @@ class NodeFilterQuery(Query):
             "node.status": choices(get_args(Status), "Only a scope has one.", source="node_status"),
             "node.severity": choices(get_args(Severity), source="node_severity"),
             "node.text": Texts("Text that it holds, in any letter case.", longest=_LONGEST_TEXT, source="node_text"),
+            "node.error_type": Texts("The type of error with which it failed.", source="node_error_type"),
+            "node.since": TimeField(required=False, help_text="Began at or after this time.", source="node_since"),
+            "node.until": TimeField(required=False, help_text="Began before this time.", source="node_until"),
+            "node.without": Texts(f"What it lacks: {_LACKED}.", source="node_without", validators=[_may_lack]),
+            "node.counted": serializers.BooleanField(
+                default=False, help_text="Leave out copied history and restated calls.", source="node_counted"
+            ),
         }
 
     def node_filters(self) -> NodeFilters:
         given = self.validated_data
         facts = {name: sorted(values) for name in ON_FACTS if (values := given.get(f"node_{name}"))}
-        return NodeFilters(facts=facts, text=given.get("node_text", ()), data=self.completed(NODE_DATA))
+        names = ("text", "error_type", "since", "until", "without", "counted")
+        others = {name: given[f"node_{name}"] for name in names if f"node_{name}" in given}
+        return NodeFilters(facts=facts, data=self.completed(NODE_DATA), **others)

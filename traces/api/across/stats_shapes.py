@@ -12,6 +12,10 @@ Filters = dict[str, list[str]]
 """The whole query, the selection included, that lists the runs or nodes behind a figure."""
 
 
+DistinctionKind = Literal["mark", "tool", "error_type", "model"]
+"""Each is the name of a filter of a selection."""
+
+
 class Duration(Struct):
     """In seconds, of those that have ended."""
 
@@ -84,7 +88,7 @@ class RunCount(Struct):
 class Distinction(Struct):
     """How many runs of each group have a mark, a tool, an error or a model."""
 
-    kind: Literal["mark", "tool", "error_type", "model"]
+    kind: DistinctionKind
     value: str
     a: RunCount
     b: RunCount

@@ -67,6 +67,16 @@ async def from_own_thread(chunks: Generator[bytes, None, None]) -> AsyncIterator
         threads.shutdown(wait=False)
 
 
+def streamed(
+    request: Request, chunks: Generator[bytes, None, None], file_name: str, media_type: str
+) -> StreamingHttpResponse:
+    return StreamingHttpResponse(
+        from_own_thread(chunks) if isinstance(request._request, ASGIRequest) else chunks,
+        content_type=media_type,
+        headers={"Content-Disposition": f'attachment; filename="{file_name}"', "Cache-Control": "no-store"},
+    )
+
+
 def _download(
     request: Request, subject: Subject, format_name: str, marks: str = "", node: str = ""
 ) -> StreamingHttpResponse:
@@ -74,15 +84,11 @@ def _download(
         export = Export(exporting.part(subject, node) if node else subject, format_name, marks == "tool")
     except Refused as reason:
         raise ParseError(str(reason)) from None
-    headers = {"Content-Disposition": f'attachment; filename="{export.file_name}"', "Cache-Control": "no-store"}
-    if warning := export.warning():
-        headers["X-Export-Warning"] = warning
-    chunks = export.chunks()
-    return StreamingHttpResponse(
-        from_own_thread(chunks) if isinstance(request._request, ASGIRequest) else chunks,
-        content_type=export.format.media_type,
-        headers=headers,
-    )
+    warning = export.warning()
+    response = streamed(request, export.chunks(), export.file_name, export.format.media_type)
+    if warning:
+        response["X-Export-Warning"] = warning
+    return response
 
 
 class TraceExport(View):

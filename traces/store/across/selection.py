@@ -4,14 +4,14 @@ import json
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Final
+from typing import Final
 
 from django.db.models import BooleanField, Q, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 
-from traces.models import Node, Project, Trace
-from traces.store import search, sql
+from traces.models import Project, Trace
+from traces.store import search, sql, tallies
 from traces.store.analyser import work
 from traces.store.text import to_column
 from traces.tree.identity import session_id
@@ -47,15 +47,18 @@ class Selection:
     pinned: bool | None = None
     mark: Collection[str] = ()
     tool: Collection[str] = ()
+    error_type: Collection[str] = ()
     text: Collection[str] = ()
     properties: Mapping[str, Collection[str]] = field(default_factory=dict)
     without: Collection[str] = ()
     """The trace has none of each of these."""
 
     def traces(self) -> QuerySet[Trace]:
-        """With `text`, this searches at once, so call it once for each answer."""
+        """With `text` or `error_type`, this searches at once, so call it once for each answer."""
         traces = Trace.objects.filter(project__in=[project.pk for project in self.projects]).alias(began=START)
         traces = traces.filter(*_conditions(self))
+        if self.error_type:
+            traces = traces.filter(among(tallies.failing_with(traces, self.error_type)))
         return traces.filter(among(search.traces_holding(traces, self.text))) if self.text else traces
 
     def pending(self, *, searches_nodes: bool = False) -> int:
@@ -89,8 +92,13 @@ def _property_text() -> str:
     return "(traces_trace.properties::json ->> %s)"
 
 
-def property_text(name: str) -> RawSQL:
-    return RawSQL(_property_text(), [to_column(name)], TextField())
+def property_json(name: str) -> RawSQL:
+    """A property's value as JSON. But for text, that is how a filter spells it."""
+    if not sql.is_sqlite():
+        return RawSQL("CAST(traces_trace.properties::json -> %s AS TEXT)", [to_column(name)], TextField())
+    statement = """SELECT CASE WHEN type IN ('true', 'false') THEN type WHEN type = 'text' THEN json_quote(value)
+        ELSE CAST(value AS TEXT) END FROM json_each(traces_trace.properties) WHERE key = %s"""
+    return RawSQL(statement, [to_column(name)], TextField())
 
 
 def _has_property(name: str, values: Collection[str]) -> Q:
@@ -110,10 +118,6 @@ def has_status(status: TraceStatus) -> Q:
 
 def _has_words(words: str) -> Q:
     return Q(*(Q(folded__contains=to_column(word)) for word in words.casefold().split()[:_MOST_WORDS]))
-
-
-def _has_node(**lookups: Any) -> Q:
-    return Q(id__in=Node.objects.filter(**lookups).values("trace_id"))
 
 
 def _lacks(name: str) -> Q:
@@ -149,6 +153,6 @@ def _conditions(selection: Selection) -> Iterator[Q]:
     yield from (_has_property(name, values) for name, values in selection.properties.items() if values)
     yield from map(_lacks, selection.without)
     if selection.mark:
-        yield _has_node(kind="mark", name__in=columns(selection.mark))
+        yield tallies.has_node("name", selection.mark, kind="mark")
     if selection.tool:
-        yield _has_node(tool__in=columns(selection.tool))
+        yield tallies.has_node("tool", selection.tool)

@@ -1,11 +1,21 @@
 """What a job of the analyser is. To add one, write a `Job` and list it in `work.JOBS`."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db.models import Q
 
+from traces.tree.times import SECOND
 from traces.tree.trace_summary import TraceSummary
+
+_QUIET_SECONDS = 3
+
+
+def is_quiet() -> Q:
+    """The traces to which no producer has sent anything for a few seconds."""
+    return Q(live_until__lt=time.time_ns() + int((settings.SILENCE_SECONDS - _QUIET_SECONDS) * SECOND))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,25 +1,21 @@
 """The job that keeps the text of each trace for search."""
 
-import time
 from collections.abc import Iterator, Sequence
 from typing import Final
 
 import zstandard
-from django.conf import settings
 from django.db.models import F, Q
 
 from traces.store import sql
-from traces.store.analyser.job import Job
+from traces.store.analyser.job import Job, is_quiet
 from traces.store.analyser.turns import rest
 from traces.store.commit import locked
 from traces.store.search_text import pieces
 from traces.store.search_text.coverage import Coverage, coverage_of
 from traces.store.search_text.forgetting import forget_pieces
 from traces.store.search_text.pieces import NewPiece, Piece
-from traces.tree.times import SECOND
 from traces.tree.trace_summary import PROJECTION_VERSION, TraceSummary
 
-_QUIET_SECONDS: Final = 3
 _GATHERED_VERSIONS: Final = 2000
 _FEW_NODES: Final = 200
 _MOST_SMALL_PIECES: Final = 8
@@ -101,8 +97,7 @@ def _keep(traces: Sequence[TraceSummary]) -> Iterator[None]:
 
 def _due() -> Q:
     """A running trace gathers changes first. A search reads those few from their records."""
-    is_quiet = Q(live_until__lt=time.time_ns() + int((settings.SILENCE_SECONDS - _QUIET_SECONDS) * SECOND))
-    return is_quiet | Q(node_count__gt=_FEW_NODES, version__gt=F("text_version") + _GATHERED_VERSIONS)
+    return is_quiet() | Q(node_count__gt=_FEW_NODES, version__gt=F("text_version") + _GATHERED_VERSIONS)
 
 
 def _give_up(trace: TraceSummary) -> None:

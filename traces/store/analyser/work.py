@@ -17,12 +17,13 @@ from traces.models import Node, Project, Trace
 from traces.store import failures, rows, sql, subjects
 from traces.store.analyser.job import Job
 from traces.store.analyser.rereading import REREAD_FORMS
+from traces.store.analyser.tallying import TALLYING
 from traces.store.analyser.text_keeping import SEARCH_TEXT
 from traces.store.analyser.turns import QUEUE, claimed, give_way
 from traces.store.analyser.upgrade import UPGRADE
 from traces.tree.trace_summary import TraceSummary
 
-JOBS: tuple[Job, ...] = (UPGRADE, SEARCH_TEXT)
+JOBS: tuple[Job, ...] = (UPGRADE, TALLYING, SEARCH_TEXT)
 """In the order in which a trace goes through them."""
 
 _TRACES_AT_ONCE = 500

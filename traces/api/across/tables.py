@@ -1,0 +1,147 @@
+"""Runs, summaries and nodes as CSV. Rows are read a few at a time and in no snapshot, so no reader holds one open."""
+
+import csv
+import io
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Final
+
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from msgspec import Struct
+from rest_framework.request import Request
+
+from traces.api import present
+from traces.api.across.nodes import NodesQuery, listed
+from traces.api.across.runs import RunsQuery
+from traces.api.across.stats import StatsQuery, Summary
+from traces.api.base import View
+from traces.api.exports.views import streamed
+from traces.models import Project
+from traces.store import listing, sql
+from traces.store.across.nodes import nodes_of
+from traces.store.across.selection import PROPERTY
+from traces.store.across.values import property_names
+from traces.tree.figures import COUNTS
+from traces.tree.nodes import Json
+from traces.tree.outcomes import OUTCOMES
+from traces.tree.readable import as_text, cut
+from traces.tree.times import SECOND, parse_time
+from traces.tree.usage import AMOUNTS
+
+Table = Iterator[Sequence[Json]]
+"""The names of the columns, and then the rows."""
+
+_ROWS_AT_ONCE: Final = 2000
+_CHUNK_LENGTH: Final = 2**16
+_LONGEST_CELL: Final = 32_000
+_MOST_PROPERTIES: Final = 200
+_FORMULA_SIGNS: Final = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+_OF_A_RUN: Final = (
+    *("id", "url", "project", "name", "title", "session", "agent", "models", "job", "task", "status", "outcome"),
+    *("reward", "exception", "failed_tests", "start", "end", "node_count", "mark_count", "tool_count"),
+    *("tool_error_count", *COUNTS),
+)
+_OF_A_NODE: Final = (
+    *("trace", "trace_name", "key", "parent", "url", "kind", "category", "name", "tool", "model", "status"),
+    *("severity", "flags", "summary", "snippet", "start", "end"),
+)
+
+
+def _cell(value: Json) -> Json:
+    """A spreadsheet would run text that begins like a formula, and takes an apostrophe to mean text."""
+    if value is None or type(value) in (int, float):
+        return value
+    is_names = type(value) is list and all(type(item) is str for item in value)
+    text = cut(", ".join(value) if is_names else as_text(value), _LONGEST_CELL).replace("\0", "\ufffd")
+    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_SIGNS) else text
+
+
+def as_csv(table: Iterable[Sequence[Json]]) -> Generator[bytes, None, None]:
+    """It begins with the mark by which Excel knows UTF-8."""
+    text = io.StringIO()
+    text.write("\ufeff")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for row in table:
+        writer.writerow(map(_cell, row))
+        if text.tell() >= _CHUNK_LENGTH:
+            yield text.getvalue().encode(errors="replace")
+            text.seek(0)
+            text.truncate()
+    yield text.getvalue().encode(errors="replace")
+
+
+def _fields(holder: Struct | None, names: Iterable[str]) -> list[Json]:
+    return [holder and getattr(holder, name) for name in names]
+
+
+def _seconds(start: str | None, end: str | None) -> float | None:
+    began, ended = parse_time(start), parse_time(end)
+    return None if began is None or ended is None else (ended - began) / SECOND
+
+
+def runs_table(projects: Sequence[Project], query: RunsQuery) -> Table:
+    selection = query.selection(projects)
+    traces = selection.traces()
+    properties = sorted(name for name, _ in property_names(traces).most_common(_MOST_PROPERTIES))
+    yield [*_OF_A_RUN, "duration", *AMOUNTS, *(PROPERTY + name for name in properties)]
+    after = None
+    while True:
+        found, after = listing.page(traces, query.validated_data["sort"], after, _ROWS_AT_ONCE)
+        for run in (present.trace(selection.project_of(each.project_id), each, ()) for each in found):
+            own = *_fields(run, _OF_A_RUN), _seconds(run.start, run.end), *_fields(run.usage, AMOUNTS)
+            yield [*own, *map(run.properties.get, properties)]
+        if after is None:
+            return
+
+
+def stats_table(projects: Sequence[Project], query: StatsQuery) -> Table:
+    with sql.snapshot():
+        summary = Summary(projects, query)
+    own = ("count", *(("trace_count",) if summary.of_nodes else ("mean_reward", "change")), *COUNTS)
+    outcomes, durations = () if summary.of_nodes else OUTCOMES, ("median", "p95", "total")
+    yield [*summary.by, *own, *outcomes, *AMOUNTS, *(f"duration_{name}" for name in durations)]
+    for keys in sql.chunks(summary.keys, _ROWS_AT_ONCE):
+        for row in summary.rows(keys):
+            counts = *_fields(row, own), *(row.outcomes[name] for name in outcomes)
+            yield [*row.group.values(), *counts, *_fields(row.usage, AMOUNTS), *_fields(row.duration, durations)]
+
+
+def nodes_table(projects: Sequence[Project], query: NodesQuery) -> Table:
+    filters = query.node_filters()
+    content = ("data", "input", "output", "error") if "include" in query.validated_data else ()
+    yield [*_OF_A_NODE, "duration", *AMOUNTS, *content]
+    for _, of_trace in groupby(nodes_of(query.selection(projects).traces(), filters), lambda each: each.node.trace_id):
+        for found in sql.chunks(of_trace, _ROWS_AT_ONCE):
+            for node in listed(found[0].subject, [each.node for each in found], filters, payloads=bool(content)):
+                own = *_fields(node, _OF_A_NODE), _seconds(node.start, node.end)
+                yield [*own, *_fields(node.usage, AMOUNTS), *_fields(node, content)]
+
+
+def _download(request: Request, name: str, table: Table) -> StreamingHttpResponse:
+    return streamed(request, as_csv(table), f"{name}.csv", "text/csv; charset=utf-8")
+
+
+_CSV: Final = {(200, "text/csv"): OpenApiTypes.STR}
+
+
+class RunsCsv(View):
+    @extend_schema(operation_id="traces_csv", parameters=[RunsQuery], responses=_CSV)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """All the selected traces, whatever `limit` says."""
+        return _download(request, "runs", runs_table(self.projects(), RunsQuery.of(request.query_params)))
+
+
+class StatsCsv(View):
+    @extend_schema(operation_id="stats_csv", parameters=[StatsQuery], responses=_CSV)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """All the groups, whatever `limit` says."""
+        return _download(request, "summary", stats_table(self.projects(), StatsQuery.of(request.query_params)))
+
+
+class NodesCsv(View):
+    @extend_schema(operation_id="nodes_csv", parameters=[NodesQuery], responses=_CSV)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """All the nodes that pass, whatever `limit` says."""
+        return _download(request, "nodes", nodes_table(self.projects(), NodesQuery.of(request.query_params)))

@@ -1,0 +1,70 @@
+"""The values that a filter can take within a selection."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Final
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from traces.api.across.filters import NODE_DATA, NodeFilterQuery, SelectionQuery
+from traces.api.across.stats_shapes import FilterValue, FilterValues
+from traces.api.base import View
+from traces.models import Project
+from traces.store import sql
+from traces.store.across import values
+from traces.store.across.groupings import GROUPINGS
+from traces.store.across.node_filters import ON_FACTS
+from traces.store.across.node_groups import OWN
+from traces.store.across.selection import PROPERTY
+
+_NAMES: Final = (
+    *(name for name in GROUPINGS if name != "day"),
+    *values.IN_NODES,
+    *(OWN + name for name in (*ON_FACTS, "error_type")),
+    *("property", "node.data"),
+)
+
+
+class ValuesQuery(SelectionQuery, NodeFilterQuery):
+    find = serializers.CharField(default="", allow_blank=True, help_text="Only values that hold this, in any case.")
+    limit = serializers.IntegerField(min_value=1, max_value=1000, default=50)
+
+    def get_fields(self) -> dict[str, Any]:
+        about = "A filter's name. `property` gives the names of properties, and `node.data` the paths of fields."
+        return super().get_fields() | {"of": serializers.CharField(help_text=about, trim_whitespace=False)}
+
+    def validate_of(self, name: str) -> str:
+        if name not in _NAMES and not name.startswith((PROPERTY, NODE_DATA)):
+            raise serializers.ValidationError(f"Give one of {', '.join(_NAMES)}, {PROPERTY}NAME and {NODE_DATA}PATH.")
+        return name
+
+
+def filter_values(projects: Sequence[Project], query: ValuesQuery) -> FilterValues:
+    """The filter's own values are set aside, since more of them would widen the selection."""
+    name, find, limit = (query.validated_data[each] for each in ("of", "find", "limit"))
+    others = query.initial_data.copy()
+    others.pop(name, None)
+    query = ValuesQuery.of(others)
+    selection, filters = query.selection(projects), query.node_filters()
+    counts: Counter[str]
+    with sql.snapshot():
+        pending, traces = selection.pending(searches_nodes=bool(filters.text)), selection.traces()
+        if name == "property":
+            counts = values.property_names(traces)
+        elif name == "node.data":
+            counts = values.payload_fields(traces, filters)
+        elif name.startswith(OWN):
+            counts = values.node_counts(selection, traces, filters, name)
+        else:
+            counts = values.run_counts(selection, traces, name)
+    found = sorted((-count, str(value)) for value, count in counts.items() if find.casefold() in value.casefold())
+    return FilterValues([FilterValue(value, -count) for count, value in found[:limit]], len(found[limit:]), pending)
+
+
+class ValuesView(View):
+    @extend_schema(operation_id="filter_values", parameters=[ValuesQuery], responses=FilterValues)
+    def get(self, request: Request) -> Response:
+        return Response(filter_values(self.projects(), ValuesQuery.of(request.query_params)))
