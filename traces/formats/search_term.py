@@ -1,5 +1,6 @@
 """What a search looks through, and what it looks for."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
@@ -9,6 +10,9 @@ from traces.tree.readable import one_line
 
 _BEFORE_MATCH = 40
 _AFTER_MATCH = 120
+_SHORTEST_ENCODED = 1000
+_ENCODED = re.compile(r"(?:data:[\w/+.-]+;base64,|iVBORw0KGgo|/9j/|R0lGOD|UklGR|JVBERi0|gAAAAA)[\w+/=-]*+", re.ASCII)
+"""Base64 that nobody reads: a data URL, PNG, JPEG, GIF, WebP or WAV, PDF, and OpenAI's encrypted reasoning."""
 
 
 def texts_of(payload: Payload, name: str, model: str | None) -> list[str]:
@@ -20,7 +24,8 @@ def texts_of(payload: Payload, name: str, model: str | None) -> list[str]:
     texts = []
     for item in pending:
         if type(item) is str:
-            texts.append(item)
+            if len(item) < _SHORTEST_ENCODED or not _ENCODED.fullmatch(item):
+                texts.append(item)
         elif type(item) is dict:
             texts += item
             pending += item.values()

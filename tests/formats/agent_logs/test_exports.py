@@ -47,6 +47,13 @@ def test_search_finds_what_a_tool_was_given_and_gave(api):
         assert [len(hits) for hits in ui(api, "search", trace=trace, q=words).values()] == [1]
 
 
+def test_search_passes_over_the_base64_of_an_image(api):
+    picture = test_claude_code.PICTURE | {"source": {"type": "base64", "data": "iVBORw0KGgo" + "ferry" * 300}}
+    trace = api.load(test_claude_code.ClaudeLog().user([picture, text("Look")]).turn("ferry" * 300, "a").file())
+    found = api.pages(f"/api/v1/traces/{trace}/nodes?node.text=ferryferry&node.kind=message")
+    assert [node["summary"][:5] for node in found] == ["ferry"]
+
+
 def test_a_token_of_this_product_is_masked_in_titles_and_rows(api):
     token = "rwt_" + "a1" * 20
     trace = api.load(test_claude_code.ClaudeLog().turn(f"{'Send this. ' * 17}{token}", "a").file())
