@@ -59,6 +59,8 @@ def test_the_other_tabs_and_pages(page, server, check):
         f"/compare?a={agent}&b={marks}": "route.chosen",
         "/connect": "plugins.toml",
         "/": "marks-agent",
+        "/?view=nodes&node.kind=mark&node.text=route": "route.chosen",
+        "/?view=summary&of=nodes&by=day,category&show=count": "llm",
     }.items():
         page.goto(server.url + path)
         expect(page.get_by_role("main")).to_contain_text(sign, ignore_case=True)

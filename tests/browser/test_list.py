@@ -82,8 +82,10 @@ def test_a_harbor_folder_gives_columns_and_filters_in_the_url(server, page, tmp_
     expect(rows(page)).to_have_text(["hello__aaaaaaa", "hello__bbbbbbb", "chess__ccccccc"])
     expect(page.get_by_role("row", name="chess")).to_contain_text("AgentTimeoutError")
 
-    page.get_by_role("button", name="Filters").click()
-    page.get_by_label("Reward at most").fill("0.5")
+    page.get_by_role("button", name="Filter", exact=True).click()
+    page.get_by_role("button", name="Reward at most").click()
+    page.get_by_role("spinbutton").fill("0.5")
+    page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile(r"sort=-reward&max_reward=0\.5"))
     page.reload()
     expect(rows(page)).to_have_text(["hello__bbbbbbb"])
@@ -122,6 +124,8 @@ def test_rename_pin_compare_and_delete(server, page):
     expect(page).to_have_url(re.compile(rf"/compare\?a={ids['two']}&b={ids['three']}"))
 
     page.go_back()
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
+    page.get_by_role("button", name="Select none").click()
     page.get_by_label("Select three").check()
     page.get_by_label("Select two").click(modifiers=["Shift"])
     page.get_by_role("button", name="Delete").click()

@@ -1,18 +1,20 @@
 import { ArrowDown, ArrowUp, Ellipsis, Layers, Pencil, Pin, Trash2 } from "lucide-react";
-import { type MouseEvent, useRef } from "react";
+import { useRef } from "react";
 import { boot } from "../../api/boot";
 import { withQuery } from "../../api/http";
 import type { Trace } from "../../api/types";
 import { displayName } from "../../model/format";
 import { canChange, type Edit } from "../../parts/editing/Edits";
-import { Button, classes } from "../../ui/Button";
+import { Button } from "../../ui/Button";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { navigate } from "../../ui/router";
-import { COLUMNS, type Column } from "./columns";
+import type { Column } from "./columns";
 import { changeQuery, DEFAULT_SORT } from "./query";
+import { openRow } from "./ViewParts";
 
 interface Props {
   traces: readonly Trace[];
+  columns: readonly Column[];
   sort: string;
   ticked: ReadonlyMap<string, Trace>;
   tick(traces: readonly Trace[], on: boolean): void;
@@ -20,8 +22,7 @@ interface Props {
   edit(edit: Edit): void;
 }
 
-export function TraceTable({ traces, sort, ticked, tick, pin, edit }: Props) {
-  const columns = COLUMNS.filter(({ isFor }) => !isFor || traces.some(isFor));
+export function TraceTable({ traces, columns, sort, ticked, tick, pin, edit }: Props) {
   const lastTicked = useRef<string>(undefined);
   const tickedHere = traces.filter(({ id }) => ticked.has(id)).length;
 
@@ -33,16 +34,8 @@ export function TraceTable({ traces, sort, ticked, tick, pin, edit }: Props) {
     lastTicked.current = trace.id;
   }
 
-  function open(event: MouseEvent, trace: Trace) {
-    const isOnControl = (event.target as Element).closest("a, button, label, [popover]");
-    if (!isOnControl && getSelection()?.isCollapsed !== false) navigate(trace.url);
-  }
-
   return (
-    <table
-      className={classes("table list-table", traces.some(({ outcome }) => outcome) && "with-trials")}
-      aria-label="Traces"
-    >
+    <table className="table list-table" aria-label="Traces">
       <thead>
         <tr>
           <th className="list-tick">
@@ -59,7 +52,7 @@ export function TraceTable({ traces, sort, ticked, tick, pin, edit }: Props) {
             </label>
           </th>
           {columns.map((column) => (
-            <Heading key={column.title} column={column} sort={sort} />
+            <Heading key={column.id} column={column} sort={sort} />
           ))}
           <th>
             <span className="visually-hidden">Actions</span>
@@ -72,7 +65,7 @@ export function TraceTable({ traces, sort, ticked, tick, pin, edit }: Props) {
             key={trace.id}
             data-id={trace.id}
             data-ticked={ticked.has(trace.id)}
-            onClick={(event) => open(event, trace)}
+            onClick={(event) => openRow(event, trace.url)}
           >
             <td className="list-tick">
               <label>
@@ -84,9 +77,9 @@ export function TraceTable({ traces, sort, ticked, tick, pin, edit }: Props) {
                 />
               </label>
             </td>
-            {columns.map(({ title, className, cell }) => (
-              <td key={title} className={className}>
-                {cell(trace)}
+            {columns.map(({ id, className, cell, text }) => (
+              <td key={id} className={className}>
+                {(cell ?? text)(trace)}
               </td>
             ))}
             <td className="list-actions">

@@ -2,24 +2,28 @@ import { Globe } from "lucide-react";
 import type { ReactNode } from "react";
 import { boot } from "../../api/boot";
 import type { Trace } from "../../api/types";
+import { costText } from "../../model/cost";
 import * as format from "../../model/format";
 import { Badge, StatusBadge } from "../../ui/Badge";
 import { Link } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
-import { changeQuery } from "./query";
+import { changeQuery, DEFAULT_SORT, PROPERTY } from "./query";
 
 export interface Column {
+  id: string;
   title: string;
   /** The order that a first click on the heading gives. */
   sort?: string;
   className?: string;
-  /** Unless given, the column is always there. */
-  isFor?(trace: Trace, at: number, all: readonly Trace[]): boolean;
-  cell(trace: Trace): ReactNode;
+  /** What the cell reads, which tells how wide it is. Empty if the trace has nothing to say here. */
+  text(trace: Trace): string;
+  /** Unless given, the cell is its text. */
+  cell?(trace: Trace): ReactNode;
 }
 
-const count = (value: number) => <span className={value ? undefined : "muted"}>{format.formatCount(value)}</span>;
-const isJudged = (trace: Trace) => trace.outcome !== null;
+/** The columns that the reader turned on or off, by id. */
+export type Picks = Record<string, boolean>;
+
 const causeOf = ({ exception, failed_tests: failed }: Trace) =>
   exception ?? (failed.length ? `${format.plural(failed.length, "test")} failed` : "");
 
@@ -53,109 +57,107 @@ function Name({ trace }: { trace: Trace }) {
   );
 }
 
-function FilterBy({ name, value }: { name: "task" | "agent" | "job"; value: string | null }) {
-  if (!value) return null;
-  return (
-    <button
-      type="button"
-      className="list-value truncate"
-      title={`Show only the ${name} ${value}`}
-      onClick={() => changeQuery({ [name]: value })}
-    >
-      {value}
-    </button>
-  );
+/** A column whose values are buttons that filter by them. */
+function filtering(id: string, title: string, valuesOf: (trace: Trace) => string | string[] | null): Column {
+  const values = (trace: Trace) => [valuesOf(trace) ?? []].flat().filter(Boolean);
+  const text = (trace: Trace) => values(trace).join(", ");
+  const cell = (trace: Trace) =>
+    text(trace) && (
+      <button
+        type="button"
+        className="list-value truncate"
+        title={`Show only ${text(trace)}`}
+        onClick={() => changeQuery({ [id]: values(trace) })}
+      >
+        {text(trace)}
+      </button>
+    );
+  return { id, title, text, cell };
 }
 
+function figure(id: string, title: string, read: (trace: Trace) => string | 0, cell?: Column["cell"]): Column {
+  const text = (trace: Trace) => (read(trace) || "").replace(format.UNKNOWN, "");
+  return { id, title, sort: `-${id}`, className: "number", text, cell };
+}
+
+export function propertyColumn(id: string): Column {
+  const name = id.slice(PROPERTY.length);
+  return filtering(id, name, ({ properties }) => (Object.hasOwn(properties, name) ? String(properties[name]) : null));
+}
+
+const counted = (count: number) => count && format.formatCount(count);
+
 export const COLUMNS: readonly Column[] = [
-  { title: "Name", sort: "name", className: "list-main", cell: (trace) => <Name trace={trace} /> },
   {
+    id: "name",
+    title: "Name",
+    sort: "name",
+    className: "list-main",
+    text: () => "",
+    cell: (trace) => <Name trace={trace} />,
+  },
+  {
+    id: "outcome",
     title: "Outcome",
     sort: "outcome",
-    isFor: isJudged,
+    text: (trace) => trace.outcome ?? "",
     cell: (trace) => <StatusBadge status={trace.outcome ?? trace.status} />,
   },
   {
-    title: "Reward",
-    sort: "-reward",
-    className: "number",
-    isFor: (trace) => trace.reward !== null,
-    cell: (trace) => format.formatReward(trace.reward),
-  },
-  {
-    title: "Cause",
-    className: "wide-only",
-    isFor: (trace) => causeOf(trace) !== "",
-    cell: (trace) => <Cause trace={trace} />,
-  },
-  { title: "Project", className: "spare", isFor: () => boot.projects.length > 1, cell: (trace) => trace.project },
-  {
-    title: "Agent",
-    sort: "agent",
-    className: "spare muted",
-    isFor: (trace) => trace.agent !== null && trace.agent !== trace.name,
-    cell: (trace) => <FilterBy name="agent" value={trace.agent} />,
-  },
-  {
-    title: "Task",
-    sort: "task",
-    className: "yields wide-only",
-    isFor: (trace) => trace.task !== null,
-    cell: (trace) => <FilterBy name="task" value={trace.task} />,
-  },
-  {
-    title: "Job",
-    sort: "job",
-    className: "wide-only",
-    isFor: (trace) => trace.job !== null,
-    cell: (trace) => <FilterBy name="job" value={trace.job} />,
-  },
-  {
+    id: "status",
     title: "Status",
-    isFor: (_trace, _at, all) => !all.some(isJudged),
+    text: (trace) => trace.status,
     cell: (trace) => <StatusBadge status={trace.status} />,
   },
-  {
-    title: "Started",
-    sort: "-start",
-    className: "yields-late number wide-only",
-    cell: (trace) => format.formatDateTime(trace.start),
-  },
-  {
-    title: "Duration",
-    sort: "-duration",
-    className: "number wide-only",
-    cell: (trace) => format.formatDuration(format.traceDuration(trace)),
-  },
-  {
-    title: "Marks",
-    sort: "-marks",
-    className: "yields number wide-only",
-    isFor: (trace) => trace.mark_count > 0,
-    cell: (trace) => count(trace.mark_count),
-  },
-  {
-    title: "Errors",
-    sort: "-errors",
-    className: "number wide-only",
-    cell: ({ error_count }) => (error_count ? <b className="list-errors">{count(error_count)}</b> : count(0)),
-  },
-  {
-    title: "Tokens",
-    sort: "-tokens",
-    className: "number wide-only",
-    cell: (trace) => <Tokens of={trace} />,
-  },
-  {
-    title: "Cost",
-    sort: "-cost",
-    className: "number wide-only",
-    cell: (trace) => <Cost of={trace} />,
-  },
-  {
-    title: "Received",
-    sort: "-received",
-    className: "yields number spare",
-    cell: (trace) => format.formatAgo(trace.received),
-  },
+  figure("reward", "Reward", (trace) => format.formatReward(trace.reward)),
+  { id: "cause", title: "Cause", text: causeOf, cell: (trace) => <Cause trace={trace} /> },
+  filtering("project", "Project", (trace) => (boot.projects.length > 1 ? trace.project : null)),
+  { ...filtering("job", "Job", (trace) => trace.job), sort: "job" },
+  { ...filtering("task", "Task", (trace) => trace.task), sort: "task" },
+  { ...filtering("agent", "Agent", (trace) => (trace.agent === trace.name ? null : trace.agent)), sort: "agent" },
+  filtering("model", "Model", (trace) => trace.models),
+  filtering("session", "Session", (trace) => trace.session),
+  figure("start", "Started", (trace) => format.formatDateTime(trace.start)),
+  figure("duration", "Duration", (trace) => format.formatDuration(format.traceDuration(trace))),
+  { ...figure("calls", "Model calls", (trace) => counted(trace.call_count)), sort: undefined },
+  { ...figure("tools", "Tool calls", (trace) => counted(trace.tool_count)), sort: undefined },
+  figure("marks", "Marks", (trace) => counted(trace.mark_count)),
+  { ...figure("errors", "Errors", (trace) => counted(trace.error_count)), className: "number list-errors" },
+  figure(
+    "tokens",
+    "Tokens",
+    (trace) => format.formatTokens(format.totalTokens(trace.usage)),
+    (trace) => <Tokens of={trace} />,
+  ),
+  figure("cost", "Cost", costText, (trace) => <Cost of={trace} />),
+  figure("received", "Received", (trace) => format.formatAgo(trace.received)),
 ];
+
+/** The columns that are shown unasked while there is room, the most telling first. */
+const UNASKED = "reward project cause job duration cost start errors tokens marks agent model received task".split(" ");
+const LETTER_PX = 7;
+const CONTROLS_PX = 120;
+
+/** The name, the reader's picks, and as many others as leave the name its room. An empty column is never among them. */
+export function columnsToShow(traces: readonly Trace[], picks: Picks, sort: string, widthPx: number): Column[] {
+  const properties = Object.keys(picks).filter((id) => id.startsWith(PROPERTY));
+  const [name, ...others] = [...COLUMNS, ...properties.map(propertyColumn)];
+  const longest = (text: Column["text"]) => Math.max(0, ...traces.map((trace) => text(trace).length));
+  const filled = others.filter(({ id, text }) => picks[id] !== false && longest(text) > 0);
+  const widthOf = ({ title, text }: Column) => 18 + Math.min(150, LETTER_PX * Math.max(title.length, longest(text)));
+  const verdict = filled.some(({ id }) => id === "outcome") ? "outcome" : "status";
+  const isSorted = (id: string) => sort !== DEFAULT_SORT && id === sort.replace("-", "");
+  const shown = new Set(filled.filter(({ id }) => picks[id] || id === verdict || isSorted(id)));
+  const namePx = Math.min(420, 40 + LETTER_PX * longest((trace) => trace.name + (trace.title ?? "")));
+  let room = widthPx - CONTROLS_PX - namePx - [...shown].reduce((sum, column) => sum + widthOf(column), 0);
+  const unasked = UNASKED.flatMap((id) => filled.filter((each) => each.id === id && !shown.has(each)));
+  // A cause and an error are rare by nature. Any other column that most runs leave empty comes last.
+  const isSparse = ({ id, text }: Column) =>
+    id !== "errors" && 2 * traces.filter(id === "cause" ? ({ outcome }) => outcome : text).length < traces.length;
+  for (const column of unasked.sort((a, b) => Number(isSparse(a)) - Number(isSparse(b)))) {
+    if (widthOf(column) > room) continue;
+    room -= widthOf(column);
+    shown.add(column);
+  }
+  return [name, ...filled.filter((column) => shown.has(column))];
+}

@@ -1,5 +1,6 @@
 /** The table of marks as a file for a spreadsheet. */
 import type { DataSource } from "../../api/source";
+import { csvFile, csvLine } from "../../model/csv";
 import { SECOND } from "../../model/format";
 import type { NodeIndex, Tree } from "../../model/tree";
 import { byId } from "../../trace/useEntries";
@@ -7,15 +8,6 @@ import { ancestryOf, fieldOf } from "./table";
 import type { MarkRow } from "./types";
 
 const MARKS_AT_ONCE = 400;
-const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
-
-/** A spreadsheet runs a cell that begins like a formula, so such text gets a quote before it. Numbers stay numbers. */
-export function csvCell(text: string): string {
-  const safe = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(text) && !NUMBER.test(text) ? `'${text}` : text;
-  return /^[\w.:+-]*$/.test(safe) ? safe : `"${safe.replaceAll('"', '""')}"`;
-}
-
-const csvLine = (cells: string[]): string => `${cells.map(csvCell).join(",")}\r\n`;
 
 function timeOf(tree: Tree, node: NodeIndex): string {
   if (tree.origin === null || Number.isNaN(tree.start[node])) return "";
@@ -30,9 +22,7 @@ export async function marksCsv(
   marks: Int32Array,
   paths: string[],
 ): Promise<Blob> {
-  // The byte order mark tells Excel that the file is UTF-8.
   const lines = [
-    "\ufeff",
     csvLine(["time", "offset_seconds", "name", "severity", "ancestry", "flags", "summary", ...paths, "key"]),
   ];
   for (let from = 0; from < marks.length; from += MARKS_AT_ONCE) {
@@ -56,5 +46,5 @@ export async function marksCsv(
       );
     }
   }
-  return new Blob(lines, { type: "text/csv;charset=utf-8" });
+  return csvFile(lines);
 }

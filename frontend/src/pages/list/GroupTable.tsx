@@ -1,0 +1,173 @@
+import { ArrowDown } from "lucide-react";
+import { formatCount, formatDateTime } from "../../model/format";
+import { Badge } from "../../ui/Badge";
+import { Button, classes } from "../../ui/Button";
+import { Menu, MenuItem } from "../../ui/Menu";
+import { Link, navigate, useParam } from "../../ui/router";
+import {
+  byTitle,
+  figureText,
+  type Group,
+  groupUrl,
+  isOfRuns,
+  type Measure,
+  type Stats,
+  sessionUrl,
+  valueKey,
+  valueName,
+} from "./measures";
+import { viewUrl } from "./query";
+import { useValues } from "./useAnswer";
+
+const ROWS_AT_ONCE = 200;
+/** Few, so that a session's prompt has room. */
+const OF_SESSIONS = ["count", "passed", "errors", "tokens", "cost", "median"];
+
+/** The first of many rows, and a button for more. */
+export function useFirstRows<T>(all: readonly T[]) {
+  const [asked, setAsked] = useParam("rows");
+  const count = Math.max(ROWS_AT_ONCE, Number(asked) || 0);
+  const more = all.length > count && (
+    <p className="summary-note">
+      <Button small onClick={() => setAsked(String(2 * count))}>
+        Show more ({formatCount(all.length - count)} left)
+      </Button>
+    </p>
+  );
+  return { rows: all.slice(0, count), more };
+}
+
+export function Change({ group }: { group: Group }) {
+  const change = isOfRuns(group) && group.change;
+  if (!change) return null;
+  return (
+    <Badge tone={change === "worse" ? "error" : "ok"} title="Against the job before">
+      {change}
+    </Badge>
+  );
+}
+
+/** A row for each group, and a column for each figure. */
+export function GroupTable({ by, stats, measures: all }: { by: string[]; stats: Stats; measures: Measure[] }) {
+  const hasSessions = by[0] === "session" && isOfRuns(stats.total);
+  const measures = hasSessions ? all.filter(({ id }) => OF_SESSIONS.includes(id)) : all;
+  const [order, setOrder] = useParam("order");
+  const sorted = measures.find(({ id }) => id === order);
+  const groups: Group[] = by.length ? [...stats.results] : [];
+  if (sorted) groups.sort((a, b) => (sorted.value(b) ?? -Number.MAX_VALUE) - (sorted.value(a) ?? -Number.MAX_VALUE));
+  const { rows, more } = useFirstRows(groups);
+  const barred = sorted ?? measures[0];
+  const most = Math.max(0, ...rows.map((group) => barred.value(group) ?? 0));
+  const figures = (group: Group) =>
+    measures.map((measure) => {
+      const value = measure.value(group);
+      const hasBar = measure === barred && group !== stats.total && value !== null && value > 0;
+      return (
+        <td key={measure.id} className="number">
+          {hasBar && <span className="summary-bar" style={{ scale: `${value / most} 1` }} />}
+          {value !== null && (
+            <Link className="figure" href={groupUrl(group, measure)} title={measure.note?.(group) || undefined}>
+              {figureText(measure, group)}
+            </Link>
+          )}
+        </td>
+      );
+    });
+  return (
+    <>
+      <table className={classes("table list-table summary-table", !hasSessions && "narrow")} aria-label="Summary">
+        <thead>
+          <tr>
+            {(by.length ? by : ["selection"]).map((name) => (
+              <th key={name} className="summary-by">
+                {byTitle(name)}
+              </th>
+            ))}
+            {hasSessions && <th className="number">Last run</th>}
+            {measures.map(({ id, title }) => (
+              <th key={id} className="number" aria-sort={id === order ? "descending" : undefined}>
+                <button type="button" className="list-sort" onClick={() => setOrder(id === order ? null : id)}>
+                  {title}
+                  {id === order && <ArrowDown />}
+                </button>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((group) => (
+            <tr key={by.map((name) => valueKey(group, name)).join()}>
+              {by.map((name) => (
+                <td key={name} className={hasSessions && name === "session" ? "list-main" : undefined}>
+                  <div className="list-name">
+                    <GroupName group={group} by={name} />
+                    {name === by.at(-1) && <Change group={group} />}
+                    {name === "name" && group.group.name != null && <PayloadFields group={group} />}
+                  </div>
+                </td>
+              ))}
+              {hasSessions && <td className="number muted">{isOfRuns(group) && formatDateTime(group.last)}</td>}
+              {figures(group)}
+            </tr>
+          ))}
+        </tbody>
+        <tfoot>
+          <tr>
+            <th scope="row" colSpan={Math.max(1, by.length) + Number(hasSessions)}>
+              All
+            </th>
+            {figures(stats.total)}
+          </tr>
+        </tfoot>
+      </table>
+      {more}
+    </>
+  );
+}
+
+function GroupName({ group, by }: { group: Group; by: string }) {
+  const [name, isNone] = [valueName(group, by), group.group[by] == null];
+  const isSession = by === "session" && !isNone && isOfRuns(group);
+  const text = (isSession && group.title) || name;
+  return (
+    <Link
+      className="truncate summary-name"
+      data-none={isNone}
+      href={isSession ? sessionUrl(group) : groupUrl(group)}
+      title={text === name ? name : `${text}\n${name}`}
+    >
+      {text}
+    </Link>
+  );
+}
+
+/** Leads to how a field of these nodes' payloads is distributed. */
+function PayloadFields({ group }: { group: Group }) {
+  return (
+    <Menu
+      name="Payload fields"
+      button={{ variant: "quiet", small: true, className: "on-hover", children: "By a field…" }}
+    >
+      <Paths filters={group.filters} />
+    </Menu>
+  );
+}
+
+function Paths({ filters }: Pick<Group, "filters">) {
+  const { data, error } = useValues("node.data", filters);
+  if (!data?.results.length) {
+    return (
+      <MenuItem disabled onSelect={() => {}}>
+        {error?.message ?? (data ? "Their payloads have no fields" : "Loading…")}
+      </MenuItem>
+    );
+  }
+  return data.results.map(({ value }) => (
+    <MenuItem
+      key={value}
+      onSelect={() => navigate(viewUrl("summary", { ...filters, of: "nodes", by: `data.${value}` }))}
+    >
+      data.{value}
+    </MenuItem>
+  ));
+}

@@ -1,0 +1,105 @@
+import { withQuery } from "../../api/http";
+import type { Schemas } from "../../api/types";
+import { displayName, durationBetween, formatDateTime, formatDuration, plural } from "../../model/format";
+import { SeverityBadge, StatusBadge } from "../../ui/Badge";
+import { Button } from "../../ui/Button";
+import { Highlight } from "../../ui/Highlight";
+import { NodeIcon } from "../../ui/NodeIcon";
+import { Link } from "../../ui/router";
+import { changeQuery, type ListQuery, PAGE_SIZE } from "./query";
+import { useAnswer } from "./useAnswer";
+import { CsvLink, NoMatch, openRow, Pager, ViewBar, ViewBody } from "./ViewParts";
+
+const SHORTCUTS = [
+  ["Failed", "node.status", "error"],
+  ["Tool calls", "node.category", "tool"],
+  ["Marks", "node.kind", "mark"],
+] as const;
+
+export function NodesView({ query: { filters, cursor } }: { query: ListQuery }) {
+  const params = { ...filters, cursor, limit: PAGE_SIZE };
+  const { data, shown: page, error, reload } = useAnswer<Schemas["ListedNodePage"]>("/api/v1/nodes", params);
+  return (
+    <>
+      <ViewBar pending={page?.pending} tools={<CsvLink of="nodes" params={filters} />}>
+        {page && (
+          <b className="number">
+            {plural(page.results.length, "node")}
+            {(cursor || page.next) && " on this page"}
+          </b>
+        )}
+        {SHORTCUTS.map(([title, name, value]) => {
+          const isOn = filters[name]?.includes(value) ?? false;
+          return (
+            <Button key={title} small aria-pressed={isOn} onClick={() => changeQuery({ [name]: isOn ? null : value })}>
+              {title}
+            </Button>
+          );
+        })}
+      </ViewBar>
+      <ViewBody isCurrent={Boolean(data)} error={error} retry={cursor ? () => changeQuery({}) : reload}>
+        {page?.results.length ? (
+          <table className="table list-table node-table" aria-label="Nodes">
+            <thead>
+              <tr>
+                <th>Node</th>
+                <th>What it did</th>
+                <th>Run</th>
+                <th className="number wide-only">Started</th>
+                <th className="number wide-only">Duration</th>
+              </tr>
+            </thead>
+            <tbody>
+              {page.results.map((node) => (
+                <NodeRow key={node.url} node={node} text={filters["node.text"]?.[0]} />
+              ))}
+            </tbody>
+          </table>
+        ) : (
+          page && <NoMatch noun="node" filters={filters} />
+        )}
+      </ViewBody>
+      <div className="toolbar list-foot">
+        <span className="muted wide-only">The newest run comes first</span>
+        <span className="spacer" />
+        <Pager cursor={cursor} next={data?.next} />
+      </div>
+    </>
+  );
+}
+
+function NodeRow({ node, text }: { node: Schemas["ListedNode"]; text: string | undefined }) {
+  const url = withQuery(`/t/${node.trace}`, { node: node.key, q: text });
+  const duration = node.kind === "scope" ? durationBetween(node.start, node.end) : null;
+  return (
+    <tr onClick={(event) => openRow(event, url)}>
+      <td>
+        <div className="list-name node-name">
+          <NodeIcon kind={node.kind} category={node.category} />
+          <Link className="truncate" href={url} title={node.name.slice(0, 500)}>
+            <Highlight text={displayName(node.name).slice(0, 500)} query={text} />
+          </Link>
+          {node.status === "error" && <StatusBadge status="error" />}
+          {node.severity && node.severity !== "info" && <SeverityBadge severity={node.severity} />}
+        </div>
+      </td>
+      <td className="list-main">
+        <div className="truncate" title={node.summary ?? undefined}>
+          <Highlight text={node.summary ?? ""} query={text} />
+        </div>
+        {node.snippet && node.snippet !== node.summary && (
+          <div className="node-snippet mono muted">
+            <Highlight text={node.snippet} query={text} />
+          </div>
+        )}
+      </td>
+      <td>
+        <span className="node-run truncate muted" title={node.trace_name.slice(0, 500)}>
+          {displayName(node.trace_name).slice(0, 500)}
+        </span>
+      </td>
+      <td className="number wide-only muted">{formatDateTime(node.start)}</td>
+      <td className="number wide-only">{duration !== null && formatDuration(duration)}</td>
+    </tr>
+  );
+}

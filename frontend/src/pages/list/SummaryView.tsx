@@ -1,0 +1,118 @@
+import "./Summary.css";
+import { formatCount } from "../../model/format";
+import { setParams, useParam } from "../../ui/router";
+import { Apart } from "./Apart";
+import { Choice } from "./Choice";
+import { DayChart } from "./DayChart";
+import { GroupGrid } from "./GroupGrid";
+import { GroupTable } from "./GroupTable";
+import { byTitle, measuresOf, type Stats } from "./measures";
+import { QuestionCards, QuestionMenu } from "./Questions";
+import { type ListQuery, PROPERTY, selectionOf } from "./query";
+import { useAnswer, useNames } from "./useAnswer";
+import { CsvLink, NoMatch, ViewBar, ViewBody } from "./ViewParts";
+
+const BY_RUN = ["job", "task", "agent", "model", "session", "day", "outcome", "status"];
+const BY_NODE = ["tool", "name", "category", "error_type"];
+const ALL_FIGURES = "all";
+const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export function SummaryView({ query }: { query: ListQuery }) {
+  const [apart] = useParam("apart");
+  return apart ? <Apart by={apart} filters={selectionOf(query.filters)} /> : <Groups query={query} />;
+}
+
+function Groups({ query: { filters, ofNodes } }: { query: ListQuery }) {
+  const by = [...new Set((useParam("by")[0] ?? "").split(","))].filter(Boolean).slice(0, 2);
+  const [show] = useParam("show");
+  const paramsBy = (names: string[]) => ({ ...filters, of: ofNodes ? "nodes" : null, by: names.join() || null, tz });
+  const { data: stats, error, reload } = useAnswer<Stats>("/api/v1/stats", paramsBy(by));
+  const isGrid = by.length === 2 && show !== ALL_FIGURES;
+  const across = useAnswer<Stats>("/api/v1/stats", isGrid ? paramsBy(by.slice(1)) : null);
+  const properties = useNames("property", selectionOf(filters)).map((name) => PROPERTY + name);
+  const paths = useNames(filters["node.name"] ? "node.data" : null, filters).map((path) => `data.${path}`);
+
+  const measures = measuresOf(ofNodes).filter(({ value }) => !stats || value(stats.total) !== null);
+  const preferred = [show, by[0] === "day" ? "cost" : "passed"];
+  const measure = preferred.flatMap((id) => measures.filter((each) => each.id === id))[0] ?? measures[0];
+  const sums = useAnswer<Stats>("/api/v1/stats", isGrid && stats && measure.adds ? paramsBy(by.slice(0, 1)) : null);
+  const options = (other: string | undefined) =>
+    ["", ...(ofNodes ? [...BY_NODE, ...paths] : []), ...BY_RUN, ...properties]
+      .filter((name) => name !== other && !name.includes(","))
+      .map((name) => [name, byTitle(name) || "nothing"] as const);
+  const change = (changes: Record<string, string | null>) => setParams(changes, { push: true });
+  const group = (...names: (string | undefined)[]) => change({ by: names.filter(Boolean).join() });
+  const isReady = stats && (!isGrid || across.data);
+  const tools = (
+    <>
+      <QuestionMenu filters={filters} />
+      <CsvLink of="stats" params={paramsBy(by)} />
+    </>
+  );
+  return (
+    <>
+      <ViewBar pending={stats?.pending} tools={tools}>
+        <Choice
+          label="Summarise"
+          value={ofNodes ? "nodes" : ""}
+          options={[
+            ["", "runs"],
+            ["nodes", "nodes"],
+          ]}
+          onChange={(of) => change({ of, by: by.filter((name) => [...BY_RUN, ...properties].includes(name)).join() })}
+        />
+        <Choice label="by" value={by[0] ?? ""} options={options(by[1])} onChange={(name) => group(name, by[1])} />
+        {by[0] && (
+          <Choice label="across" value={by[1] ?? ""} options={options(by[0])} onChange={(name) => group(by[0], name)} />
+        )}
+        {(by[1] || by[0] === "day") && (
+          <Choice
+            label="showing"
+            value={show === ALL_FIGURES ? show : measure.id}
+            options={[
+              ...measures.map(({ id, title }) => [id, title.toLowerCase()] as const),
+              [ALL_FIGURES, "all figures"],
+            ]}
+            onChange={(id) => change({ show: id })}
+          />
+        )}
+      </ViewBar>
+      <ViewBody
+        isCurrent={Boolean(isReady)}
+        error={error ?? across.error}
+        retry={() => (error ? reload() : across.reload())}
+      >
+        {stats?.total.count === 0 ? (
+          <NoMatch noun={ofNodes ? "node" : "trace"} filters={filters} />
+        ) : (
+          isReady && (
+            <>
+              {by[0] === "day" && show !== ALL_FIGURES && (
+                <DayChart groups={stats.results} across={by[1]} measure={measure} />
+              )}
+              {across.data ? (
+                <GroupGrid
+                  by={by}
+                  cells={stats.results}
+                  totals={across.data.results}
+                  whole={stats.total}
+                  sums={measure.adds ? (sums.data?.results ?? []) : undefined}
+                  measure={measure}
+                />
+              ) : (
+                <GroupTable by={by} stats={stats} measures={measures} />
+              )}
+              {stats.count > stats.results.length && (
+                <p className="summary-note muted">
+                  These are {formatCount(stats.results.length)} of {formatCount(stats.count)} groups. Narrow the
+                  selection, or download the CSV.
+                </p>
+              )}
+              {by.length === 0 && <QuestionCards filters={filters} />}
+            </>
+          )
+        )}
+      </ViewBody>
+    </>
+  );
+}

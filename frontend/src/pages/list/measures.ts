@@ -1,0 +1,140 @@
+/** The figures of a summary's group: how each reads, and which list lies behind it. */
+import { withQuery } from "../../api/http";
+import type { Outcome, Schemas } from "../../api/types";
+import { costNote, costText, totalCost } from "../../model/cost";
+import * as format from "../../model/format";
+import { OUTCOMES, PROPERTY, viewUrl } from "./query";
+
+export type Group = Schemas["RunGroup"] | Schemas["NodeGroup"];
+export type Stats = Schemas["RunStats"] | Schemas["NodeStats"];
+
+export const isOfRuns = (group: Group): group is Schemas["RunGroup"] => "outcomes" in group;
+
+export interface Measure {
+  id: string;
+  title: string;
+  /** Null where the group has none. */
+  value(group: Group): number | null;
+  format(value: number): string;
+  /** If the figure says more than its value. */
+  text?(group: Group): string;
+  note?(group: Group): string;
+  /** The figures of groups add up to that of the whole. */
+  adds?: boolean;
+  /** What the link to the runs, or to the nodes, adds to the group's filters. */
+  runs?: Record<string, string>;
+  nodes?: Record<string, string>;
+}
+
+const had = (group: Group, outcome: Outcome) => (isOfRuns(group) && group.outcomes[outcome]) || 0;
+/** The runs that have a result. */
+const judged = (group: Group) => OUTCOMES.reduce((sum, each) => sum + had(group, each), -had(group, "unfinished"));
+const counted = { format: format.formatCount, adds: true };
+const timed = (id: keyof Group["duration"], title: string): Measure => ({
+  id,
+  title,
+  value: (group) => group.duration[id] || null,
+  format: (seconds) => format.formatDuration(seconds * format.SECOND),
+  adds: id === "total",
+  runs: { sort: "-duration" },
+});
+
+const PASSED: Measure = {
+  id: "passed",
+  title: "Passed",
+  value: (group) => (judged(group) ? had(group, "passed") / judged(group) : null),
+  format: (share) => `${Math.round(100 * share)}%`,
+  text: (group) => `${format.formatCount(had(group, "passed"))}/${format.formatCount(judged(group))}`,
+  note: (group) => OUTCOMES.flatMap((each) => (had(group, each) ? `${had(group, each)} ${each}` : [])).join(", "),
+  runs: { outcome: "passed" },
+};
+
+export function measuresOf(ofNodes: boolean): Measure[] {
+  const ofRuns: Measure[] = [
+    { id: "count", title: "Runs", value: (group) => group.count, ...counted },
+    PASSED,
+    ...OUTCOMES.slice(1).map((outcome) => ({
+      id: outcome,
+      title: outcome[0].toUpperCase() + outcome.slice(1),
+      value: (group: Group) => had(group, outcome) || null,
+      runs: { outcome },
+      ...counted,
+    })),
+    {
+      id: "reward",
+      title: "Mean reward",
+      value: (group) => (isOfRuns(group) ? group.mean_reward : null),
+      format: (reward) => reward.toFixed(2),
+      note: () => "A crashed trial counts as 0",
+      runs: { sort: "reward" },
+    },
+  ];
+  const onNodes: Measure[] = [
+    { id: "count", title: "Nodes", value: (group) => group.count, ...counted },
+    {
+      id: "runs",
+      title: "In runs",
+      value: (group) => (isOfRuns(group) ? null : group.trace_count),
+      format: format.formatCount,
+    },
+  ];
+  return [
+    ...(ofNodes ? onNodes : ofRuns),
+    {
+      id: "errors",
+      title: "Errors",
+      value: (group) => group.error_count || null,
+      runs: { sort: "-errors" },
+      nodes: { "node.status": "error" },
+      ...counted,
+    },
+    {
+      id: "tokens",
+      title: "Tokens",
+      value: (group) => format.totalTokens(group.usage),
+      format: format.formatTokens,
+      text: (group) => format.formatTokens(format.totalTokens(group.usage)) + (group.unmetered_call_count ? "+" : ""),
+      adds: true,
+      runs: { sort: "-tokens" },
+    },
+    {
+      id: "cost",
+      title: "Cost",
+      value: (group) => totalCost(group.usage),
+      format: format.formatCost,
+      text: costText,
+      note: costNote,
+      adds: true,
+      runs: { sort: "-cost" },
+    },
+    ...(ofNodes ? [timed("total", "Total time")] : []),
+    timed("median", "Median time"),
+    timed("p95", "95th percentile"),
+  ];
+}
+
+export function figureText(measure: Measure, group: Group): string {
+  const value = measure.value(group);
+  return value === null ? format.UNKNOWN : (measure.text?.(group) ?? measure.format(value));
+}
+
+/** The runs or nodes of a group, or those behind one of its figures. A group of one run leads to that run. */
+export function groupUrl(group: Group, measure?: Measure): string {
+  if (!isOfRuns(group)) return viewUrl("nodes", { ...group.filters, ...measure?.nodes });
+  if (group.trace) return `/t/${group.trace}`;
+  return viewUrl("runs", { ...group.filters, ...(measure?.value(group) ? measure.runs : {}) });
+}
+
+export const sessionUrl = ({ group, filters }: Group): string =>
+  withQuery(`/sessions/${encodeURIComponent(String(group.session))}`, { project: filters.project?.[0] });
+
+export const byTitle = (by: string): string => (by === "error_type" ? "error" : by.replace(PROPERTY, ""));
+
+/** Tells a group's value from every other, the text "null" from none too. */
+export const valueKey = ({ group }: Group, by: string): string => JSON.stringify(group[by] ?? null);
+
+export function valueName({ group }: Group, by: string): string {
+  const value = group[by] ?? null;
+  if (value === null) return `no ${byTitle(by)}`;
+  return (typeof value === "string" ? value || "(empty)" : JSON.stringify(value)).slice(0, 500);
+}
