@@ -16,6 +16,7 @@ PARTS = [
     "browser",
     "queries",
     "searching",
+    "summaries",
     "conversation",
     "shapes",
     "upgrade",

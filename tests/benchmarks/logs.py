@@ -28,6 +28,10 @@ QUESTIONS = {
         "search/content?pattern=zyxquokka&limit=50",
     ),
     "search them for a common word": ("nodes?node.text=file&limit=50", "search/content?pattern=file&limit=50"),
+    "their usage by model": (
+        "stats?of=nodes&node.category=llm&by=model",
+        "usage/summary?from=2025-01-01&to=2026-12-31",
+    ),
 }
 """Each with our request and agentsview's, under /api/v1/."""
 _NO_NETWORK = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]

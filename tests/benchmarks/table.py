@@ -17,7 +17,7 @@ from traces.store.analyser import work
 assert not work.catch_up(Trace.objects.all())
 sqlite = "SELECT sum(pgsize) FROM dbstat WHERE name IN (SELECT name FROM sqlite_master WHERE tbl_name = ?)"
 size = sqlite if sql.is_sqlite() else "SELECT pg_total_relation_size(?)"
-print(sum(sql.run(size, table)[0][0] for table in ["traces_textpiece"]))
+print(sum(sql.run(size, table)[0][0] for table in ["traces_textpiece", "traces_tally"]))
 """
 
 
