@@ -62,7 +62,7 @@ def _may_lack(names: list[str]) -> None:
 
 
 class NodeFilterQuery(Query):
-    prefixes = (NODE_DATA,)
+    prefixes: ClassVar[tuple[str, ...]] = (NODE_DATA,)
 
     def get_fields(self) -> dict[str, Any]:
         """A name with a full stop cannot be declared in the class."""
