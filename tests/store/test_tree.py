@@ -41,7 +41,8 @@ def test_the_marks_capture_is_one_trace_with_every_mark_in_its_place(api):
 
 def test_a_real_run_has_its_marks_errors_and_tokens(api):
     trace = api.trace(api.load(public(HERMES)))
-    assert (trace["node_count"], trace["mark_count"], trace["error_count"]) == (83, 3, 16)
+    # Of its tools, 16 say that they failed, and one that says "ok" has the exit code 127.
+    assert (trace["node_count"], trace["mark_count"], trace["error_count"]) == (83, 3, 17)
     assert (trace["usage"]["input_tokens"], trace["usage"]["output_tokens"]) == (1_000_574, 23_764)
 
 
