@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import repeat
 
@@ -41,7 +41,6 @@ _SUMMARY_JSON = {
 """The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
 _SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)
-_INSERT_RECORDS = sql.insertion("traces_record", ("project_id", *_RECORD_FIELDS))
 _SAVE_SUMMARIES = sql.insertion("traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id"))
 _SAVE_FIGURES = sql.insertion(
     "traces_trace",
@@ -62,16 +61,17 @@ _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 """In ASCII, which any column can hold."""
 
 
-def _context_text(context: object) -> str:
+def _quick_json(value: object) -> str:
     """Most are in ASCII already, and msgspec writes them ten times as fast."""
-    return text.decode() if (text := dumps(context)).isascii() else _as_json(context)
+    return text.decode() if (text := dumps(value)).isascii() else _as_json(value)
 
 
 def _with_json(values: sql.Row, json_fields: Mapping[str, int]) -> sql.Row:
+    row = list(values)
     for place in json_fields.values():
-        if values[place] is not None:
-            values = (*values[:place], _as_json(values[place]), *values[place + 1 :])
-    return values
+        if row[place] is not None:
+            row[place] = _quick_json(row[place])
+    return tuple(row)
 
 
 def unpack(packed: int, body: bytes) -> bytes:
@@ -109,11 +109,11 @@ def insert_records(project_id: int, records: Iterable[Record]) -> None:
             packed, body = PACKED, compressor().compress(body)
         else:
             packed = PLAIN
-        context = None if record.context is None else _context_text(record.context)
+        context = None if record.context is None else _quick_json(record.context)
         slot = record.slot if record.form == "atof" else to_column(record.slot)
         return project_id, record.id, record.key, record.form, slot, record.source, context, packed, body
 
-    sql.with_rows(_INSERT_RECORDS, map(row, records))
+    sql.insert("traces_record", ("project_id", *_RECORD_FIELDS), map(row, records))
 
 
 def update_contexts(records: Iterable[Record]) -> None:
@@ -153,8 +153,8 @@ def _node_insertion(given: tuple[str, ...]) -> str:
     return sql.insertion("traces_node", ("project_id", *NODE_FIELDS), keeping=("id", "project_id", "key"), given=given)
 
 
-def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
-    """Most columns are empty in most nodes, and sending a null costs as much as sending a value."""
+def _node_tables(project_id: int, nodes: Iterable[Node]) -> Iterator[tuple[tuple[str, ...], Iterable[sql.Row]]]:
+    """Names of columns, and rows. Most columns are empty in most nodes, and a null costs as much to send as a value."""
     for chunk in sql.chunks(nodes, _NODES_AT_ONCE):
         rows: Iterable[Sequence[object]] = map(astuple, chunk)
         if not is_storable("".join(map(_free_text, chunk))):
@@ -163,7 +163,17 @@ def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
         table = {name: column for name, column in table.items() if column.count(None) < len(chunk)}
         for name in table.keys() & _NODE_JSON:
             table[name] = tuple(None if value is None else _as_json(value) for value in table[name])
-        sql.with_rows(_node_insertion(("project_id", *table)), zip(repeat(project_id), *table.values()))
+        yield ("project_id", *table), zip(repeat(project_id), *table.values())
+
+
+def insert_nodes(project_id: int, nodes: Iterable[Node]) -> None:
+    for names, rows in _node_tables(project_id, nodes):
+        sql.insert("traces_node", names, rows)
+
+
+def save_nodes(project_id: int, nodes: Iterable[Node]) -> None:
+    for names, rows in _node_tables(project_id, nodes):
+        sql.with_rows(_node_insertion(names), rows)
 
 
 def delete_nodes(where: str, *values: object) -> None:

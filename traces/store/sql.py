@@ -18,6 +18,7 @@ Row = tuple[Any, ...]
 Item = TypeVar("Item")
 
 _ROWS_PER_STATEMENT = 250
+_ROWS_PER_COPY = 1000
 _ADVISORY_LOCK = 8417
 
 
@@ -67,14 +68,34 @@ def _placeholders(width: int, rows: int) -> str:
     return ",".join([f"({','.join('?' * width)})"] * rows)
 
 
+@lru_cache(maxsize=64)
+def _numbered(statement: str) -> str:
+    first, *rest = statement.replace("IN ?*", "= ANY(?)").split("?")
+    return first + "".join(f"${number}{text}" for number, text in enumerate(rest, 1))
+
+
+def _run_bound(statement: str, *values: object) -> list[Row]:
+    """`run` for PostgreSQL, with the values sent beside the statement.
+
+    Django's cursor would write each into the text, in Python, which takes longer than all the rest of an import.
+    """
+    from psycopg import RawCursor
+
+    connection.ensure_connection()
+    with connection.wrap_database_errors, RawCursor(connection.connection) as cursor:
+        cursor.execute(_numbered(statement), values)
+        return cursor.fetchall() if cursor.description else []
+
+
 def with_rows(statement: str, rows: Iterable[Sequence[object]], *values: object) -> list[Row]:
     """Run a statement that has `VALUES ??` for `rows`, in as many parts as it takes. `values` follow the rows."""
     found: list[Row] = []
+    send = run if is_sqlite() or connection.queries_logged else _run_bound
     for chunk in chunks(rows, _ROWS_PER_STATEMENT):
         # SQLite takes NaN for NULL, and Python's driver binds it fifteen times faster than None.
         null = math.nan if len(chunk) > 1 and is_sqlite() else None
         part = statement.replace("??", _placeholders(len(chunk[0]), len(chunk)))
-        found += run(part, *[null if value is None else value for row in chunk for value in row], *values)
+        found += send(part, *[null if value is None else value for row in chunk for value in row], *values)
     return found
 
 
@@ -90,6 +111,18 @@ def insertion(
         return statement
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in names if name not in keeping)
     return f"{statement} ON CONFLICT (id) DO UPDATE SET {changes}"
+
+
+def insert(table: str, names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Add new rows. PostgreSQL takes them by COPY, which spares it from parsing and planning each value."""
+    if is_sqlite():
+        with_rows(insertion(table, names), rows)
+        return
+    statement = f"COPY {table} ({columns(names)}) FROM STDIN"
+    for chunk in chunks(rows, _ROWS_PER_COPY):  # no other statement can run during a COPY, and `rows` might run one
+        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+            for row in chunk:
+                copy.write_row(row)
 
 
 @contextmanager

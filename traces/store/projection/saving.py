@@ -140,7 +140,8 @@ class DraftSaver:
                 cursor.executemany("UPDATE traces_node SET trace_id = %s WHERE trace_id = %s", moves)
         for version, node in enumerate(self.changed, self.first_version):
             node.version, node.trace_id = version, self._trace_of(node).id
-        rows.save_nodes(self.draft.project_id, self.changed)
+        rows.insert_nodes(self.draft.project_id, self.draft.new)
+        rows.save_nodes(self.draft.project_id, (self.draft.nodes[key] for key in self.draft.before))
 
 
 def _recount(trace: TraceSummary) -> None:
