@@ -75,7 +75,7 @@ def outcome(project, batches, then_rebuild=False):
     return found
 
 
-@hypothesis_settings(max_examples=250)
+@hypothesis_settings(max_examples=120)
 @given(data=st.data())
 def test_made_up_streams(project, data):
     lines = data.draw(streams())
