@@ -3,6 +3,14 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * Beginning
+         * @description The first rows of a long run, and their passages.
+         */
+        Beginning: {
+            rows: components["schemas"]["ConversationRows"];
+            entries: components["schemas"]["DrawnPassage"][];
+        };
         /** ChangedField */
         ChangedField: {
             path: string;
@@ -17,13 +25,25 @@ export interface components {
             more: boolean;
         };
         /**
+         * ChangedTest
+         * @description A side is null where the test did not run.
+         */
+        ChangedTest: {
+            name: string;
+            a: components["schemas"]["JudgedTest"] | null;
+            b: components["schemas"]["JudgedTest"] | null;
+        };
+        /**
          * Columns
          * @description Nodes, a column for each field.
          *
          *     Times are nanoseconds after `origin`. `kind`, `name`, `category`, `status`, `flags` (names joined by spaces),
-         *     `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is an `id`, or 0.
-         *     Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage` has an entry
-         *     `[row, input, output, cached, cost]` for each row that has any.
+         *     `tool`, `tally`, `model`, `severity` and `role` are indexes into `strings`, whose first entry is null. `parent` is
+         *     an `id`, or 0. Siblings sort by `at` (where null, `start`; with neither, last), then `position`, then `key`. `usage`
+         *     has an entry for each row that has any: the row, and then the fields of a `Usage` in their order.
+         *
+         *     `tally` is the tally that a node counts in and its name there, as in "tool:Bash". `summary` is null in a large page,
+         *     whose summaries are asked for as they come into view.
          */
         Columns: {
             origin: string;
@@ -36,6 +56,8 @@ export interface components {
             category: number[];
             status: number[];
             flags: number[];
+            tool: number[];
+            tally: number[];
             model: number[];
             severity: number[];
             role: number[];
@@ -43,13 +65,8 @@ export interface components {
             end: (number | null)[];
             at: (number | null)[];
             position: number[];
-            usage: [
-                number,
-                number | null,
-                number | null,
-                number | null,
-                number | null
-            ][];
+            summary: (string | null)[] | null;
+            usage: (number | null)[][];
         };
         /** ComparedNode */
         ComparedNode: [
@@ -57,6 +74,7 @@ export interface components {
             number | null,
             number | null,
             number | null,
+            boolean,
             boolean
         ];
         /**
@@ -68,6 +86,7 @@ export interface components {
             "mark" | "message" | "scope",
             string | null,
             string,
+            string | null,
             ("added" | "changed" | "moved" | "removed" | "reordered")[],
             components["schemas"]["ComparedNode"] | null,
             components["schemas"]["ComparedNode"] | null,
@@ -75,26 +94,65 @@ export interface components {
         ];
         /**
          * Comparison
-         * @description `pairs` are one tree, depth first. `first_divergence` is an index into them.
+         * @description `pairs` are one tree, depth first. `first_divergence` is an index into them. `trials` is for two trials.
          */
         Comparison: {
             a: components["schemas"]["Trace"];
             b: components["schemas"]["Trace"];
             pairs: components["schemas"]["ComparedPair"][];
             first_divergence: number | null;
+            trials: components["schemas"]["TrialDifferences"] | null;
         };
-        /** Entries */
-        Entries: {
-            entries: components["schemas"]["Entry"][];
+        /** ConversationPage */
+        ConversationPage: {
+            results: (components["schemas"]["MessageEntry"] | components["schemas"]["ToolEntry"] | components["schemas"]["MarkEntry"])[];
+            next: string | null;
         };
         /**
-         * Entry
-         * @description What one node adds to the conversation.
+         * ConversationRows
+         * @description The rows in reading order from `start` on, as columns. A closing row's id is the negative of its node's.
+         *
+         *     `kinds` are indexes into `kind_names`, and `depths` count sub-agents. A page that sends `known` back is not sent
+         *     again the rows that it stands for, unless they have changed.
+         */
+        ConversationRows: {
+            version: number;
+            start: number;
+            known: string;
+            ids: number[];
+            kinds: number[];
+            depths: number[];
+            kind_names: ("agent" | "call" | "closing" | "handoff" | "mark" | "message" | "minor" | "scope" | "tool" | "top" | "wrapper")[];
+        };
+        /**
+         * Distinction
+         * @description How many runs of each group have a mark, a tool, an error or a model.
+         */
+        Distinction: {
+            /** @enum {unknown} */
+            kind: "error_type" | "mark" | "model" | "tool";
+            value: string;
+            a: components["schemas"]["RunCount"];
+            b: components["schemas"]["RunCount"];
+        };
+        /**
+         * Distinctions
+         * @description `a` and `b` are the whole groups. What differs most comes first.
+         */
+        Distinctions: {
+            results: components["schemas"]["Distinction"][];
+            a: components["schemas"]["RunCount"];
+            b: components["schemas"]["RunCount"];
+            pending: number;
+        };
+        /**
+         * DrawnPassage
+         * @description What one row adds to the conversation.
          *
          *     `messages` come before its `reply`, and `repeated` others of its request are shown elsewhere. `summary` is the one
-         *     line of a mark or of a scope that says nothing. `estimated_cost_usd` is set only where no cost was reported.
+         *     line of a mark or of a scope that says nothing, and `data` what a top-level scope was given or gave, if no words.
          */
-        Entry: {
+        DrawnPassage: {
             id: number;
             /** @default [] */
             messages: components["schemas"]["Said"][];
@@ -104,12 +162,60 @@ export interface components {
             reply: components["schemas"]["Piece"][];
             /** @default [] */
             tools: components["schemas"]["ToolBlock"][];
+            /** @default [] */
+            data: components["schemas"]["Piece"][];
             /** @default  */
             summary: string;
             /** @default null */
             error: string | null;
-            /** @default null */
-            estimated_cost_usd: number | null;
+            /** @default false */
+            is_repeat: boolean;
+            /** @default false */
+            may_change: boolean;
+        };
+        /** DrawnPassages */
+        DrawnPassages: {
+            entries: components["schemas"]["DrawnPassage"][];
+        };
+        /**
+         * Duration
+         * @description In seconds, of those that have ended.
+         */
+        Duration: {
+            median: number | null;
+            p95: number | null;
+            total: number | null;
+        };
+        /**
+         * Enclosure
+         * @description An image, a sound or a file in a message. `url` is a URL, a `data:` URL or a path.
+         */
+        Enclosure: {
+            media_type: string | null;
+            url: string;
+        };
+        /** FileProblems */
+        FileProblems: {
+            file: string | null;
+            count: number;
+        };
+        /** FilterValue */
+        FilterValue: {
+            value: string;
+            count: number;
+        };
+        /**
+         * FilterValues
+         * @description The commonest first. `more` is how many were left out.
+         */
+        FilterValues: {
+            results: components["schemas"]["FilterValue"][];
+            more: number;
+            pending: number;
+        };
+        /** FollowedPaths */
+        FollowedPaths: {
+            results: components["schemas"]["PathInFollowing"][];
         };
         /**
          * Hits
@@ -120,16 +226,79 @@ export interface components {
         };
         /**
          * ImportReport
-         * @description Counts are of records. `problems` lists the first of `problem_count`; `skipped` files were no traces.
+         * @description What came of an import. `added` and `duplicates` count records.
+         *
+         *     `changed` is how many of `traces` it made or added to. `skipped` files were no traces, and `skipped_files` names the
+         *     first of them. `problems` lists some of `problem_count`, file by file, and `problem_files` has each file's number.
+         *     `broke_off` says that a limit ended it before all files were read.
          */
         ImportReport: {
+            project: string;
             traces: components["schemas"]["TraceLink"][];
             added: number;
             duplicates: number;
             masked: number;
+            changed: number;
             skipped: number;
+            skipped_files: string[];
             problems: components["schemas"]["Problem"][];
             problem_count: number;
+            problem_files: components["schemas"]["FileProblems"][];
+            broke_off: boolean;
+        };
+        /** JudgedTest */
+        JudgedTest: {
+            status: string;
+            message: string | null;
+        };
+        /**
+         * ListedNode
+         * @description `trace` is its trace's id, and `url` opens it there. `snippet` is the text around a match of `node.text`.
+         */
+        ListedNode: {
+            key: string;
+            parent: string | null;
+            /** @enum {unknown} */
+            kind: "mark" | "message" | "scope";
+            name: string;
+            category: string | null;
+            start: string | null;
+            end: string | null;
+            status: ("error" | "ok" | "open" | "unset") | null;
+            flags: string[];
+            tool: string | null;
+            model: string | null;
+            response_id: string | null;
+            usage: components["schemas"]["Usage"] | null;
+            severity: ("debug" | "error" | "fatal" | "info" | "trace" | "warn") | null;
+            role: string | null;
+            summary: string | null;
+            trace: string;
+            trace_name: string;
+            url: string;
+            /** @default null */
+            snippet: string | null;
+        };
+        /**
+         * ListedNodePage
+         * @description `pending` counts the selected traces that the analyser has yet to bring up to date.
+         */
+        ListedNodePage: {
+            results: components["schemas"]["ListedNode"][];
+            next: string | null;
+            pending: number;
+        };
+        /** MarkEntry */
+        MarkEntry: {
+            /** @enum {unknown} */
+            type: "mark";
+            name: string;
+            summary: string;
+            severity: ("debug" | "error" | "fatal" | "info" | "trace" | "warn") | null;
+            data: unknown;
+            key: string;
+            time: string | null;
+            agent: string | null;
         };
         /**
          * MarkRow
@@ -147,8 +316,27 @@ export interface components {
             entries: components["schemas"]["MarkRow"][];
         };
         /**
+         * MessageEntry
+         * @description `key` is of the node that holds the message, and `agent` of the sub-agent that it is in, if any.
+         */
+        MessageEntry: {
+            /** @enum {unknown} */
+            type: "message";
+            role: string;
+            text: string;
+            /** @default null */
+            reasoning: string | null;
+            /** @default [] */
+            media: components["schemas"]["Enclosure"][];
+            /** @default null */
+            error: string | null;
+            key: string;
+            time: string | null;
+            agent: string | null;
+        };
+        /**
          * MetricPage
-         * @description `rejected` has the marks that break Relay's rules, and `estimates` the estimated dollars of model calls.
+         * @description `rejected` has the marks that break Relay's rules.
          */
         MetricPage: {
             cursor: number;
@@ -157,10 +345,6 @@ export interface components {
             rejected: [
                 number,
                 string
-            ][];
-            estimates: [
-                number,
-                number
             ][];
         };
         /** Neighbour */
@@ -188,10 +372,13 @@ export interface components {
             end: string | null;
             status: ("error" | "ok" | "open" | "unset") | null;
             flags: string[];
+            tool: string | null;
             model: string | null;
+            response_id: string | null;
             usage: components["schemas"]["Usage"] | null;
             severity: ("debug" | "error" | "fatal" | "info" | "trace" | "warn") | null;
             role: string | null;
+            summary: string | null;
         };
         /**
          * NodeDetail
@@ -208,10 +395,13 @@ export interface components {
             end: string | null;
             status: ("error" | "ok" | "open" | "unset") | null;
             flags: string[];
+            tool: string | null;
             model: string | null;
+            response_id: string | null;
             usage: components["schemas"]["Usage"] | null;
             severity: ("debug" | "error" | "fatal" | "info" | "trace" | "warn") | null;
             role: string | null;
+            summary: string | null;
             trace: string;
             ancestry: string[];
             parent_uuid: string | null;
@@ -226,17 +416,58 @@ export interface components {
             extra: Record<string, never>;
             notes: string[];
         };
+        /** NodeGroup */
+        NodeGroup: {
+            group: Record<string, never>;
+            filters: {
+                [key: string]: string[];
+            };
+            count: number;
+            trace: string | null;
+            error_count: number;
+            call_count: number;
+            unpriced_call_count: number;
+            unmetered_call_count: number;
+            usage: components["schemas"]["Usage"];
+            duration: components["schemas"]["Duration"];
+            trace_count: number;
+        };
         /** NodePage */
         NodePage: {
             results: components["schemas"]["Node"][];
             next: string | null;
         };
         /**
+         * NodeStats
+         * @description `count` is of all the groups, and `total` is all their nodes as one group.
+         */
+        NodeStats: {
+            results: components["schemas"]["NodeGroup"][];
+            next: string | null;
+            count: number;
+            total: components["schemas"]["NodeGroup"];
+            pending: number;
+        };
+        /** OtherTrace */
+        OtherTrace: {
+            id: string;
+            url: string;
+            name: string;
+            mark_count: number;
+        };
+        /**
          * Overview
          * @description The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session.
+         *
+         *     Of a session, `traces` are only those that may have changed since the cursor, and `places` are their indexes among
+         *     all `trace_count`.
          */
         Overview: {
             traces: components["schemas"]["Trace"][];
+            places: number[];
+            trace_count: number;
+            /** @enum {unknown} */
+            status: "error" | "incomplete" | "ok" | "running";
             node_count: number;
             previous: components["schemas"]["Neighbour"] | null;
             next: components["schemas"]["Neighbour"] | null;
@@ -246,6 +477,21 @@ export interface components {
             /** @description Empty for the root's. */
             name?: string;
             pinned?: boolean;
+        };
+        /**
+         * PathInFollowing
+         * @description `waiting` is for a path that does not exist yet. `problems` has those of the files that changed last.
+         */
+        PathInFollowing: {
+            project: string;
+            path: string;
+            /** @enum {unknown} */
+            state: "following" | "reading" | "stopped" | "waiting";
+            files: number;
+            unread_files: number;
+            last_change: string | null;
+            problem_count: number;
+            problems: components["schemas"]["Problem"][];
         };
         /**
          * Piece
@@ -328,6 +574,54 @@ export interface components {
             count: number;
             last_seen: string | null;
         };
+        /** RunCount */
+        RunCount: {
+            count: number;
+            filters: {
+                [key: string]: string[];
+            };
+        };
+        /**
+         * RunGroup
+         * @description `first` and `last` are the earliest and the latest start. `title` is the earliest prompt, in a row of a session.
+         *
+         *     By task and job, `change` is on a task's latest job, if it differs from the job before by more than chance.
+         */
+        RunGroup: {
+            group: Record<string, never>;
+            filters: {
+                [key: string]: string[];
+            };
+            count: number;
+            trace: string | null;
+            error_count: number;
+            call_count: number;
+            unpriced_call_count: number;
+            unmetered_call_count: number;
+            usage: components["schemas"]["Usage"];
+            duration: components["schemas"]["Duration"];
+            outcomes: {
+                [key: string]: number;
+            };
+            mean_reward: number | null;
+            first: string | null;
+            last: string | null;
+            /** @default null */
+            title: string | null;
+            /** @default null */
+            change: ("better" | "worse") | null;
+        };
+        /**
+         * RunStats
+         * @description `count` is of all the groups, and `total` is the selection as one group.
+         */
+        RunStats: {
+            results: components["schemas"]["RunGroup"][];
+            next: string | null;
+            count: number;
+            total: components["schemas"]["RunGroup"];
+            pending: number;
+        };
         /** Said */
         Said: {
             role: string;
@@ -393,21 +687,56 @@ export interface components {
         Snippets: {
             results: components["schemas"]["Snippet"][];
         };
+        Stats: components["schemas"]["RunStats"] | components["schemas"]["NodeStats"];
+        /**
+         * Summaries
+         * @description The `id` of each node, with its summary.
+         */
+        Summaries: {
+            entries: [
+                number,
+                string | null
+            ][];
+        };
         /**
          * ToolBlock
-         * @description `result` is null where none was recorded. `scope` is the key of the tool scope that has an entry for it.
+         * @description `result` is null where none was recorded, and `told` unless the model was given something else. `scope` is the
+         *     key of the tool scope that has a row for it.
          */
         ToolBlock: {
             name: string | null;
             summary: string;
             arguments: components["schemas"]["Piece"][];
             result: components["schemas"]["Piece"][] | null;
+            told: components["schemas"]["Piece"][] | null;
             failed: boolean;
             scope: string | null;
         };
         /**
+         * ToolEntry
+         * @description `key` is of the tool's scope, or else of the model call that holds the request. `told` is what the model was
+         *     given as the result, and null unless that differs from `output`.
+         */
+        ToolEntry: {
+            /** @enum {unknown} */
+            type: "tool";
+            name: string | null;
+            input: unknown;
+            output: unknown;
+            told: unknown;
+            call_id: string | null;
+            failed: boolean;
+            error: string | null;
+            key: string;
+            time: string | null;
+            agent: string | null;
+        };
+        /**
          * Trace
          * @description One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived.
+         *
+         *     The cost in `usage` lacks `unpriced_call_count` calls, and its tokens lack `unmetered_call_count`.
+         *     `same_run` has the traces that hold this run too, from another kind of file.
          */
         Trace: {
             id: string;
@@ -426,15 +755,30 @@ export interface components {
             node_count: number;
             mark_count: number;
             error_count: number;
+            tool_count: number;
+            tool_error_count: number;
             call_count: number;
+            unpriced_call_count: number;
+            unmetered_call_count: number;
             usage: components["schemas"]["Usage"];
             stated_usage: components["schemas"]["Usage"] | null;
             pinned: boolean;
+            shared: boolean;
+            same_run: components["schemas"]["OtherTrace"][];
             agent: string | null;
             models: string[];
             task: string | null;
+            job: string | null;
+            outcome: ("crashed" | "failed" | "partial" | "passed" | "unfinished") | null;
             reward: number | null;
+            rewards: {
+                [key: string]: number;
+            };
+            failed_tests: string[];
             exception: string | null;
+            properties: {
+                [key: string]: string | number | boolean;
+            };
             notes: string[];
         };
         /** TraceLink */
@@ -442,17 +786,34 @@ export interface components {
             id: string;
             url: string;
         };
-        /** TracePage */
+        /**
+         * TracePage
+         * @description `count` is of all the selected traces, and `pending` of those that the analyser has yet to bring up to date.
+         */
         TracePage: {
             results: components["schemas"]["Trace"][];
             next: string | null;
+            count: number;
+            pending: number;
+        };
+        /**
+         * TrialDifferences
+         * @description `has_tests` says of each trial whether it has a report of its tests.
+         */
+        TrialDifferences: {
+            has_tests: [
+                boolean,
+                boolean
+            ];
+            tests: components["schemas"]["ChangedTest"][];
+            config: components["schemas"]["ChangedField"][];
         };
         /**
          * Update
          * @description The nodes that changed after a cursor.
          *
          *     Ask again from `cursor` while there is `more`. Start over from 0 if `epoch` changes, or if there is no more and the
-         *     nodes held are not `overview.node_count`.
+         *     nodes held are not `overview.node_count`, or if the traces held are not `overview.trace_count`.
          */
         Update: {
             epoch: string;
@@ -463,7 +824,11 @@ export interface components {
         };
         /**
          * Usage
-         * @description Unknown is None, not zero. `input_tokens` includes `cached_tokens`; `cost_usd` is never an estimate.
+         * @description Unknown is None, not zero.
+         *
+         *     `input_tokens` includes `cached_tokens`, which are the reads plus the writes of the cache. The writes include those
+         *     that last an hour, and `output_tokens` includes reasoning. `cost_usd` is what was reported, and `estimated_cost_usd`
+         *     is for calls that reported none, so the two add up.
          */
         Usage: {
             /** @default null */
@@ -474,6 +839,27 @@ export interface components {
             cached_tokens: number | null;
             /** @default null */
             cost_usd: number | null;
+            /** @default null */
+            cache_read_tokens: number | null;
+            /** @default null */
+            cache_write_tokens: number | null;
+            /** @default null */
+            cache_write_1h_tokens: number | null;
+            /** @default null */
+            reasoning_tokens: number | null;
+            /** @default null */
+            estimated_cost_usd: number | null;
+        };
+        /**
+         * UserTurns
+         * @description Each turn's row and first words. While `more` is true, the list is not whole: ask again.
+         */
+        UserTurns: {
+            turns: [
+                number,
+                string
+            ][];
+            more: boolean;
         };
         /** WholeRequest */
         WholeRequest: {
