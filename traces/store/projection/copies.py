@@ -21,11 +21,6 @@ from traces.store.projection.saving import DraftSaver
 from traces.tree.nodes import Flag, Node
 
 _SAVE = sql.insertion("traces_origin", ("id", "project_id", "digest"), keeping=("id", "project_id"))
-_SHARING = """SELECT DISTINCT n.trace_id FROM traces_origin own
-    CROSS JOIN traces_origin other CROSS JOIN traces_node n
-    WHERE own.id IN ({}) AND other.digest = own.digest AND other.project_id = own.project_id AND other.id <> own.id
-    AND n.id = other.id"""
-_OF_TRACES = "SELECT id FROM traces_node WHERE trace_id IN ?*"
 
 
 class _Holder(NamedTuple):
@@ -35,12 +30,29 @@ class _Holder(NamedTuple):
     trace_id: int
     start: int | None
     flags: int
-    category: str | None
+
+
+def _column(statement: str, *values: object) -> list[int]:
+    return [value for (value,) in sql.run(statement, *values)]
+
+
+def _sharing(node_ids: list[int]) -> set[int]:
+    """The traces of the nodes that share an origin with another, where one of the two is among these.
+
+    No joins: PostgreSQL takes a table that has just been filled for an empty one, and would compare each row with each.
+    """
+    origins = sql.run("SELECT digest, project_id FROM traces_origin WHERE id IN ?*", node_ids)
+    holders: dict[tuple[int, int], list[int]] = {origin: [] for origin in origins}
+    statement = "SELECT id, digest, project_id FROM traces_origin WHERE digest IN ?*"
+    for node_id, digest, project_id in sql.run(statement, [digest for digest, _ in holders]):
+        holders.get((digest, project_id), []).append(node_id)
+    shared = [node_id for ids in holders.values() if len(ids) > 1 for node_id in ids]
+    return set(_column("SELECT DISTINCT trace_id FROM traces_node WHERE id IN ?*", shared)) if shared else set()
 
 
 def relatives(trace_ids: Collection[int]) -> set[int]:
     """The traces that share history with these."""
-    return {trace_id for (trace_id,) in sql.run(_SHARING.format(_OF_TRACES), list(trace_ids))}
+    return _sharing(_column("SELECT id FROM traces_node WHERE trace_id IN ?*", list(trace_ids)))
 
 
 def _family(trace_ids: Iterable[int]) -> set[int]:
@@ -68,10 +80,14 @@ def flag_among(commit: Commit, trace_ids: Collection[int]) -> None:
     if not trace_ids:
         return
     family = list(_family(trace_ids))
-    statement = """SELECT o.digest, n.id, n.key, n.trace_id, n.start, n.flags, n.category
-        FROM traces_node n CROSS JOIN traces_origin o WHERE n.trace_id IN ?* AND o.id = n.id"""
+    nodes = sql.run("SELECT id, key, trace_id, start, flags, category FROM traces_node WHERE trace_id IN ?*", family)
+    digests = dict(sql.run("SELECT id, digest FROM traces_origin WHERE id IN ?*", [node_id for node_id, *_ in nodes]))
     # A log's root has the origin of its first line, only so that its relatives are found.
-    holders = [holder for row in sql.run(statement, family) if (holder := _Holder(*row)).category != "agent"]
+    holders = [
+        _Holder(digests[node_id], node_id, *rest)
+        for node_id, *rest, category in nodes
+        if node_id in digests and category != "agent"
+    ]
     copies = _copies(holders, dict(sql.run("SELECT id, root FROM traces_trace WHERE id IN ?*", family)))
     if wrong := [holder.id for holder in holders if bool(holder.flags & Flag.COPIED) != (holder.id in copies)]:
         draft = Draft(commit, rows.select_nodes("n.id IN ?*", wrong))
@@ -88,8 +104,5 @@ def flag_copies(commit: Commit, origins: Collection[tuple[int, Node]]) -> None:
         return
     sql.with_rows(_SAVE, [(node.id, commit.project_id, digest) for digest, node in origins])
     touched = list({node.trace_id for _, node in origins})
-    changed = (
-        f"SELECT id FROM traces_node WHERE id IN ?* UNION ALL {_OF_TRACES} AND parent_id IS NULL AND kind = 'scope'"
-    )
-    sharing = sql.run(_SHARING.format(changed), [node.id for _, node in origins], touched)
-    flag_among(commit, [trace_id for (trace_id,) in sharing])
+    roots = _column("SELECT id FROM traces_node WHERE trace_id IN ?* AND parent_id IS NULL AND kind = 'scope'", touched)
+    flag_among(commit, _sharing([node.id for _, node in origins] + roots))
