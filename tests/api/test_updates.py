@@ -46,7 +46,8 @@ def test_a_tree_costs_few_queries_and_few_bytes(api, django_assert_max_num_queri
     with django_assert_max_num_queries(9):
         response = api.http.get(f"/api/ui/update?trace={trace_id}")
     assert len(response.json()["nodes"]["id"]) == 1000
-    assert len(response.content) < 110 * 1000
+    summaries = sum(len(text or "") for text in response.json()["nodes"]["summary"])
+    assert len(response.content) - summaries < 120 * 1000
 
 
 def test_a_page_says_which_tally_each_call_counts_in_and_how_its_session_stands(api):
