@@ -81,7 +81,8 @@ def flag_among(commit: Commit, trace_ids: Collection[int]) -> None:
         return
     family = list(_family(trace_ids))
     nodes = sql.run("SELECT id, key, trace_id, start, flags, category FROM traces_node WHERE trace_id IN ?*", family)
-    digests = dict(sql.run("SELECT id, digest FROM traces_origin WHERE id IN ?*", [node_id for node_id, *_ in nodes]))
+    ids = [node_id for node_id, *_ in nodes]
+    digests: dict[int, int] = dict(sql.run("SELECT id, digest FROM traces_origin WHERE id IN ?*", ids))
     # A log's root has the origin of its first line, only so that its relatives are found.
     holders = [
         _Holder(digests[node_id], node_id, *rest)
