@@ -25,6 +25,10 @@ def text_at(holder: Json, name: str) -> str | None:
     return value if value and isinstance(value, str) else None
 
 
+def without_nulls(**fields: Json) -> dict[str, Json]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def _dotted(metadata: Json, name: str) -> str | None:
     """Relay's `replace_dots` policy writes `a_b` for `a.b`."""
     return text_at(metadata, name) or text_at(metadata, name.replace(".", "_"))

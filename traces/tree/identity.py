@@ -17,19 +17,24 @@ def _digest(size: int, *parts: object) -> bytes:
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
 
 
+def _number(*parts: object) -> int:
+    """A digest that fits a signed 64-bit column."""
+    return int.from_bytes(_digest(8, *parts)) >> 1
+
+
 def source_of(kind: str, name: str) -> Source:
     """`kind` is "content", "path" or "producer"."""
-    return int.from_bytes(_digest(8, kind, name)) >> 1
+    return _number(kind, name)
 
 
 def reply_digest(project_id: int, response_id: str) -> int:
     """What the table of replies knows a response id by."""
-    return int.from_bytes(_digest(8, project_id, response_id)) >> 1
+    return _number(project_id, response_id)
 
 
 def origin_of(*name: object) -> int:
     """What a node of a log shares with its copies in other logs."""
-    return int.from_bytes(_digest(8, "origin", *name)) >> 1
+    return _number("origin", *name)
 
 
 def uuid_key(identifier: object) -> str | None:

@@ -175,11 +175,6 @@ def turn_message(role: str | None, payload: Payload) -> Message:
     return Message(_role_named(role, "user"), [part for part in latest if part.type != "tool_result"])
 
 
-def opening_prompt(payload: Payload) -> str | None:
-    """What a turn or an agent was asked, where its input says so in words."""
-    return next(filter(None, (text_at(payload.input, name) for name in ("prompt", "input"))), None)
-
-
 def tool_call_id(payload: Payload) -> str | None:
     """The id of the model's request that a tool scope answers."""
     return text_at(payload.category_profile, "tool_call_id") or text_at(payload.metadata, "tool_call_id")

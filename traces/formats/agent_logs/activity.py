@@ -6,6 +6,7 @@ from traces.formats.agent_logs import scopes
 from traces.formats.agent_logs.lines import Line
 from traces.formats.agent_logs.recording import Recording
 from traces.formats.agent_logs.state import AgentState, GrowingScope
+from traces.tree.conventions import without_nulls
 from traces.tree.identity import derived_key, origin_of
 from traces.tree.nodes import Flag, Json, Severity
 from traces.tree.times import SECOND, Nanoseconds
@@ -33,7 +34,7 @@ def stand_in_for_log(recording: Recording, root: str, session: str | None) -> No
     recording.tell(root, scopes.STAND_IN, session=session, flags=Flag.INFERRED, **names)
 
 
-class Activity:
+class AgentActivity:
     """One agent, during one line. `origin` is the same for this line in any log that copies it, where logs do that."""
 
     def __init__(self, recording: Recording, agent: AgentState, origin: str | None = None) -> None:
@@ -184,8 +185,7 @@ class Activity:
         key = self.key("mark", self.recording.slot, name)
         place: Line = self._place(name, self.time) | {"parent": self._parent(in_turn=in_turn or self._turn_goes_on())}
         place["flags"] |= flags
-        known = {field: value for field, value in data.items() if value is not None}
-        self.recording.keep(key, "mark", name=name, severity=severity, data=known, **place)
+        self.recording.keep(key, "mark", name=name, severity=severity, data=without_nulls(**data), **place)
         self.agent.latest = key
         return key
 

@@ -6,7 +6,7 @@ from typing import Final
 from msgspec import Struct
 
 from traces.formats.agent_logs import scopes
-from traces.formats.agent_logs.activity import Activity, own_agent, stand_in_for_log, sub_agent
+from traces.formats.agent_logs.activity import AgentActivity, own_agent, stand_in_for_log, sub_agent
 from traces.formats.agent_logs.lines import Line, text_of
 from traces.formats.agent_logs.recording import Recording, label_at
 from traces.formats.agent_logs.state import AgentState, LogState
@@ -83,7 +83,7 @@ class Agents:
         is_ordinary = self.state.file_agent and _ORDINARY_ID.fullmatch(agent_id) and "/workflows/" not in self.path
         return bool(is_ordinary and users_words(prompt) and not prompt.startswith("<teammate-message"))
 
-    def call_tool(self, activity: Activity, use: Line, part: Line) -> None:
+    def call_tool(self, activity: AgentActivity, use: Line, part: Line) -> None:
         call_id, name = label_at(use, "id") or activity.recording.slot, label_at(use, "name") or "tool"
         prompt = text_at(use.get("input"), "prompt") if name in _DELEGATING_TOOLS else None
         if prompt is None:
@@ -94,7 +94,7 @@ class Agents:
         is_first = self.state.first_calls.setdefault(wanted, call_id) == call_id and activity.agent.has_turns
         self.state.unclaimed.append((wanted, activity.call_tool(call_id, name, part, wanted if is_first else None)))
 
-    def answered(self, activity: Activity, tool: str, details: object) -> None:
+    def answered(self, activity: AgentActivity, tool: str, details: object) -> None:
         """The tool call `tool` has its result, which ends the sub-agent that it started, unless that runs on behind."""
         state = self.state
         state.unclaimed = [each for each in state.unclaimed if each[1] != tool]
@@ -105,5 +105,5 @@ class Agents:
             has_ended = not (isinstance(details, dict) and details.get("isAsync"))
             activity.name_caller(self.sub_agent_key(agent_id), tool, has_ended=has_ended)
             if has_ended and (ended := self.log.agents.pop(agent_id, None)):
-                Activity(activity.recording, ended).stop()
+                AgentActivity(activity.recording, ended).stop()
                 activity.recording.extent(ended.scope, is_open=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final, Literal
 
 from traces.formats.agent_logs.lines import LONGEST_ERROR, Dialect, Line, text_of
-from traces.tree.conventions import text_at
+from traces.tree.conventions import text_at, without_nulls
 from traces.tree.nodes import Json, Payload
 from traces.tree.parts import first_of
 from traces.tree.usage import as_tokens
@@ -108,7 +108,7 @@ def _mark(line: Line) -> Line:
         data = {name: value for name, value in line.items() if name not in _ENVELOPE}
         if words := text_at(data, "content"):
             data = {"message": _COLOUR.sub("", words)} | data | {"content": None}
-    return {name: value for name, value in data.items() if value is not None}
+    return without_nulls(**data)
 
 
 DIALECT: Final = Dialect(

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from traces.formats.agent_logs.activity import Activity
+from traces.formats.agent_logs.activity import AgentActivity
 from traces.formats.agent_logs.lines import Line
 from traces.formats.agent_logs.recording import label_at
 from traces.formats.claude_code.content import queued_prompt
@@ -16,7 +16,7 @@ _MODES: Final = {"permission-mode": ("permissions", "permissionMode"), "mode": (
 _LEVELS: Final[dict[str, Severity]] = {"warning": "warn", "error": "error"}
 
 
-def _read_system(activity: Activity, line: Line) -> None:
+def _read_system(activity: AgentActivity, line: Line) -> None:
     subtype, level = label_at(line, "subtype"), _LEVELS.get(text_at(line, "level") or "")
     if subtype == "compact_boundary":
         activity.compact()
@@ -35,7 +35,7 @@ def _read_system(activity: Activity, line: Line) -> None:
         activity.minor(subtype or "system")
 
 
-def _read_attachment(activity: Activity, line: Line) -> None:
+def _read_attachment(activity: AgentActivity, line: Line) -> None:
     kind = label_at(line.get("attachment"), "type") or "attachment"
     if prompt := queued_prompt(line):
         read_said(activity, line, prompt, begins_turn=activity.agent.turn is None)
@@ -45,7 +45,7 @@ def _read_attachment(activity: Activity, line: Line) -> None:
         activity.minor(kind)
 
 
-def read_event(activity: Activity, kind: str, line: Line) -> None:
+def read_event(activity: AgentActivity, kind: str, line: Line) -> None:
     if kind == "system":
         _read_system(activity, line)
     elif kind == "attachment":

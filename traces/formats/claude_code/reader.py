@@ -7,7 +7,7 @@ from typing import Final
 import msgspec
 from msgspec import Struct, field
 
-from traces.formats.agent_logs.activity import Activity
+from traces.formats.agent_logs.activity import AgentActivity
 from traces.formats.agent_logs.lines import Line
 from traces.formats.agent_logs.recording import Recording, label_at, parse_line
 from traces.formats.agent_logs.state import LogState
@@ -90,7 +90,7 @@ class ClaudeCodeReader:
         agent = self._agents.of(line, recording)
         if session != state.own_session or "forkedFrom" in line or not agent.has_turns:
             recording.flags = Flag.SECOND_HAND
-        activity = Activity(recording, agent, _origin(line))
+        activity = AgentActivity(recording, agent, _origin(line))
         if "cwd" in line:
             folder, branch, version = (label_at(line, name) for name in ("cwd", "gitBranch", "version"))
             activity.describe(folder=folder, branch=branch, version=version)

@@ -5,7 +5,7 @@ from typing import Final
 from msgspec import Struct
 
 from traces.formats.agent_logs import scopes
-from traces.formats.agent_logs.activity import Activity
+from traces.formats.agent_logs.activity import AgentActivity
 from traces.formats.agent_logs.lines import Line
 from traces.formats.agent_logs.recording import label_at
 from traces.tree.conventions import text_at
@@ -24,7 +24,7 @@ class Titles(Struct, omit_defaults=True):
     """A log opens with the recaps of other sessions too. One is its own if the line that it names turns up here."""
 
 
-def read_title(activity: Activity, line: Line, titles: Titles) -> bool:
+def read_title(activity: AgentActivity, line: Line, titles: Titles) -> bool:
     """Whether the line is a title."""
     slot, field = _TITLES.get(label_at(line, "type") or "", (None, ""))
     title = text_at(line, field) if slot else titles.recaps.pop(label_at(line, "uuid") or "", None)

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from traces.formats.agent_logs.activity import Activity
+from traces.formats.agent_logs.activity import AgentActivity
 from traces.formats.agent_logs.lines import Line, split_prompt, text_of
 from traces.formats.agent_logs.recording import label_at
 from traces.formats.claude_code.agents import Agents
@@ -26,7 +26,7 @@ _SHORTEST_REAL_ID: Final = 20
 """Of a reply. Fakes and gateways use short ones again and again."""
 
 
-def read_assistant(activity: Activity, line: Line, agents: Agents) -> None:
+def read_assistant(activity: AgentActivity, line: Line, agents: Agents) -> None:
     message, blocks = line.get("message"), blocks_of(line)
     if line.get("isApiErrorMessage") is True:
         activity.mark("api_error", "error", in_turn=not activity.agent.turn_is_over)
@@ -51,14 +51,14 @@ def read_assistant(activity: Activity, line: Line, agents: Agents) -> None:
             activity.pause()
 
 
-def _read_result(activity: Activity, result: Line, details: Json, agents: Agents) -> None:
+def _read_result(activity: AgentActivity, result: Line, details: Json, agents: Agents) -> None:
     call_id = label_at(result, "tool_use_id") or activity.recording.slot
     agents.answered(activity, activity.answer_tool(call_id, holding(result)), details)
     if result.get("is_error") is True and _REJECTED.match(text_of(result.get("content"))):
         activity.reject(call_id)
 
 
-def read_user(activity: Activity, line: Line, agents: Agents) -> None:
+def read_user(activity: AgentActivity, line: Line, agents: Agents) -> None:
     for result in filter(is_result, blocks_of(line)):
         _read_result(activity, result, line.get("toolUseResult"), agents)
     content = message_content(line)
@@ -71,7 +71,7 @@ def read_user(activity: Activity, line: Line, agents: Agents) -> None:
         read_said(activity, line, content)
 
 
-def _read_compaction_summary(activity: Activity) -> None:
+def _read_compaction_summary(activity: AgentActivity) -> None:
     """From version 2 on, a line of its own announces it, and the two are one mark."""
     if activity.agent.compaction:
         activity.recording.keep(activity.agent.compaction, "mark")
@@ -79,7 +79,7 @@ def _read_compaction_summary(activity: Activity) -> None:
         activity.compact()
 
 
-def read_said(activity: Activity, line: Line, content: Json, *, begins_turn: bool = True) -> None:
+def read_said(activity: AgentActivity, line: Line, content: Json, *, begins_turn: bool = True) -> None:
     """What stands in the user's role: a prompt, text that Claude Code put in, or both."""
     agent, whole = activity.agent, holding(*content) if isinstance(content, list) else {"message": {"content": content}}
     own, injected = split_prompt(content)

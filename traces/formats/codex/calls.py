@@ -4,7 +4,7 @@ from typing import Final
 
 from msgspec import Struct
 
-from traces.formats.agent_logs.activity import Activity
+from traces.formats.agent_logs.activity import AgentActivity
 from traces.formats.agent_logs.lines import Line
 from traces.formats.agent_logs.recording import label_at
 from traces.formats.codex.content import counts_in
@@ -38,7 +38,7 @@ class Calls(Struct, omit_defaults=True):
     unmatched: list[tuple[str, list[int]]] = []
     """The counts that one kind of line has given, and that the other kind may yet give again."""
 
-    def _begin(self, activity: Activity) -> str:
+    def _begin(self, activity: AgentActivity) -> str:
         self.current = activity.recording.slot
         self.has_items = self.has_usage = self.is_answered = self.is_complete = False
         return self.current
@@ -47,13 +47,13 @@ class Calls(Struct, omit_defaults=True):
         """A count that comes now is not that of the last call, which may have been cut short."""
         self.current = None
 
-    def item(self, activity: Activity, *, is_tool_call: bool) -> None:
+    def item(self, activity: AgentActivity, *, is_tool_call: bool) -> None:
         is_new = self.is_complete or (self.is_answered and not is_tool_call)
         call = self._begin(activity) if self.current is None or is_new else self.current
         self.has_items = True
         activity.reply(call, model=activity.agent.settings.get("model"))
 
-    def _count(self, activity: Activity, kind: str, amounts: list[int], part: Line | None = None) -> None:
+    def _count(self, activity: AgentActivity, kind: str, amounts: list[int], part: Line | None = None) -> None:
         twin = next((each for each in self.unmatched if each[0] != kind and each[1] == amounts[:2]), None)
         if twin:
             self.unmatched.remove(twin)
@@ -67,13 +67,13 @@ class Calls(Struct, omit_defaults=True):
         self.has_usage, self.is_complete = True, self.has_items or kind == "record"
         activity.measure_context(amounts[0])
 
-    def usage_record(self, activity: Activity, item: Line) -> None:
+    def usage_record(self, activity: AgentActivity, item: Line) -> None:
         response = label_at(item, "response_id")
         if response not in self.responses and (counts := counts_in(item)):
             self.responses = [*self.responses[-_REMEMBERED:], response] if response else self.responses
             self._count(activity, "record", _amounts(counts))
 
-    def token_count(self, activity: Activity, item: Line) -> None:
+    def token_count(self, activity: AgentActivity, item: Line) -> None:
         """It repeats unchanged as often as not, and only a change of its running totals is a call."""
         stated, last = first_of(item.get("info"), "total_token_usage"), counts_in(item)
         if stated is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Final, Literal
 
 from traces.formats.agent_logs.lines import LONGEST_ERROR, Dialect, Line, text_of
-from traces.tree.conventions import text_at
+from traces.tree.conventions import text_at, without_nulls
 from traces.tree.nodes import Json, Payload
 from traces.tree.parts import first_of, structured
 from traces.tree.tools import exit_code
@@ -22,25 +22,21 @@ def counts_in(item: Line) -> Json:
     return counts if isinstance(counts, dict) else None
 
 
-def _known(**fields: Json) -> Line:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 def _reply(lines: Sequence[Line]) -> Line:
     response: Line = {"object": "response", "output": []}
     for item in map(item_of, lines):
         if (counts := counts_in(item)) is None:
             response["output"].append(item)
             continue
-        cache = _known(
+        cache = without_nulls(
             cached_tokens=counts.get("cached_input_tokens"), cache_write_tokens=counts.get("cache_write_input_tokens")
         )
-        response |= _known(id=item.get("response_id"))
-        response["usage"] = _known(
+        response |= without_nulls(id=item.get("response_id"))
+        response["usage"] = without_nulls(
             input_tokens=counts.get("input_tokens"),
             input_tokens_details=cache,
             output_tokens=counts.get("output_tokens"),
-            output_tokens_details=_known(reasoning_tokens=counts.get("reasoning_output_tokens")),
+            output_tokens_details=without_nulls(reasoning_tokens=counts.get("reasoning_output_tokens")),
         )
     return response
 
@@ -48,7 +44,7 @@ def _reply(lines: Sequence[Line]) -> Line:
 def _call(line: Line) -> Payload:
     item = item_of(line)
     arguments = structured(item["arguments"]) if "arguments" in item else first_of(item, "input", "action")
-    return Payload(input=arguments, category_profile=_known(tool_call_id=item.get("call_id")) or None)
+    return Payload(input=arguments, category_profile=without_nulls(tool_call_id=item.get("call_id")) or None)
 
 
 def _result(line: Line) -> tuple[Payload, Literal["ok", "error"] | None]:
@@ -68,7 +64,7 @@ def _result(line: Line) -> tuple[Payload, Literal["ok", "error"] | None]:
 def _mark(line: Line) -> Line:
     item = item_of(line)
     if line.get("type") == "compacted":  # its `replacement_history` is what the log has told already
-        return _known(summary=text_at(item, "message"))
+        return without_nulls(summary=text_at(item, "message"))
     return {name: value for name, value in item.items() if name not in ("type", "turn_id") and value is not None}
 
 

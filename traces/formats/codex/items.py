@@ -5,7 +5,7 @@ from typing import Final
 
 from msgspec import Struct
 
-from traces.formats.agent_logs.activity import Activity
+from traces.formats.agent_logs.activity import AgentActivity
 from traces.formats.agent_logs.lines import Line, split_prompt, text_of
 from traces.formats.agent_logs.recording import label_at
 from traces.formats.codex.calls import Calls
@@ -31,7 +31,7 @@ def root_key(thread_id: str) -> str:
     return derived_key(derived_key(DIALECT.agent, thread_id), "log")
 
 
-def confirm_prompt(activity: Activity, turns: Turns, prompt: str) -> None:
+def confirm_prompt(activity: AgentActivity, turns: Turns, prompt: str) -> None:
     """An event repeats each message that a person gave, whatever it looks like."""
     if turns.doubted and turns.doubted == activity.agent.latest:
         activity.recording.keep(turns.doubted, "aside", role="user")
@@ -39,7 +39,7 @@ def confirm_prompt(activity: Activity, turns: Turns, prompt: str) -> None:
     turns.doubted = None
 
 
-def _read_said(activity: Activity, item: Line, turns: Turns) -> None:
+def _read_said(activity: AgentActivity, item: Line, turns: Turns) -> None:
     own = split_prompt(item.get("content"))[0] if item.get("role") == "user" else []
     prompt = text_of(own)
     is_doubtful = len(own) == 1 and bool(_ONE_ELEMENT.fullmatch(prompt))
@@ -52,7 +52,7 @@ def _read_said(activity: Activity, item: Line, turns: Turns) -> None:
     turns.doubted = key if is_doubtful and activity.agent.has_turns else None
 
 
-def _read_output(activity: Activity, item: Line) -> None:
+def _read_output(activity: AgentActivity, item: Line) -> None:
     call_id = label_at(item, "call_id") or activity.recording.slot
     tool, output = activity.answer_tool(call_id), text_of(item.get("output"))
     if output.startswith('{"agent_id"') and (agent_id := text_at(structured(output), "agent_id")):
@@ -61,7 +61,7 @@ def _read_output(activity: Activity, item: Line) -> None:
         activity.reject(call_id)
 
 
-def read_item(activity: Activity, item: Line, turns: Turns, calls: Calls) -> None:
+def read_item(activity: AgentActivity, item: Line, turns: Turns, calls: Calls) -> None:
     kind = label_at(item, "type") or "item"
     if kind == "message" and item.get("role") != "assistant":
         calls.is_complete = True

@@ -5,7 +5,7 @@ from typing import Final
 import msgspec
 from msgspec import Struct, field
 
-from traces.formats.agent_logs.activity import Activity, own_agent, stand_in_for_log, sub_agent
+from traces.formats.agent_logs.activity import AgentActivity, own_agent, stand_in_for_log, sub_agent
 from traces.formats.agent_logs.lines import Line, text_of
 from traces.formats.agent_logs.recording import Recording, label_at, parse_line
 from traces.formats.agent_logs.state import LogState
@@ -59,7 +59,7 @@ class CodexReader:
         state.log.lines += 1
         # The oldest logs have a time in their header alone, and read better with none.
         recording = Recording(DIALECT.agent, state.log, body, str(state.log.lines), time if kind else None)
-        activity = self._begin(recording, item) if is_first else Activity(recording, state.log.agents[""])
+        activity = self._begin(recording, item) if is_first else AgentActivity(recording, state.log.agents[""])
         state.replay.line(time)
         if item.get("type") in ("task_started", "turn_started"):
             state.replay.turn(item)
@@ -69,7 +69,7 @@ class CodexReader:
         activity.finish()
         return recording.records
 
-    def _begin(self, recording: Recording, header: Line) -> Activity:
+    def _begin(self, recording: Recording, header: Line) -> AgentActivity:
         log, thread = self._state.log, label_at(header, "id") or ""
         spawn = first_of(first_of(header.get("source"), "subagent"), "thread_spawn")
         parent = label_at(spawn, "parent_thread_id") or label_at(header, "parent_thread_id")
@@ -81,13 +81,13 @@ class CodexReader:
             agent = own_agent(recording, root_key(thread))
         log.agents[""], agent.scope.at = agent, recording.time or parse_time(header.get("timestamp"))
         self._state.replay.begin(header, recording.time, is_sub_agent=not agent.has_turns)
-        activity = Activity(recording, agent)
+        activity = AgentActivity(recording, agent)
         recording.keep(agent.scope.key, "header")
         folder, version = label_at(header, "cwd"), label_at(header, "cli_version")
         activity.describe(folder=folder, branch=label_at(header.get("git"), "branch"), version=version)
         return activity
 
-    def _read(self, activity: Activity, kind: str | None, item: Line, *, is_enveloped: bool) -> None:
+    def _read(self, activity: AgentActivity, kind: str | None, item: Line, *, is_enveloped: bool) -> None:
         state = self._state
         if kind is None:  # the oldest logs save their state between calls
             state.calls.is_complete = True
@@ -112,7 +112,7 @@ class CodexReader:
         else:
             activity.minor(kind)
 
-    def _read_event(self, activity: Activity, kind: str, event: Line) -> None:
+    def _read_event(self, activity: AgentActivity, kind: str, event: Line) -> None:
         turns, calls = self._state.turns, self._state.calls
         if kind == "token_count":
             calls.token_count(activity, event)

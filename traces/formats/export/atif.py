@@ -10,6 +10,7 @@ from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.formats.export.usage import final_metrics, step_metrics
 from traces.formats.jsontext import dumps, loads, one_line
 from traces.formats.records import Record
+from traces.tree.conventions import without_nulls
 from traces.tree.conversation.pairing import ToolUse
 from traces.tree.conversation.passages import Passage
 from traces.tree.identity import derived_key, uuid_key
@@ -32,24 +33,22 @@ _MOST_BYTES_IN_A_STEP: Final = 16 * 2**20
 _TIME_FIELDS: Final = ("timestamp", atof.ASSUMED)
 
 
-def _known(**fields: Json) -> Object:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
 def _place(visit: Visit[Passage]) -> Object:
     """NVIDIA's conventions for where a step stands in the tree, and when it ran."""
     node = visit.node
     parent_name = visit.parent.node.name if visit.parent else None
-    ancestry = _known(function_id=node.key, function_name=node.name, parent_id=node.parent_key, parent_name=parent_name)
-    invocation = _known(status=_INVOCATION_STATUS.get(node.status))
+    ancestry = without_nulls(
+        function_id=node.key, function_name=node.name, parent_id=node.parent_key, parent_name=parent_name
+    )
+    invocation = without_nulls(status=_INVOCATION_STATUS.get(node.status))
     if node.start is not None and node.end is not None:
         invocation |= {"start_timestamp": node.start / SECOND, "end_timestamp": node.end / SECOND}
-    return _known(ancestry=ancestry, invocation=invocation or None)
+    return without_nulls(ancestry=ancestry, invocation=invocation or None)
 
 
 def _step(visit: Visit[Passage], source: str, message: Json, **fields: Json) -> Object:
     node = visit.node
-    return _known(
+    return without_nulls(
         source=source,
         timestamp=format_time(node.start),
         message=message,
@@ -82,7 +81,7 @@ def _content(message: Message | None) -> Json:
 
 
 def _observe(step: Object, value: Json, call_id: str | None = None, *, failed: bool = False) -> None:
-    result = _known(
+    result = without_nulls(
         source_call_id=call_id,
         content=None if value is None else as_text(value),
         extra={"tool_result_is_error": True} if failed else None,
@@ -97,8 +96,8 @@ def _call(step: Object, call_id: str, name: str, arguments: Json, extra: Object 
         call_id = f"{call_id}-{len(calls)}"
     arguments = structured(arguments)
     if not isinstance(arguments, dict):
-        arguments = _known(value=arguments)
-    calls.append(_known(tool_call_id=call_id, function_name=name, arguments=arguments, extra=extra))
+        arguments = without_nulls(value=arguments)
+    calls.append(without_nulls(tool_call_id=call_id, function_name=name, arguments=arguments, extra=extra))
     return call_id
 
 
@@ -125,7 +124,7 @@ def _mark_step(visit: Visit[Passage], *, as_tool: bool) -> Object:
     _observe(step, data)
     step["extra"]["event_payload"] = data
     if node.category == "context_management" and isinstance(data, dict):
-        step["extra"]["context_management"] = _known(type=data.get("type"), boundary=data.get("boundary"))
+        step["extra"]["context_management"] = without_nulls(type=data.get("type"), boundary=data.get("boundary"))
     return step
 
 
@@ -206,7 +205,7 @@ def _array(items: Iterable[bytes]) -> Iterator[bytes]:
 
 def _only_step(trace: TraceSummary) -> Object:
     """A trajectory must have a step. This one names the root, so that reading it adds no node."""
-    return _known(
+    return without_nulls(
         source="system",
         timestamp=format_time(trace.start),
         message="This run recorded no messages, model calls or tool calls.",
@@ -218,11 +217,11 @@ def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     first = run.traces[0]
     # A trajectory's id is that of its scope, and a trace of marks alone has none.
     own_id = first.root if first.node_count > first.mark_count else derived_key(first.root, "trajectory")
-    header = _known(
+    header = without_nulls(
         schema_version=VERSION,
         session_id=run.session or own_id,
         trajectory_id=own_id if len(run.traces) == 1 else None,
-        agent=_known(
+        agent=without_nulls(
             name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)
         ),
         final_metrics=final_metrics(run.traces),
