@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from traces.migrations._operations import AddColumns
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -7,19 +9,8 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(
-            model_name="share",
-            name="orphans",
-            field=models.JSONField(editable=False, null=True),
-        ),
-        migrations.AddField(
-            model_name="tombstone",
-            name="needed_until",
-            field=models.BigIntegerField(null=True),
-        ),
-        migrations.AddField(
-            model_name="tombstone",
-            name="version",
-            field=models.BigIntegerField(null=True),
+        migrations.AddField(model_name="share", name="orphans", field=models.JSONField(editable=False, null=True)),
+        AddColumns(
+            "tombstone", needed_until=models.BigIntegerField(null=True), version=models.BigIntegerField(null=True)
         ),
     ]

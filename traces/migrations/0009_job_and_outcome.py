@@ -1,20 +1,11 @@
 from django.db import migrations, models
 
+from traces.migrations._operations import AddColumns
+
 
 class Migration(migrations.Migration):
     dependencies = [
         ("traces", "0008_usage_and_properties"),
     ]
 
-    operations = [
-        migrations.AddField(
-            model_name="trace",
-            name="job",
-            field=models.TextField(null=True),
-        ),
-        migrations.AddField(
-            model_name="trace",
-            name="outcome",
-            field=models.TextField(null=True),
-        ),
-    ]
+    operations = [AddColumns("trace", job=models.TextField(null=True), outcome=models.TextField(null=True))]

@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from traces.migrations._operations import AddColumns
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -7,25 +9,13 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(
-            model_name="trace",
-            name="ancestry_ids",
-            field=models.TextField(null=True),
+        AddColumns(
+            "trace",
+            ancestry_ids=models.TextField(null=True),
+            checkpoint=models.TextField(null=True),
+            projection=models.IntegerField(db_default=0),
         ),
-        migrations.AddField(
-            model_name="trace",
-            name="checkpoint",
-            field=models.TextField(null=True),
-        ),
-        migrations.AddField(
-            model_name="trace",
-            name="projection",
-            field=models.IntegerField(db_default=0),
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(fields=["projection"], name="trace_by_projection"),
-        ),
+        migrations.AddIndex(model_name="trace", index=models.Index(fields=["projection"], name="trace_by_projection")),
         migrations.AddIndex(
             model_name="trace",
             index=models.Index(

@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from traces.migrations._operations import AddColumns
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -8,9 +10,12 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(model_name="trace", name="text_version", field=models.BigIntegerField(db_default=0)),
-        migrations.AddField(model_name="trace", name="text_epoch", field=models.BigIntegerField(null=True)),
-        migrations.AddField(model_name="trace", name="text_resets", field=models.BigIntegerField(null=True)),
+        AddColumns(
+            "trace",
+            text_version=models.BigIntegerField(db_default=0),
+            text_epoch=models.BigIntegerField(null=True),
+            text_resets=models.BigIntegerField(null=True),
+        ),
         migrations.AddIndex(
             model_name="trace",
             index=models.Index(

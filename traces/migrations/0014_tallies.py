@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["trace_id", "block"], name="tally_by_trace"),
                     models.Index(fields=["digest"], name="tally_by_digest"),
-                ],
+                ]
             },
         ),
         migrations.AddField(model_name="trace", name="tallied", field=models.BigIntegerField(db_default=0, null=True)),
