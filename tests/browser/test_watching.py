@@ -118,14 +118,45 @@ def test_a_deleted_trace_says_so(page, server, producer):
     expect(page.get_by_role("alert")).to_contain_text("This has been deleted")
 
 
+def test_every_pane_recovers_from_an_outage_that_the_socket_outlives(page, producer):
+    metric = {"name": "depth", "kind": "gauge", "value_type": "f64", "value": 3.0}
+    schema = {"name": "nemo.relay.metric_measurements", "version": "1"}
+    reading = mark("reading", 2, "run", data={"measurements": [metric]}, data_schema=schema)
+    producer.watch(page, start("run", 0), mark("note", 1, "run", data={"word": "heron"}), reading)
+    for tab, expected in [("Conversation", "heron"), ("Marks", "heron"), ("Metrics", "depth")]:
+        page.route("**/api/ui/**", lambda route: route.fulfill(status=503))
+        page.get_by_role("tab", name=tab).click()
+        view = page.get_by_role("tabpanel", name=tab)
+        expect(view).to_contain_text("The server answered 503")
+        page.unroute("**/api/ui/**")
+        expect(view).to_contain_text(expected)
+        expect(view).not_to_contain_text("503")
+
+
 def test_after_a_restart_the_page_equals_a_fresh_load(new_page, site):
     server = site.serve()
     producer = Producer(server)
-    explorer = producer.watch(new_page(), start("run", 0), *marks(range(3)))
+    note = mark("note", 1.5, "run", data={"word": "heron"})
+    explorer = producer.watch(new_page(), start("run", 0), *marks(range(2)), note)
+    listing = new_page()
+    listing.goto(server.url)
+    link = listing.get_by_role("link", name="run", exact=True)
+    expect(link).to_be_visible()
     server.kill()
     expect(explorer.header).to_contain_text("Reconnecting")
+    explorer.select("note")
+    explorer.search.fill("heron")
+    link.click()
+    found = explorer.page.get_by_role("search").get_by_role("status")
+    expect(found).to_have_text("Search failed")
+    for failed in (explorer.inspector, listing.get_by_role("alert")):
+        expect(failed).to_contain_text("The server cannot be reached")
 
     server.start()
+    expect(found).to_have_text("1 of 1")
+    expect(explorer.inspector).to_contain_text("heron")
+    expect(Explorer(listing).rows).to_have_count(4)
+    explorer.search.clear()
     producer.send(*marks(range(3, 6)), mark("backdated", 0.5, "run"), end("run", 9))
     expect(explorer.header).to_contain_text(re.compile("ok.*7 marks.*Connected"))
     fresh = Explorer(new_page(), explorer.page.url)

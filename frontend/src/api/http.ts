@@ -19,6 +19,10 @@ export class HttpError extends Error {
   }
 }
 
+/** The server, or its database, is away: the same request may well work later. A proxy says so by 502 or 504. */
+export const isOutage = (error: unknown): boolean =>
+  error instanceof HttpError && [0, 502, 503, 504].includes(error.status);
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** `path?…`, without the parameters that are null or undefined. A list repeats its name. */
@@ -34,13 +38,16 @@ function signIn(): void {
   location.assign(withQuery("/accounts/login", { next: location.pathname + location.search, ended: 1 }));
 }
 
-async function reach(url: string, init: RequestInit): Promise<Response> {
+/** The connection can break before the answer, or in the middle of it. */
+async function overNetwork<T>(step: Promise<T>, signal?: AbortSignal | null): Promise<T> {
   try {
-    return await fetch(url, init);
+    return await step;
   } catch (error) {
-    throw init.signal?.aborted ? error : new HttpError(0, "The server cannot be reached.");
+    throw signal?.aborted ? error : new HttpError(0, "The server cannot be reached.");
   }
 }
+
+const reach = (url: string, init: RequestInit) => overNetwork(fetch(url, init), init.signal);
 
 /** A change of password in another tab ends the session a moment before its answer brings the new one. */
 const NEW_COOKIE_MS = 1000;
@@ -64,7 +71,8 @@ export async function getJson<T>(path: string, params?: Params, options: Request
     signal: options.signal,
     headers: { Accept: "application/json" },
   });
-  return options.exact ? (parseExact(await response.text()) as T) : response.json();
+  const text = await overNetwork(response.text(), options.signal);
+  return options.exact ? (parseExact(text) as T) : JSON.parse(text);
 }
 
 /** Change something. The answer is undefined if it has no body. */

@@ -1,3 +1,5 @@
+import { retryDelay, serverIsBack } from "./recovery";
+
 export type Connection = "connecting" | "live" | "reconnecting" | "gone" | "forbidden";
 
 export interface Watcher<Answer> {
@@ -12,14 +14,12 @@ export interface Watcher<Answer> {
 const GONE = 4404;
 /** The server answers within 10 s, so a longer silence is a dead connection, as after a laptop's sleep. */
 const SILENCE_MS = 25_000;
-const FIRST_RETRY_MS = 250;
-const SLOWEST_RETRY_MS = 4000;
 
 /** Hold a conversation over a websocket that reconnects by itself. Returns the function that ends it. */
 export function watchSocket<Answer>(path: string, watcher: Watcher<Answer>): () => void {
   let socket: WebSocket | null = null;
   let timer: number | undefined;
-  let retryMs = FIRST_RETRY_MS;
+  let failures = 0;
 
   function hangUp() {
     clearTimeout(timer);
@@ -32,8 +32,7 @@ export function watchSocket<Answer>(path: string, watcher: Watcher<Answer>): () 
   function retry() {
     hangUp();
     watcher.connection?.("reconnecting");
-    timer = window.setTimeout(connect, retryMs);
-    retryMs = Math.min(retryMs * 2, SLOWEST_RETRY_MS);
+    timer = window.setTimeout(connect, retryDelay(failures++));
   }
 
   function connect() {
@@ -52,7 +51,8 @@ export function watchSocket<Answer>(path: string, watcher: Watcher<Answer>): () 
     };
     opened.onmessage = async (message) => {
       clearTimeout(timer);
-      retryMs = FIRST_RETRY_MS;
+      if (failures > 0) serverIsBack();
+      failures = 0;
       await watcher.answer(JSON.parse(message.data));
       ask();
     };

@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from "react";
+import { useRecovery } from "./recovery";
 
 export interface Loaded<T> {
   /** Undefined until the first answer for this identity. It stays while a newer one is on its way. */
@@ -12,6 +13,7 @@ const REST_MS = 200;
 
 /**
  * Load something, afresh when `identity` changes (null loads nothing), and again when `revision` does.
+ * After an outage it recovers by itself.
  * Refreshes never overlap and never cancel each other, so a steady stream of revisions still shows progress.
  */
 export function useLoad<T>(
@@ -35,14 +37,16 @@ export function useLoad<T>(
       while (stale && !abort.signal.aborted) {
         stale = false;
         const began = performance.now();
+        let restMs = REST_MS;
         try {
           const data = await latest.current.load(abort.signal);
           if (!abort.signal.aborted) setState({ identity, data });
+          restMs = Math.max(REST_MS, 2 * (performance.now() - began));
         } catch (error) {
           if (abort.signal.aborted) return;
           setState((old) => ({ ...(old?.identity === identity && old), identity, error: error as Error }));
         }
-        await new Promise((rested) => setTimeout(rested, Math.max(REST_MS, 2 * (performance.now() - began))));
+        await new Promise((rested) => setTimeout(rested, restMs));
       }
       busy = false;
     };
@@ -63,5 +67,6 @@ export function useLoad<T>(
 
   const reload = useCallback(() => latest.current.refresh(), []);
   const current = state?.identity === identity ? state : undefined;
+  useRecovery(current?.error, reload);
   return { data: current?.data, error: current?.error, reload };
 }

@@ -1,5 +1,6 @@
 /** Keeps a tree equal to the server's: a small first page, the rest in large ones, then whatever changes. */
-import { HttpError } from "../api/http";
+import { HttpError, isOutage } from "../api/http";
+import { retryDelay } from "../api/recovery";
 import type { Connection } from "../api/socket";
 import type { DataSource } from "../api/source";
 import type { Overview, Trace, Update } from "../api/types";
@@ -8,7 +9,7 @@ import { Store } from "../ui/store";
 
 const FIRST_PAGE = 500;
 const LARGE_PAGE = 50_000;
-const RETRY_MS = 1000;
+const LONGEST_REST_MS = 1000;
 
 export interface FeedState {
   tree: Tree;
@@ -20,6 +21,7 @@ export interface FeedState {
   /** Whether the first load has reached its end. */
   complete: boolean;
   connection: Connection;
+  /** Why there is no first page. */
   error: Error | null;
 }
 
@@ -72,7 +74,7 @@ export class Feed extends Store<FeedState> {
           if (loading || (asked === place() && !this.take(update))) await catchUp();
           // Let the page render, then rest as long as all that took: a flood of events must leave time for the reader.
           await pause(0);
-          await pause(Math.min(performance.now() - began, RETRY_MS));
+          await pause(Math.min(performance.now() - began, LONGEST_REST_MS));
         },
         connection: (connection) => {
           this.publish({ connection });
@@ -94,6 +96,7 @@ export class Feed extends Store<FeedState> {
   /** Ask for pages until the tree is whole. A refusal ends the feed. */
   private async load(node: string | null, abort: AbortController): Promise<void> {
     const { signal } = abort;
+    let failures = 0;
     while (!signal.aborted) {
       const first = this.get().overview === null;
       const params = first ? { after: 0, limit: FIRST_PAGE, node } : { after: this.cursor, limit: LARGE_PAGE };
@@ -104,11 +107,12 @@ export class Feed extends Store<FeedState> {
         const status = error instanceof HttpError ? error.status : 0;
         // A damaged link still opens the trace.
         if (status === 400 && node !== null) return this.load(null, abort);
-        if (first || [401, 403, 404].includes(status)) {
+        if ((first && !isOutage(error)) || [401, 403, 404].includes(status)) {
           this.publish({ error: error as Error, connection: status === 404 ? "gone" : "forbidden" });
           return abort.abort();
         }
-        await pause(RETRY_MS);
+        if (first) this.publish({ error: error as Error });
+        await pause(retryDelay(failures++));
       }
     }
   }

@@ -1,6 +1,7 @@
 /** What the server says about the nodes on the screen, asked for once and again only when a node changes. */
 import { useEffect, useMemo, useReducer } from "react";
 import { type Params, withQuery } from "../api/http";
+import { useRecovery } from "../api/recovery";
 import type { NodeIndex } from "../model/tree";
 import { useExplorer } from "./context";
 
@@ -50,7 +51,8 @@ export function useEntries<T extends { id: number }>(
     () => ({
       kept: new Map<NodeIndex, { entry: T | undefined; stamp: string; cursor: number }>(),
       busy: false,
-      failure: undefined as { error: Error; cursor: number } | undefined,
+      /** Nothing more is asked for at the `cursor` of a failure, until a retry takes that away. */
+      failure: undefined as { error: Error; cursor?: number } | undefined,
     }),
     [tree, identity],
   );
@@ -95,14 +97,17 @@ export function useEntries<T extends { id: number }>(
     // The first answer is what the reader waits for, so it is kept to about a screenful.
     const stale = wanted.filter(isStale).slice(0, state.kept.has(wanted[0]) ? batch : (firstBatch ?? batch));
     if (stale.length) load(stale, stale.every((node) => state.kept.has(node)) ? REFRESH_REST_MS : 0);
-  });
-
-  return {
-    of: (node) => state.kept.get(node)?.entry,
-    error: state.failure?.error,
-    retry() {
+    else if (state.failure) {
       state.failure = undefined;
       redraw();
-    },
-  };
+    }
+  });
+
+  const error = state.failure?.error;
+  function retry() {
+    state.failure &&= { error: state.failure.error };
+    redraw();
+  }
+  useRecovery(error, retry);
+  return { of: (node) => state.kept.get(node)?.entry, error, retry };
 }

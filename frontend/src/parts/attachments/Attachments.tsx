@@ -1,6 +1,7 @@
 import "./Attachments.css";
 import { AudioLines, Image } from "lucide-react";
 import { useContext, useMemo, useState } from "react";
+import { useRecovery } from "../../api/recovery";
 import type { NodeDetail } from "../../api/types";
 import { useLoad } from "../../api/useLoad";
 import { ExplorerContext } from "../../trace/context";
@@ -27,6 +28,7 @@ export function Media({ value, nodeKey }: { value: unknown; nodeKey: string }) {
 function Attachment({ medium: { kind, where, address }, nodeKey }: { medium: Medium; nodeKey: string }) {
   const source = useContext(ExplorerContext)?.source;
   const [failed, setFailed] = useState(false);
+  useRecovery(failed, () => setFailed(false));
   const [whole, setWhole] = useState(false);
   const name = where === "inline" ? `Inline ${kind}` : address;
   const params = { key: nodeKey, path: address };
