@@ -13,7 +13,7 @@ from traces.models import Trace
 from traces.store import sql
 from traces.store.search_text import pieces
 from traces.store.search_text.coverage import Coverage, coverage_of
-from traces.store.search_text.pieces import OpenPiece, Piece
+from traces.store.search_text.pieces import OpenPiece, StoredPiece
 from traces.store.subjects import Subject
 
 MOST_UNREAD_NODES = 10_000
@@ -21,7 +21,7 @@ MOST_UNREAD_NODES = 10_000
 _TRACES_AT_ONCE: Final = 2000
 
 
-def _sifted(traces: dict[int, Coverage], texts: Collection[str]) -> Iterator[tuple[Piece, bool]]:
+def _sifted(traces: dict[int, Coverage], texts: Collection[str]) -> Iterator[tuple[StoredPiece, bool]]:
     return pieces.sifted((piece for trace in traces.values() for piece in trace.pieces), map(pieces.folded, texts))
 
 

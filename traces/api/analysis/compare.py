@@ -77,19 +77,19 @@ class ChangedFields(Struct):
     more: bool
 
 
-class RunsQuery(serializers.Serializer[Any]):
+class PairQuery(serializers.Serializer[Any]):
     a = serializers.CharField()
     b = serializers.CharField()
     ignore_field = serializers.ListField(child=serializers.CharField(max_length=200), max_length=50, default=list)
 
 
-class CompareQuery(RunsQuery):
+class CompareQuery(PairQuery):
     ignore = serializers.ListField(child=serializers.CharField(allow_blank=True, trim_whitespace=False), default=list)
     quiet = serializers.BooleanField(default=False, help_text="Compare the quiet names too.")
     marks_only = serializers.BooleanField(default=False)
 
 
-class PairQuery(RunsQuery):
+class PairQuery(PairQuery):
     a_key = serializers.CharField(required=False)
     b_key = serializers.CharField(required=False)
 

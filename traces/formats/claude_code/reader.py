@@ -41,7 +41,7 @@ def recognises(line: Line) -> bool:
     return is_in_chain or _OPENING_FIELDS.get(kind) in line
 
 
-class _State(Struct):
+class _SessionState(Struct):
     log: LogState = field(default_factory=LogState)
     delegation: Delegation = field(default_factory=Delegation)
     titles: Titles = field(default_factory=Titles)
@@ -53,7 +53,7 @@ class _State(Struct):
 class ClaudeCodeReader:
     def __init__(self, context: FileContext, state: Json) -> None:
         self.context = context
-        self._state = _State() if state is None else msgspec.convert(state, _State)
+        self._state = _SessionState() if state is None else msgspec.convert(state, _SessionState)
         self._agents = Agents(self._state.log, self._state.delegation, context.path)
 
     def state(self) -> Json:

@@ -35,7 +35,7 @@ def recognises(line: Line) -> bool:
     return (line.get("type") in _ENVELOPES and isinstance(line.get("payload"), dict)) or _is_bare_header(line)
 
 
-class _State(Struct):
+class _RolloutState(Struct):
     log: LogState = field(default_factory=LogState)
     turns: Turns = field(default_factory=Turns)
     calls: Calls = field(default_factory=Calls)
@@ -45,7 +45,7 @@ class _State(Struct):
 class CodexReader:
     def __init__(self, context: FileContext, state: Json) -> None:
         self.context = context
-        self._state = _State() if state is None else msgspec.convert(state, _State)
+        self._state = _RolloutState() if state is None else msgspec.convert(state, _RolloutState)
 
     def state(self) -> Json:
         return msgspec.to_builtins(self._state)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import asdict
 
 from traces.formats.harbor.jobs import stated_name
-from traces.formats.harbor.results import Failure, TrialResult, failure_of, scored, span_of
+from traces.formats.harbor.results import Crash, TrialResult, failure_of, scored, span_of
 from traces.formats.jsontext import loads
 from traces.formats.records import Form, Rank, Record
 from traces.tree.nodes import Facts, Payload
@@ -31,7 +31,7 @@ def _nothing(record: Record) -> Payload:
     return Payload()
 
 
-def _verdict(outcome: str | None, reward: float | None, failure: Failure | None) -> str | None:
+def _verdict(outcome: str | None, reward: float | None, failure: Crash | None) -> str | None:
     said = outcome, None if reward is None else f"reward {reward:g}", failure.kind if failure else None
     return ", ".join(filter(None, said)) or None
 

@@ -36,7 +36,7 @@ _VOIDING = frozenset(
 """The exceptions after which Harbor 0.26 holds a reward invalid. For results from before it wrote that down."""
 
 
-class Failure(NamedTuple):
+class Crash(NamedTuple):
     kind: str
     message: str | None
     voids_reward: bool
@@ -72,13 +72,13 @@ def scored(holder: Object) -> dict[str, float]:
     return rewards_in(object_at(holder, "verifier_result").get("rewards"))
 
 
-def failure_of(holder: Object) -> Failure | None:
+def failure_of(holder: Object) -> Crash | None:
     """Of a trial or a step."""
     if not (info := holder.get("exception_info")):
         return None
     kind = label_at(info, "exception_type") or (info[:LONGEST_LABEL] if isinstance(info, str) else "Exception")
     is_valid = object_at(info, "policy").get("has_valid_reward", kind not in _VOIDING)
-    return Failure(kind, text_at(info, "exception_message"), voids_reward=is_valid is False)
+    return Crash(kind, text_at(info, "exception_message"), voids_reward=is_valid is False)
 
 
 def span_of(timing: Json, shift: Nanoseconds = 0) -> tuple[Nanoseconds | None, Nanoseconds | None]:

@@ -13,7 +13,7 @@ from traces.store.commit import locked
 from traces.store.search_text import pieces
 from traces.store.search_text.coverage import Coverage, coverage_of
 from traces.store.search_text.forgetting import forget_pieces
-from traces.store.search_text.pieces import NewPiece, Piece
+from traces.store.search_text.pieces import NewPiece, StoredPiece
 from traces.tree.trace_summary import PROJECTION_VERSION, TraceSummary
 
 _GATHERED_VERSIONS: Final = 2000
@@ -60,7 +60,7 @@ class _Saver:
             yield
 
 
-def _wasteful(trace: Coverage) -> list[Piece]:
+def _wasteful(trace: Coverage) -> list[StoredPiece]:
     """The pieces to make again: those of nodes that have changed since, and the small ones of a slow run."""
     if not trace.pieces or trace.held > 2 * trace.node_count:
         return trace.pieces

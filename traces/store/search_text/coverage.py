@@ -8,7 +8,7 @@ from traces.formats.forms import FORMS
 from traces.formats.search_term import texts_of
 from traces.store import reading, sql
 from traces.store.search_text import pieces
-from traces.store.search_text.pieces import NodeText, Piece
+from traces.store.search_text.pieces import NodeText, StoredPiece
 from traces.store.text import from_column
 
 _VERSIONS_AT_ONCE: Final = 20_000
@@ -26,7 +26,7 @@ class Coverage:
     reached: int
     """Each node up to this version is in a piece. It is 0 after a merge, which brings in nodes of any version."""
     resets: int
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[StoredPiece] = field(default_factory=list)
 
     @property
     def held(self) -> int:
@@ -38,7 +38,7 @@ class Coverage:
         """Whether the pieces have every node as it is, and nothing else."""
         return self.reached >= self.version and self.held == self.node_count
 
-    def current_in(self, piece: Piece) -> set[int]:
+    def current_in(self, piece: StoredPiece) -> set[int]:
         """Among these are the versions of the piece's nodes that have not changed, and none of its others."""
         return {version for (version,) in sql.run(_IN_RANGE, self.trace_id, piece.first, piece.last)}
 

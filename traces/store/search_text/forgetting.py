@@ -6,7 +6,7 @@ Each time is counted on the trace, so that the analyser does not save what it ha
 from collections.abc import Collection, Sequence
 
 from traces.store import sql
-from traces.store.search_text.pieces import Piece
+from traces.store.search_text.pieces import StoredPiece
 
 _RESET = """UPDATE traces_trace SET text_resets = coalesce(text_resets, 0) + 1,
     text_version = CASE WHEN text_version < ? THEN text_version ELSE ? END WHERE id IN ?*"""
@@ -26,7 +26,7 @@ def forget_holders(project_id: int, keys: Collection[str]) -> None:
         forget_traces([trace_id for (trace_id,) in sql.run(statement, project_id, list(keys))])
 
 
-def forget_pieces(pieces: Sequence[Piece]) -> None:
+def forget_pieces(pieces: Sequence[StoredPiece]) -> None:
     """They are of one trace."""
     before = min(piece.first for piece in pieces) - 1
     sql.run("DELETE FROM traces_textpiece WHERE id IN ?*", [piece.id for piece in pieces])

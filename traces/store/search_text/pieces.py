@@ -48,7 +48,7 @@ class Holders(Struct, array_like=True, gc=False):
 _decode_holders = msgpack.Decoder(Holders).decode
 
 
-class Piece(NamedTuple):
+class StoredPiece(NamedTuple):
     id: int
     trace_id: int
     first: int
@@ -98,7 +98,7 @@ class NewPiece:
 
 
 class OpenPiece(NamedTuple):
-    piece: Piece
+    piece: StoredPiece
     text: bytes
     packed_holders: bytes
 
@@ -124,19 +124,19 @@ def insert(project_id: int, packed: Iterable[tuple[int, sql.Row]]) -> None:
     sql.with_rows(_INSERT, ((project_id, trace_id, *row) for trace_id, row in packed))
 
 
-def of_traces(trace_ids: list[int]) -> Iterator[Piece]:
+def of_traces(trace_ids: list[int]) -> Iterator[StoredPiece]:
     statement = """SELECT id, trace_id, first, last, node_count, letter_count, length(holders) + length(text)
         FROM traces_textpiece WHERE trace_id IN ?*"""
-    return map(Piece._make, sql.run(statement, trace_ids))
+    return map(StoredPiece._make, sql.run(statement, trace_ids))
 
 
-def versions_in(piece: Piece) -> list[int]:
+def versions_in(piece: StoredPiece) -> list[int]:
     found = sql.run("SELECT holders FROM traces_textpiece WHERE id = ?", piece.id)
     return _decode_holders(zstandard.decompress(found[0][0])).versions if found else []
 
 
-def _batches(pieces: Iterable[Piece]) -> Iterator[dict[int, Piece]]:
-    batch: dict[int, Piece] = {}
+def _batches(pieces: Iterable[StoredPiece]) -> Iterator[dict[int, StoredPiece]]:
+    batch: dict[int, StoredPiece] = {}
     size = 0
     for piece in pieces:
         batch[piece.id] = piece
@@ -147,7 +147,7 @@ def _batches(pieces: Iterable[Piece]) -> Iterator[dict[int, Piece]]:
         yield batch
 
 
-def sifted(pieces: Iterable[Piece], needles: Iterable[bytes]) -> Iterator[tuple[Piece, bool]]:
+def sifted(pieces: Iterable[StoredPiece], needles: Iterable[bytes]) -> Iterator[tuple[StoredPiece, bool]]:
     """Those that may have any of the needles, by their words alone, and whether each is sure to."""
     unpack, sought = zstandard.ZstdDecompressor().decompress, {needle: words_in(needle) for needle in needles}
     for batch in _batches(pieces):
@@ -160,7 +160,7 @@ def sifted(pieces: Iterable[Piece], needles: Iterable[bytes]) -> Iterator[tuple[
                 yield batch[piece_id], any(sought[needle] == [needle] for needle in possible)
 
 
-def opened(pieces: Iterable[Piece]) -> Iterator[OpenPiece]:
+def opened(pieces: Iterable[StoredPiece]) -> Iterator[OpenPiece]:
     """In no order. Memory holds a few megabytes, and one piece's text."""
     unpack = zstandard.ZstdDecompressor().decompress
     for batch in _batches(pieces):
