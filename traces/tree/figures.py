@@ -16,7 +16,7 @@ SUMS: Final = (*COUNTS, *AMOUNTS)
 """Named as in a trace's totals, and counted by the same rules."""
 
 
-def quantile(ordered: Sequence[int], share: float) -> float:
+def quantile(ordered: Sequence[float], share: float) -> float:
     """Between two values it is interpolated, as spreadsheets do."""
     place, beyond = divmod(share * (len(ordered) - 1), 1)
     low = ordered[int(place)]
@@ -27,7 +27,8 @@ class Figures(Struct):
     count: int = 0
     sums: list[Any] = field(default_factory=lambda: [0] * len(COUNTS) + [None] * len(AMOUNTS))
     """Each of SUMS. An amount that nothing states is None."""
-    durations: list[Nanoseconds] = []
+    durations: list[float] = []
+    """In nanoseconds."""
     traces: set[int] = set()
     """The ids of the nodes' traces. Of runs, only some."""
 
@@ -36,11 +37,9 @@ class Figures(Struct):
         return Usage(*(each and round(each, COST_DIGITS) for each in self.sums[len(COUNTS) :]))
 
     def _add_sums(self, sums: Iterable[float | None]) -> None:
-        for place, amount in enumerate(sums):
-            if amount is not None:
-                self.sums[place] = (self.sums[place] or 0) + amount
+        self.sums = [own if more is None else (own or 0) + more for own, more in zip(self.sums, sums, strict=True)]
 
-    def add(self, count: int, sums: Iterable[float | None], durations: Iterable[int], traces: Iterable[int]) -> None:
+    def add(self, count: int, sums: Iterable[float | None], durations: Iterable[float], traces: Iterable[int]) -> None:
         self.count += count
         self._add_sums(sums)
         self.durations += durations

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, tzinfo
 from itertools import chain
+from math import fsum
 from typing import Any, Final
 from zoneinfo import ZoneInfo
 
@@ -67,12 +68,12 @@ class StatsQuery(SelectionQuery, NodeFilterQuery):
         return attrs | {"by": by}
 
 
-def _duration(durations: list[int]) -> Duration:
+def _duration(durations: list[float]) -> Duration:
     if not durations:
         return Duration(None, None, None)
     durations.sort()
     return Duration(
-        *(round(each) / SECOND for each in (quantile(durations, 0.5), quantile(durations, 0.95), sum(durations)))
+        *(round(each) / SECOND for each in (quantile(durations, 0.5), quantile(durations, 0.95), fsum(durations)))
     )
 
 

@@ -8,12 +8,13 @@ from typing import Final
 
 from django.db.models import QuerySet
 
+from traces.formats.jsontext import loads
 from traces.models import Trace
 from traces.store import reading, search, sql, tallies
 from traces.store.across.groupings import GroupKey, SpelledValue, TraceGroupings, day_of, text_values
 from traces.store.across.groups import in_groups
 from traces.store.across.node_filters import DATA, NodeFilters, is_among, spelling, values_at
-from traces.store.across.run_groups import numbers_in
+from traces.store.across.run_groups import durations_in
 from traces.store.across.selection import Selection, among
 from traces.store.subjects import Subject
 from traces.tree.figures import SUMS, Figures
@@ -69,7 +70,7 @@ class NodeGroups:
             count, joined, holders, *sums = row[len(keys) :]
             if not count:
                 continue
-            durations, ids = numbers_in(joined), set(numbers_in(holders))
+            durations, ids = durations_in(joined), set(loads(f"[{holders}]"))
             own = [
                 [day_of(column, self._zone)] if name == "day" else text_values(column)
                 for name, column in zip(self._own, row, strict=False)

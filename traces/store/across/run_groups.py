@@ -6,8 +6,8 @@ from typing import Final
 
 from django.db.models import Aggregate, Case, Count, F, Max, Min, Q, QuerySet, Sum, TextField, When
 from django.db.models.functions import Coalesce
+from msgspec.json import Decoder
 
-from traces.formats.jsontext import loads
 from traces.models import Trace
 from traces.store import sql
 from traces.store.across.groupings import GroupKey, TraceGroupings
@@ -16,12 +16,12 @@ from traces.tree.figures import SUMS, RunFigures
 
 _END: Final = Coalesce("root_end", Case(When(~Q(root_status="open"), then="last")))
 _DURATION: Final = Case(When(began__gte=0, began__lte=_END, then=_END - F("began")))
+_decode_floats: Final = Decoder(list[float]).decode
 
 
-def numbers_in(joined: str | None) -> list[int]:
-    """What `sql.joined` gave."""
-    numbers: list[int] = loads(f"[{joined or ''}]")
-    return numbers
+def durations_in(joined: str | None) -> list[float]:
+    """What `sql.joined` gave. Python sorts floats twice as fast as integers of this size."""
+    return _decode_floats(f"[{joined or ''}]")
 
 
 def run_groups(traces: QuerySet[Trace], by: TraceGroupings) -> tuple[dict[GroupKey, RunFigures], RunFigures]:
@@ -40,7 +40,7 @@ def run_groups(traces: QuerySet[Trace], by: TraceGroupings) -> tuple[dict[GroupK
     total = RunFigures()
     for row in by.values_of(traces.annotate(judged=F("outcome")), "judged").annotate(**added).order_by():
         outcome, count, one, rewards, rewarded, first, last, joined, *sums = row[len(by.by_name) :]
-        durations = numbers_in(joined)
+        durations = durations_in(joined)
         for figures in (total, *(groups[key] for key in by.keys(row))):
             figures.add(count, sums, durations, [one])
             figures.reward_sum += rewards or 0
