@@ -17,6 +17,11 @@ Explore the traces of AI agents.
   export     write a trace as ATOF, ATIF, OTLP, Markdown or one HTML file
   diff       compare two runs
 
+  list       list the runs that pass some filters
+  stats      summarise runs, or their nodes, in groups
+  search     find steps, marks and messages in all runs
+  show       outline one run, or print one node
+
   prune      delete old traces
   backup     write the whole store to one file
   restore    fill an empty store from a backup

@@ -36,7 +36,24 @@ class Texts(serializers.ListField):
 
 
 def choices(values: Iterable[str], help_text: str = "", **options: Any) -> serializers.MultipleChoiceField:
-    return serializers.MultipleChoiceField(choices=list(values), required=False, help_text=help_text, **options)
+    known = list(values)
+    messages = {"invalid_choice": f'"{{input}}" is not a valid choice. There is: {", ".join(known)}.'}
+    return serializers.MultipleChoiceField(
+        choices=known, required=False, help_text=help_text, error_messages=messages, **options
+    )
+
+
+def _nearest(name: str, names: Iterable[str], prefixes: Iterable[str]) -> str | None:
+    """In `propery.git.branch`, only the part that stands for a prefix can be misspelt."""
+    for prefix in prefixes:
+        *head, rest = name.split(".", prefix.count("."))
+        if rest and get_close_matches(".".join(head).lower() + ".", [prefix], cutoff=0.8):
+            return prefix + rest
+        if name.startswith(own := prefix.partition(".")[2]) and own and name != own:
+            return prefix + name.removeprefix(own)
+    known = [*names, *(f"{prefix}NAME" for prefix in prefixes)]
+    unprefixed = (each for each in known if each.partition(".")[2] == name)
+    return next(unprefixed, None) or next(iter(get_close_matches(name.lower(), known, 1)), None)
 
 
 class Query(serializers.Serializer[Any]):
@@ -54,7 +71,7 @@ class Query(serializers.Serializer[Any]):
         query.is_valid(raise_exception=True)
         return query
 
-    def _all_prefixes(self) -> tuple[str, ...]:
+    def all_prefixes(self) -> tuple[str, ...]:
         return tuple(prefix for form in type(self).__mro__ for prefix in vars(form).get("prefixes", ()))
 
     def completed(self, prefix: str) -> dict[str, list[str]]:
@@ -63,14 +80,14 @@ class Query(serializers.Serializer[Any]):
         return {name.removeprefix(prefix): values for name, values in given.items()}
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        prefixes = self._all_prefixes()
+        prefixes = self.all_prefixes()
         for name, values in self.initial_data.lists():
             if name.startswith(prefixes) and name not in prefixes:
                 if len(values) > _MOST_VALUES or len(self.initial_data) > _MOST_VALUES:
                     raise serializers.ValidationError({name[:100]: f"Give no more than {_MOST_VALUES} values."})
             elif name not in self.fields and self.strict:
                 known = [*self.fields, *(f"{prefix}NAME" for prefix in prefixes)]
-                near = get_close_matches(name[:100], known, 1)
-                advice = f"Did you mean {near[0]}?" if near else f"There is: {', '.join(known)}."
+                near = _nearest(name[:100], self.fields, prefixes)
+                advice = f"Did you mean {near}?" if near else f"There is: {', '.join(known)}."
                 raise serializers.ValidationError({name[:100]: f"There is no such parameter. {advice}"})
         return attrs

@@ -1,43 +1,28 @@
-import os
-import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.management import CommandError
 
 from relay_web.saving import written_whole
 from traces.api.exports.files import FORMATS, Export
 from traces.formats.export.run import Refused
+from traces.management.addresses import trace_named
 from traces.management.base import StoreCommand
-from traces.models import Project
+from traces.management.terminal import pipe, print_bytes
 from traces.store import exporting
-from traces.store.backlog import unhurried
-from traces.store.subjects import NotFound, trace_subject
-
-
-def _pipe(chunks: Iterable[bytes], stream: IO[bytes]) -> None:
-    with unhurried(stream) as backlog:
-        for chunk in chunks:
-            backlog.write(chunk)
+from traces.store.subjects import NotFound
 
 
 def _save(chunks: Iterable[bytes], path: Path) -> None:
     if path.exists() and not path.is_file():
         with path.open("wb") as stream:
-            _pipe(chunks, stream)
+            pipe(chunks, stream)
     else:
         with written_whole(path, path.stat().st_mode if path.exists() else None) as stream:
             stream.writelines(chunks)
-
-
-def _print(chunks: Iterable[bytes]) -> None:
-    try:
-        _pipe(chunks, sys.stdout.buffer)
-    except BrokenPipeError:  # `head` has had enough; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class Command(StoreCommand):
@@ -52,14 +37,14 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, trace: str, node: str | None, output: str, **options: Any) -> None:
         try:
-            subject = trace_subject(Project.objects.all(), trace.partition("?")[0].rstrip("/").rpartition("/")[2])
+            subject = trace_named(trace)
             subject = exporting.part(subject, node) if node else subject
             export = Export(subject, options["format"], options["marks"] == "tool")
             if warning := export.warning():
                 self.stderr.write(f"Warning: {warning}")
             with closing(export.chunks()) as chunks:
                 if output == "-":
-                    _print(chunks)
+                    print_bytes(chunks)
                 else:
                     _save(chunks, Path(output))
         except (NotFound, Refused) as reason:

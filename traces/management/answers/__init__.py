@@ -1,0 +1,1 @@
+"""What `list`, `stats`, `search`, `show` and `mcp` say: the API's answers, as text."""

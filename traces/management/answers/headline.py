@@ -1,0 +1,62 @@
+"""What `show` says before the outline: the outcome, the findings and the totals."""
+
+from collections.abc import Iterator
+
+from traces.api import present
+from traces.formats.export.usage import in_words
+from traces.management.addresses import origin
+from traces.management.answers import wording
+from traces.management.terminal import quoted_line
+from traces.store.subjects import Subject
+from traces.tree.readable import counted
+from traces.tree.times import parse_time
+
+
+class Headline:
+    def __init__(self, subject: Subject) -> None:
+        self.run = present.trace(subject.project, subject.traces[0], ())
+        self.link = origin() + self.run.url
+
+    def _outcome(self) -> str:
+        run = self.run
+        reward = [] if run.reward is None else [f"reward {wording.number_text(run.reward)}"]
+        tests = [counted(len(run.failed_tests), "failed test")] if run.failed_tests else []
+        return "Outcome: " + ", ".join([run.outcome or "not judged", *reward, *tests, f"status {run.status}"])
+
+    def _totals(self, usage: list[str]) -> str:
+        run = self.run
+        counts = {"model call": run.call_count, "tool call": run.tool_count, "mark": run.mark_count}
+        figures = [
+            wording.duration_text(parse_time(run.start), parse_time(run.end or run.last)),
+            *(counted(count, noun) for noun, count in counts.items() if count),
+            counted(run.error_count, "failed step"),
+            *usage,
+        ]
+        return "Totals: " + ", ".join(filter(None, figures))
+
+    def short(self) -> list[str]:
+        run = self.run
+        tokens = wording.tokens_text(run.usage, run.unmetered_call_count)
+        usage = [tokens and f"{tokens} tokens", wording.cost_text(run.usage, run.unpriced_call_count)]
+        return [f"{quoted_line(run.name, 40)} {self.link}", self._outcome(), self._totals(usage)]
+
+    def full(self, most: int) -> Iterator[str]:
+        """With at most `most` entries of each list."""
+        run = self.run
+        yield f"{quoted_line(run.name, 100)} {self.link}"
+        if run.title and run.title != run.name:
+            yield f"Asked: {quoted_line(run.title, 200)}"
+        yield self._outcome()
+        if run.exception:
+            yield f"  exception {quoted_line(run.exception, 200)}"
+        yield from (f"  failed test {quoted_line(name, 120)}" for name in run.failed_tests[:most])
+        if len(run.failed_tests) > most:
+            yield f"  and {len(run.failed_tests) - most:,} more"
+        yield self._totals([])
+        if usage := in_words(run.usage, run.unpriced_call_count):
+            yield f"  {'; '.join(usage)}"
+        about = [("agent", run.agent), ("job", run.job), *(("model", name) for name in run.models[:most])]
+        facts = [f"{label} {quoted_line(text, 60)}" for label, text in about if text]
+        if facts := facts + [f"started {wording.time_text(run.start)}"] * bool(run.start):
+            yield f"  {', '.join(facts)}"
+        yield from (f"Note: {quoted_line(note, 200)}" for note in run.notes[:most])

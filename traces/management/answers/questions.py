@@ -1,0 +1,97 @@
+"""The three questions across runs, asked of the store as the API's routes ask them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Final
+
+from django.core.management import CommandError
+from django.http import QueryDict
+from rest_framework.serializers import ValidationError
+
+from traces.api.across import nodes, runs, stats, tables
+from traces.api.across.filters import SelectionQuery
+from traces.api.base import _reasons
+from traces.management.addresses import origin, with_query
+from traces.management.answers import rows
+from traces.management.base import WRONG_CALL
+from traces.management.terminal import harmless
+from traces.models import Project, Trace
+from traces.store.analyser import work
+from traces.tree.readable import counted
+
+
+@dataclass(frozen=True)
+class Question:
+    noun: str
+    """What a row is of."""
+    route: str
+    view: dict[str, str]
+    """The parameters that open it on the first page."""
+    form: type[SelectionQuery]
+    page: Callable[[Sequence[Project], Any], Any]
+    table: Callable[[Sequence[Project], Any], tables.Table]
+    rows: Callable[[Any], Iterator[rows.Row]]
+
+    def parameters(self) -> list[str]:
+        """Each with its choices or its description, for help texts."""
+        form = self.form()
+        about = {
+            name: ", ".join(getattr(field, "choices", ())) or field.help_text for name, field in form.fields.items()
+        }
+        about |= {f"{prefix}NAME": "The value of that field." for prefix in form.all_prefixes()}
+        return [f"{name}: {text}" if text else name for name, text in about.items()]
+
+
+RUNS: Final = Question("run", "/api/v1/traces", {}, runs.RunsQuery, runs.runs, tables.runs_table, rows.of_runs)
+GROUPS: Final = Question(
+    "group", "/api/v1/stats", {"view": "summary"}, stats.StatsQuery, stats.stats, tables.stats_table, rows.of_groups
+)
+NODES: Final = Question(
+    "node", "/api/v1/nodes", {"view": "nodes"}, nodes.NodesQuery, nodes.nodes, tables.nodes_table, rows.of_nodes
+)
+
+
+def _wrong_call(error: ValidationError) -> CommandError:
+    return CommandError(harmless(_reasons(error.detail)), returncode=WRONG_CALL)
+
+
+class Asking:
+    """A question with its filters. Once they are found right, it waits for the analyser's work on their projects."""
+
+    def __init__(self, question: Question, filters: Iterable[tuple[str, str]]) -> None:
+        self.question, self.given, self.origin = question, QueryDict(mutable=True), origin()
+        for name, value in filters:
+            self.given.appendlist(name, value)
+        try:
+            self.query = question.form.of(self.given)
+        except ValidationError as error:
+            raise _wrong_call(error) from None
+        self.projects = self.query.selection(list(Project.objects.all())).projects
+        work.catch_up(Trace.objects.filter(project__in=self.projects))
+
+    def page(self) -> Any:
+        """Its `next` is a bare cursor."""
+        try:
+            return self.question.page(self.projects, self.query)
+        except ValidationError as error:
+            raise _wrong_call(error) from None
+
+    def table(self) -> tables.Table:
+        return self.question.table(self.projects, self.query)
+
+    def next_url(self, cursor: str) -> str:
+        return self.origin + with_query(self.question.route, {**dict(self.given.lists()), "cursor": cursor})
+
+    def rows(self, page: Any) -> list[rows.Row]:
+        return [row | {rows.LINK: self.origin + row[rows.LINK]} for row in self.question.rows(page)]
+
+    def footer(self, page: Any) -> Iterator[str]:
+        shown, noun = len(page.results), self.question.noun
+        count = getattr(page, "count", shown)
+        on_page = {name: values for name, values in self.given.lists() if name not in ("limit", "cursor", "include")}
+        link = self.origin + with_query("/", self.question.view | on_page)
+        yield f"{f'{shown:,} of ' * (shown < count)}{counted(count, noun)}: {link}"
+        if page.next:
+            yield f"There are more. For the next, add cursor={page.next}"
+        if page.pending:
+            yield f"Not up to date, and perhaps left out: {counted(page.pending, 'run')}."

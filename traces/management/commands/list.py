@@ -1,0 +1,8 @@
+from traces.management.answers.command import QuestionCommand
+from traces.management.answers.questions import RUNS
+
+
+class Command(QuestionCommand):
+    help = "List the runs that pass the filters, the latest to arrive first."
+    question = RUNS
+    example = "list job=nightly outcome=failed sort=-cost"
