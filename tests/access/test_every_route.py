@@ -12,7 +12,7 @@ SECRET = "confidential-run"
 # Stated here, and not read from the routes, so that loosening a route's rule fails this test.
 PUBLIC = {"/healthz", "/s/<token>", "/accounts/login", "/accounts/logout", "/admin/login/"}
 FOR_PEOPLE = {"/accounts/password", "/projects", "/projects/<slug:name>"}
-SHARED = {"update", "node", "records", "search", "attachment", "export", "summaries"}
+SHARED = {"update", "node", "records", "search", "attachment", "export", "summaries", "annotations"}
 SHARED |= {
     "conversation",
     "conversation/beginning",

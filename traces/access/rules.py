@@ -106,6 +106,12 @@ class Access:
             raise Denied("This is for people who have signed in, and not for tokens.")
         raise Denied("Sign in, or send a token as `Authorization: Bearer`.", 401)
 
+    def name(self) -> str:
+        """The user's or the token's, or empty."""
+        if user := self.user():
+            return user.get_username()
+        return token.name if (token := self.token()) else ""
+
     def is_staff(self) -> bool:
         return not settings.AUTH or bool((user := self.user()) and user.is_staff)
 

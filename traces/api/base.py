@@ -73,6 +73,11 @@ class View(APIView):
     def need(self) -> Need:
         return need_of(self.request.method)
 
+    @property
+    def origin(self) -> str:
+        """How the address of a page begins, as others reach it."""
+        return settings.PUBLIC_URL or self.request.build_absolute_uri("/").removesuffix("/")
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if not settings.AUTH:

@@ -1,13 +1,15 @@
 """Stored things in the shapes that the API sends."""
 
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
+from datetime import UTC, datetime
 
 from msgspec.structs import asdict
 
 from traces.api import shapes
 from traces.models import Project
 from traces.store import reading, shares
+from traces.store.annotations.reviews import UNREVIEWED, Review, reviews
 from traces.store.report import Report
 from traces.store.subjects import Subject
 from traces.tree.gaps import gap_notes
@@ -15,6 +17,11 @@ from traces.tree.identity import address
 from traces.tree.nodes import Node, Payload, flag_names
 from traces.tree.times import format_time
 from traces.tree.trace_summary import TraceSummary
+
+
+def moment(when: datetime) -> str:
+    """With nine decimals, like the times of a trace."""
+    return when.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "000Z")
 
 
 def trace_url(trace_id: str) -> str:
@@ -31,13 +38,18 @@ def node_url(trace_id: str, key: str) -> str:
 
 
 def trace(
-    project: Project, summary: TraceSummary, shared: Container[int] | None = None, same_run: Iterable[TraceSummary] = ()
+    project: Project,
+    summary: TraceSummary,
+    shared: Container[int] | None = None,
+    same_run: Iterable[TraceSummary] = (),
+    reviewed: Mapping[int, Review] | None = None,
 ) -> shapes.Trace:
-    """For many traces, ask `shares.shared_traces` once and pass that as `shared`.
+    """For many traces, ask `shares.shared_traces` once and pass that as `shared`, and likewise `reviews` as `reviewed`.
 
     Pass `same_run` only for a reader who may see the whole project.
     """
     trace_id = address(project.tag, summary.root)
+    review = (reviews([summary.id]) if reviewed is None else reviewed).get(summary.id, UNREVIEWED)
     return shapes.Trace(
         id=trace_id,
         url=trace_url(trace_id),
@@ -74,6 +86,8 @@ def trace(
         failed_tests=summary.failed_tests,
         exception=summary.exception,
         properties=summary.properties or {},
+        labels=review.labels,
+        scores=review.scores,
         notes=[*gap_notes(summary.gaps), *((summary.run_facts or {}).get("notes") or [])],
     )
 

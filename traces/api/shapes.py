@@ -58,6 +58,8 @@ class Trace(Struct, kw_only=True):
     failed_tests: list[str]
     exception: str | None
     properties: Properties
+    labels: list[str]
+    scores: dict[str, float]
     notes: list[str]
 
 
@@ -214,7 +216,7 @@ class Overview(Struct, kw_only=True):
     """The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session.
 
     Of a session, `traces` are only those that may have changed since the cursor, and `places` are their indexes among
-    all `trace_count`.
+    all `trace_count`. `annotations` changes whenever they should be asked for again, and is null if there are none.
     """
 
     traces: list[Trace]
@@ -225,6 +227,7 @@ class Overview(Struct, kw_only=True):
     previous: Neighbour | None
     next: Neighbour | None
     quiet_names: list[str]
+    annotations: str | None
 
 
 class Update(Struct, kw_only=True):

@@ -1,9 +1,8 @@
 """Public links to a trace."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct
@@ -13,6 +12,7 @@ from rest_framework.response import Response
 
 from traces.access.rules import Need
 from traces.api.base import View
+from traces.api.present import moment
 from traces.models import access as models
 from traces.store import shares
 from traces.store.subjects import NotFound, locate
@@ -32,6 +32,8 @@ class Share(Struct):
     created_by: str | None
     expires: str | None
     expired: bool
+    annotations: bool
+    """Whether it shows notes, labels and scores."""
 
 
 class ShareList(Struct):
@@ -40,6 +42,7 @@ class ShareList(Struct):
 
 class NewShare(serializers.Serializer[Any]):
     expires = serializers.DateTimeField(default=None, allow_null=True, help_text="When the link stops working.")
+    annotations = serializers.BooleanField(default=False, help_text="Show notes, labels and scores, later ones too.")
 
     def validate_expires(self, expires: datetime | None) -> datetime | None:
         if expires and expires <= timezone.now():
@@ -49,12 +52,8 @@ class NewShare(serializers.Serializer[Any]):
     def validate(self, attrs: Any) -> Any:
         """A misspelt expiry must not give a link that lasts for ever."""
         if unknown := set(self.initial_data) - set(self.fields):
-            raise serializers.ValidationError({ascii(min(unknown)): "The only field is `expires`."})
+            raise serializers.ValidationError({ascii(min(unknown)): "The only fields are `expires` and `annotations`."})
         return attrs
-
-
-def _time(time: datetime) -> str:
-    return time.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "000Z")
 
 
 class ShareView(View):
@@ -68,12 +67,13 @@ class ShareView(View):
         return Share(
             id=share.pk,
             url=url,
-            link=settings.PUBLIC_URL + url if settings.PUBLIC_URL else self.request.build_absolute_uri(url),
+            link=self.origin + url,
             root=share.key,
             whole=shares.subject_of(share).only is None,
-            created=_time(share.created),
+            created=moment(share.created),
             created_by=share.created_by or None,
-            expires=_time(share.expires) if share.expires else None,
+            expires=moment(share.expires) if share.expires else None,
+            annotations=share.annotations,
             expired=share.expires is not None and share.expires <= timezone.now(),
         )
 
@@ -88,10 +88,8 @@ class Shares(ShareView):
     def post(self, request: Request, id: str) -> Response:
         """Make a link that lets anyone read the node with this address, and all beneath it."""
         project, key = locate(self.projects(), id)
-        expires = self.checked(NewShare, request.data)["expires"]
-        maker = self.access.user() or self.access.token()
-        name = maker.name if isinstance(maker, models.Token) else maker.get_username() if maker else ""
-        return Response(self.present(shares.create(project, key, expires, name)), 201)
+        share = shares.create(project, key, created_by=self.access.name(), **self.checked(NewShare, request.data))
+        return Response(self.present(share), 201)
 
 
 class ShareDetail(ShareView):

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from traces.api import present, shapes
 from traces.store import reading, shares, subjects
+from traces.store.annotations import reviews
 from traces.store.same_run import same_runs
 from traces.store.subjects import NotFound, Subject
 from traces.tree.nodes import UNTIMED, Node, flag_names
@@ -70,7 +71,11 @@ def overview(subject: Subject, after: int, settled: Container[int]) -> shapes.Ov
     }
     shared = shares.shared_traces([subject.project])
     others = same_runs(subject.traces) if subject.kind == "trace" else {}
-    traces = [present.trace(subject.project, trace, shared, others.get(trace.id, ())) for trace in news.values()]
+    reviewed = reviews.reviews_in(subject, [trace.id for trace in news.values()])
+    traces = [
+        present.trace(subject.project, trace, shared, others.get(trace.id, ()), reviewed=reviewed)
+        for trace in news.values()
+    ]
     if subject.kind == "share":
         for trace in traces:
             trace.session, trace.project, trace.pinned = None, "", False
@@ -83,6 +88,7 @@ def overview(subject: Subject, after: int, settled: Container[int]) -> shapes.Ov
         previous=neighbour(previous),
         next=neighbour(following),
         quiet_names=list(settings.QUIET_NAMES),
+        annotations=reviews.stamp_of(subject),
     )
 
 

@@ -8,6 +8,8 @@ from traces.api import schema as schema  # importing it registers its extension
 from traces.api.across import apart, runs, stats, tables, values
 from traces.api.across import nodes as nodes_across
 from traces.api.analysis import compare, conversation, marks, metrics, summaries
+from traces.api.annotations import across as annotations_across
+from traces.api.annotations import views as annotations
 from traces.api.conversation import TraceConversation
 from traces.api.exports import views as exports
 from traces.api.routing import route
@@ -20,6 +22,9 @@ _PUBLIC = [
     route("api/v1/traces.csv", tables.RunsCsv),
     route("api/v1/nodes.csv", tables.NodesCsv),
     route("api/v1/stats.csv", tables.StatsCsv),
+    route("api/v1/annotations", annotations_across.AnnotationList),
+    route("api/v1/annotations.csv", annotations_across.AnnotationsCsv),
+    route("api/v1/annotations.jsonl", annotations_across.AnnotationsJsonl),
     route("api/v1/traces/<str:id>", traces.TraceDetail),
     route("api/v1/traces/<str:id>/nodes", nodes.NodeList),
     route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),
@@ -27,6 +32,8 @@ _PUBLIC = [
     route("api/v1/traces/<str:id>/conversation", TraceConversation),
     # DRF takes a path parameter named `format` for the choice of a renderer.
     route("api/v1/traces/<str:id>/export/<str:format_name>", exports.TraceExport),
+    route("api/v1/traces/<str:id>/annotations", annotations.TraceAnnotations),
+    route("api/v1/traces/<str:id>/annotations/<str:annotation_id>", annotations.AnnotationDetail),
     route("api/v1/traces/<str:id>/shares", shares.Shares),
     route("api/v1/traces/<str:id>/shares/<int:share_id>", shares.ShareDetail),
 ]
@@ -48,6 +55,8 @@ _PRIVATE = [
     route("api/ui/metrics", metrics.MetricsView),
     route("api/ui/compare", compare.CompareView),
     route("api/ui/compare/pair", compare.PairView),
+    route("api/ui/annotations", annotations.PageAnnotations),
+    route("api/ui/labels", annotations.LabelsView),
     route("api/ui/apart", apart.ApartView),
     route("api/ui/values", values.ValuesView),
     route("api/ui/producers", producers.ProducerList),

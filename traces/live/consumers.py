@@ -17,6 +17,7 @@ from traces.api import updates
 from traces.formats.jsontext import dumps, loads
 from traces.live.wakeups import wakeups
 from traces.store import sql
+from traces.store.annotations.reviews import stamp_of
 from traces.store.subjects import NotFound, as_stored
 from traces.store.threads import DatabaseThreads
 from traces.tree.trace_summary import TraceSummary
@@ -106,6 +107,8 @@ class SubjectViewer(Viewer):
     """The traces as of the last look."""
     statuses: frozenset[tuple[int, str]] = frozenset()
     """Each trace's id and status, as of the last answer."""
+    annotations: str | None = None
+    """Their stamp, as of the last answer."""
 
     def look(self, question: dict[str, Any], overdue: bool) -> object | None:
         subject = self.access.subject(dict(parse_qsl(self.scope["query_string"].decode("latin-1"))), self.known)
@@ -114,12 +117,13 @@ class SubjectViewer(Viewer):
         after, now = int(question.get("after", 0)), time.time_ns()
         # A trace falls silent, and a session loses a trace, without a write to any that is left.
         statuses = frozenset((trace.id, trace.status(now)) for trace in subject.traces)
+        annotations = stamp_of(subject)
         if subject.epoch != question.get("epoch", subject.epoch):
             after = max(after, subject.version)  # the page starts over: it needs the epoch, not the nodes
-        elif subject.version <= after and statuses == self.statuses and not overdue:
+        elif subject.version <= after and (statuses, annotations) == (self.statuses, self.annotations) and not overdue:
             return None
         settled = {trace_id for trace_id, _ in statuses & self.statuses}
-        self.statuses = statuses
+        self.statuses, self.annotations = statuses, annotations
         return updates.update(subject, after, NODES_PER_UPDATE, settled=settled)
 
 

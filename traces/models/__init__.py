@@ -1,10 +1,12 @@
 """The tables. Only `traces.store` reads and writes those of traces."""
 
 from traces.models import access, following, producers
+from traces.models.annotations import Annotation
 from traces.models.tallies import Tally
 from traces.models.traces import Node, Origin, Project, Record, Reply, TextPiece, Tombstone, Trace
 
 __all__ = [
+    "Annotation",
     "Node",
     "Origin",
     "Project",

@@ -51,6 +51,8 @@ class Share(models.Model):
     expires = models.DateTimeField(null=True, blank=True)
     orphans = models.JSONField(null=True, editable=False)
     """The keys of the orphan marks that its trace had when it was made. The first release kept none: null."""
+    annotations = models.BooleanField(default=False, db_default=False)
+    """Whether it shows notes, labels and scores."""
 
     class Meta:
         indexes = [models.Index(name="share_by_key", fields=["project", "key"])]

@@ -46,7 +46,7 @@ def release(project_id: int, keys: Collection[str]) -> None:
 
 
 def delete(project_id: int, roots: Iterable[str], *, is_pruned: bool = False) -> None:
-    """Delete the traces with these root keys, and their records: all of them, or none."""
+    """Delete the traces with these root keys, with their records and annotations: all of them, or none."""
     with locked(project_id) as commit:
         for root in dict.fromkeys(roots):
             found = _holding(project_id, [root])
@@ -61,6 +61,7 @@ def delete(project_id: int, roots: Iterable[str], *, is_pruned: bool = False) ->
             heirs = copies.relatives([trace.id]) - {trace.id}
             rows.delete_nodes("trace_id = ?", trace.id)
             rows.delete_traces([trace.id])
+            sql.run("DELETE FROM traces_annotation WHERE trace_id = ?", trace.id)
             copies.flag_among(commit, heirs)
     empty_log()
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from traces.models import Node, Trace
 from traces.store import editing, rows, shares, sql, tombstones
+from traces.store.annotations import selecting
 from traces.store.commit import locked
 from traces.store.sources import KnownSources
 from traces.tree.times import Nanoseconds
@@ -25,6 +26,7 @@ def _old(project_id: int, cutoff: Nanoseconds) -> QuerySet[Trace]:
     return (
         Trace.objects.filter(project=project_id, received__lt=cutoff, pinned=False)
         .exclude(id__in=anchors.values("trace_id"))
+        .exclude(selecting.has_any())
         .exclude(open_count__gt=0, live_until__gt=now)
         .exclude(last__range=(cutoff, now))
     )
@@ -37,7 +39,7 @@ def prune(project_id: int, cutoff: Nanoseconds, *, dry_run: bool) -> Iterator[Tr
             traces = rows.load_summaries(ids)
         else:
             with locked(project_id):
-                # Asked again under the lock: one may have been pinned or shared meanwhile.
+                # Asked again under the lock: one may have been pinned, shared or annotated meanwhile.
                 traces = rows.load_summaries(_old(project_id, cutoff).filter(id__in=ids).values_list("id", flat=True))
                 editing.delete(project_id, [trace.root for trace in traces], is_pruned=True)
         yield from traces

@@ -26,13 +26,20 @@ def in_force() -> QuerySet[Share]:
     return Share.objects.filter(Q(expires=None) | Q(expires__gt=timezone.now()))
 
 
-def create(project: Project, key: str, expires: datetime | None, created_by: str) -> Share:
+def create(
+    project: Project, key: str, expires: datetime | None, created_by: str, *, annotations: bool = False
+) -> Share:
     # Under the lock, so that a link never outlives a deletion, to open again when the trace is imported anew.
     with locked(project.pk) as commit:
         orphans = [mark.key for mark in subjects.orphans_beside(project, key)]
         commit.take()  # open lists say which traces are shared
         return project.shares.create(
-            key=key, orphans=orphans, token=secrets.token_hex(20), expires=expires, created_by=created_by
+            key=key,
+            orphans=orphans,
+            token=secrets.token_hex(20),
+            expires=expires,
+            created_by=created_by,
+            annotations=annotations,
         )
 
 
@@ -85,7 +92,8 @@ def list_missing_orphans() -> None:
 
 def subject_of(share: Share) -> Subject:
     with sql.snapshot():
-        return subjects.shared_subject(share.project, share.key, frozenset(_orphans_of(share)))
+        shown = subjects.shared_subject(share.project, share.key, frozenset(_orphans_of(share)))
+    return shown.with_annotations(share.annotations)
 
 
 def subject(token: str) -> Subject:

@@ -1,9 +1,9 @@
 """What a page, an export or a query is about. All reading is bounded by a subject."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Literal
 
@@ -28,7 +28,7 @@ class NotFound(Exception):
     """Also for what exists in a project that the asker may not see."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Subject:
     kind: Literal["trace", "session", "share"]
     project: Project
@@ -38,6 +38,8 @@ class Subject:
     """The ids of the nodes in a part of a trace. Whatever reads by `trace_ids` must leave all others out."""
     orphans: frozenset[str] = frozenset()
     """For a part or a public link, the keys of the only orphan marks that it may show."""
+    shows_annotations: bool = True
+    """False for a public link or an export, unless whoever made it chose otherwise."""
 
     @property
     def trace_ids(self) -> list[int]:
@@ -59,6 +61,9 @@ class Subject:
 
     def address(self, key: str) -> str:
         return address(self.project.tag, key)
+
+    def with_annotations(self, shown: bool) -> "Subject":
+        return dataclasses.replace(self, shows_annotations=shown)
 
     def bound(self, nodes: Iterable[Node]) -> list[Node]:
         """Those of `nodes` that belong here. The root of a part shows no parent."""
@@ -189,7 +194,7 @@ def _bounded(
 ) -> Subject:
     only, figures = _part(trace.id, (trace.version, trace.received), key, orphans)
     kept = {name: getattr(trace, name) for name in ("id", "project_id", "version", "epoch", "received", "live_until")}
-    return Subject(kind, project, (replace(figures, session=None, **kept),), only, orphans)
+    return Subject(kind, project, (replace(figures, session=None, **kept),), only, orphans, kind != "share")
 
 
 def subtree_subject(project: Project, key: str) -> Subject:
@@ -206,7 +211,7 @@ def shared_subject(project: Project, key: str, orphans: frozenset[str]) -> Subje
     with sql.snapshot():
         trace = _answering_for(project, key)
         if trace.root == key and _is_all(trace.id, (trace.version, trace.received), key, orphans):
-            return Subject("share", project, (trace,), orphans=orphans)
+            return Subject("share", project, (trace,), orphans=orphans, shows_annotations=False)
         return _bounded("share", project, trace, key, orphans)
 
 

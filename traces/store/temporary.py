@@ -25,6 +25,7 @@ _TABLES = (
     models.Trace,
     models.Tombstone,
     models.TextPiece,
+    models.Annotation,
 )
 
 

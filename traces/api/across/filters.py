@@ -43,6 +43,10 @@ class SelectionQuery(Query):
     pinned = serializers.BooleanField(default=None, allow_null=True)
     without = Texts(f"What the trace has none of: {', '.join(MAY_LACK)} or {PROPERTY}NAME.")
 
+    def get_fields(self) -> dict[str, Any]:
+        """In the class, `label` would hide an attribute of every field."""
+        return super().get_fields() | {"label": Texts("A label that somebody has given it.")}
+
     def validate_without(self, names: list[str]) -> list[str]:
         if any(name not in MAY_LACK and not name.startswith(PROPERTY) for name in names):
             raise serializers.ValidationError(f"Give any of {', '.join(MAY_LACK)} and {PROPERTY}NAME.")

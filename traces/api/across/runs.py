@@ -13,6 +13,7 @@ from traces.api.across.filters import SelectionQuery
 from traces.api.base import View
 from traces.models import Project
 from traces.store import listing, shares
+from traces.store.annotations.reviews import reviews
 from traces.store.same_run import same_runs
 
 
@@ -34,9 +35,12 @@ def runs(projects: Sequence[Project], query: RunsQuery) -> shapes.TracePage:
     pending, traces = selection.pending(), selection.traces()
     found, position = listing.page(traces, order, after, limit)
     shared, others = shares.shared_traces(selection.projects), same_runs(found)
+    reviewed = reviews([each.id for each in found])
     return shapes.TracePage(
         results=[
-            present.trace(selection.project_of(each.project_id), each, shared, others.get(each.id, ()))
+            present.trace(
+                selection.project_of(each.project_id), each, shared, others.get(each.id, ()), reviewed=reviewed
+            )
             for each in found
         ],
         next=position and cursor_of(position),

@@ -23,6 +23,7 @@ from traces.models import Project
 from traces.store import sql
 from traces.store.across import ordering
 from traces.store.across.groupings import GROUPINGS, GroupKey, SpelledValue, TraceGroupings
+from traces.store.across.mean_scores import GroupScores
 from traces.store.across.node_filters import DATA
 from traces.store.across.node_groups import OWN, NodeGroups
 from traces.store.across.run_groups import run_groups, session_titles
@@ -96,7 +97,9 @@ class Summary:
             self.groups, self.total, self.trends = found.groups, found.total, {}
         else:
             self.names = self.by
-            groups, self.total = run_groups(self.traces, TraceGroupings.of(self.by, self.selection, self.zone))
+            groupings = TraceGroupings.of(self.by, self.selection, self.zone)
+            groups, self.total = run_groups(self.traces, groupings)
+            self.scores = GroupScores(self.traces, groupings)
             self.groups, self.trends = groups, ordering.trends(self.by, groups)
         self.keys = ordering.in_order(self.names, self.groups, self.trends)
 
@@ -125,6 +128,8 @@ class Summary:
             **common,
             outcomes={outcome: figures.outcomes[outcome] for outcome in OUTCOMES},
             mean_reward=figures.mean_reward,
+            mean_scores=self.scores.means(key),
+            score_counts=self.scores.counts(key),
             first=format_time(figures.first),
             last=format_time(figures.last),
             change=self.trends[key].change if key in self.trends else None,

@@ -45,11 +45,15 @@ class GroupRow(Struct, kw_only=True):
 class RunGroup(GroupRow, kw_only=True):
     """`first` and `last` are the earliest and the latest start. `title` is the earliest prompt, in a row of a session.
 
+    Each of `mean_scores` is over the runs that have that score, and `score_counts` says how many do.
+
     By task and job, `change` is on a task's latest job, if it differs from the job before by more than chance.
     """
 
     outcomes: dict[Outcome, int]
     mean_reward: float | None
+    mean_scores: dict[str, float]
+    score_counts: dict[str, int]
     first: str | None
     last: str | None
     title: str | None = None

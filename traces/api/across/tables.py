@@ -23,6 +23,8 @@ from traces.store import listing, sql
 from traces.store.across.nodes import nodes_of
 from traces.store.across.selection import PROPERTY
 from traces.store.across.values import property_names
+from traces.store.annotations.reviews import reviews
+from traces.store.annotations.selecting import score_names
 from traces.tree.figures import COUNTS
 from traces.tree.nodes import Json
 from traces.tree.outcomes import OUTCOMES
@@ -85,13 +87,18 @@ def runs_table(projects: Sequence[Project], query: RunsQuery) -> Table:
     selection = query.selection(projects)
     traces = selection.traces()
     properties = sorted(name for name, _ in property_names(traces).most_common(_MOST_PROPERTIES))
-    yield [*_OF_A_RUN, "duration", *AMOUNTS, *(PROPERTY + name for name in properties)]
+    scores = score_names(traces)
+    named = *(PROPERTY + name for name in properties), "labels", *(f"score.{name}" for name in scores)
+    yield [*_OF_A_RUN, "duration", *AMOUNTS, *named]
     after = None
     while True:
         found, after = listing.page(traces, query.validated_data["sort"], after, _ROWS_AT_ONCE)
-        for run in (present.trace(selection.project_of(each.project_id), each, ()) for each in found):
+        reviewed = reviews([each.id for each in found])
+        for run in (
+            present.trace(selection.project_of(each.project_id), each, (), reviewed=reviewed) for each in found
+        ):
             own = *_fields(run, _OF_A_RUN), _seconds(run.start, run.end), *_fields(run.usage, AMOUNTS)
-            yield [*own, *map(run.properties.get, properties)]
+            yield [*own, *map(run.properties.get, properties), run.labels, *map(run.scores.get, scores)]
         if after is None:
             return
 
@@ -101,11 +108,14 @@ def stats_table(projects: Sequence[Project], query: StatsQuery) -> Table:
         summary = Summary(projects, query)
     own = ("count", *(("trace_count",) if summary.of_nodes else ("mean_reward", "change")), *COUNTS)
     outcomes, durations = () if summary.of_nodes else OUTCOMES, ("median", "p95", "total")
-    yield [*summary.by, *own, *outcomes, *AMOUNTS, *(f"duration_{name}" for name in durations)]
+    scores = [] if summary.of_nodes else score_names(summary.traces)
+    named = *(f"duration_{name}" for name in durations), *(f"mean_score.{name}" for name in scores)
+    yield [*summary.by, *own, *outcomes, *AMOUNTS, *named]
     for keys in sql.chunks(summary.keys, _ROWS_AT_ONCE):
         for row in summary.rows(keys):
             counts = *_fields(row, own), *(row.outcomes[name] for name in outcomes)
-            yield [*row.group.values(), *counts, *_fields(row.usage, AMOUNTS), *_fields(row.duration, durations)]
+            last = *_fields(row.duration, durations), *(row.mean_scores.get(name) for name in scores)
+            yield [*row.group.values(), *counts, *_fields(row.usage, AMOUNTS), *last]
 
 
 def nodes_table(projects: Sequence[Project], query: NodesQuery) -> Table:

@@ -90,7 +90,7 @@ class Export:
         """Read and close it on one thread: it holds a snapshot, so that a live run is exported as of one moment."""
         with sql.snapshot():
             chunk = bytearray()
-            for piece in self._pieces(exporting.afresh(self.subject)):
+            for piece in self._pieces(exporting.afresh(self.subject).with_annotations(False)):
                 chunk += piece
                 if len(chunk) >= _CHUNK_BYTES:
                     yield bytes(chunk)

@@ -21,7 +21,7 @@ def _age(text: str) -> int:
 
 
 class Command(StoreCommand):
-    help = "Delete old traces, except those that are pinned, shared or still running."
+    help = "Delete old traces, except those that are pinned, shared, annotated or still running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

@@ -12,6 +12,7 @@ from django.db.models import Case, F, QuerySet, Value, When
 from traces.formats.jsontext import loads
 from traces.models import Trace
 from traces.store.across.selection import PROPERTY, Selection, has_status, property_json
+from traces.store.annotations.selecting import label_groups, labels_json
 from traces.store.tallies import QUARTER_HOUR
 from traces.store.text import from_column
 from traces.tree.nodes import Json
@@ -79,6 +80,7 @@ _FIXED: Final[dict[str, Callable[[Selection, tzinfo], Grouping]]] = {
     "day": lambda _, zone: _by_day(zone),
     "status": lambda *_: _by_status(),
     "outcome": lambda *_: Grouping(F("outcome")),
+    "label": lambda selection, _: Grouping(labels_json(), partial(label_groups, selection.label)),
     "project": lambda *_: Grouping(F("project__name")),
 }
 GROUPINGS: Final = tuple(_FIXED)

@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from traces.models import Project, Trace
 from traces.store import search, sql, tallies
 from traces.store.analyser import work
+from traces.store.annotations.selecting import has_any, has_label
 from traces.store.text import to_column
 from traces.tree.identity import session_id
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
@@ -21,7 +22,7 @@ from traces.tree.trace_summary import TraceStatus
 
 START: Final = Coalesce("root_start", "first")
 PROPERTY: Final = "property."
-MAY_LACK: Final = ("job", "task", "agent", "model", "session", "outcome", "start")
+MAY_LACK: Final = ("job", "task", "agent", "model", "session", "outcome", "start", "label", "annotation")
 """What `without` takes, beside any property."""
 _MOST_WORDS: Final = 20
 
@@ -45,6 +46,7 @@ class Selection:
     max_reward: float | None = None
     exception: bool | None = None
     pinned: bool | None = None
+    label: Collection[str] = ()
     mark: Collection[str] = ()
     tool: Collection[str] = ()
     error_type: Collection[str] = ()
@@ -123,6 +125,8 @@ def _has_words(words: str) -> Q:
 def _lacks(name: str) -> Q:
     if name.startswith(PROPERTY):
         return _has_property(name.removeprefix(PROPERTY), ())
+    if name in ("label", "annotation"):
+        return ~(has_label() if name == "label" else has_any())
     return {"model": Q(model_names="[]"), "start": Q(began__isnull=True)}.get(name) or Q(**{f"{name}__isnull": True})
 
 
@@ -152,6 +156,8 @@ def _conditions(selection: Selection) -> Iterator[Q]:
     yield any_of(Q(model_names__contains=json.dumps(model)) for model in selection.model)
     yield from (_has_property(name, values) for name, values in selection.properties.items() if values)
     yield from map(_lacks, selection.without)
+    if selection.label:
+        yield has_label(selection.label)
     if selection.mark:
         yield tallies.has_node("name", selection.mark, kind="mark")
     if selection.tool:

@@ -3,6 +3,7 @@
 from traces.store import rows, sql
 from traces.store.analyser.turns import give_way
 from traces.store.analyser.upgrade import stamp
+from traces.store.annotations.moving import find_strays
 from traces.store.commit import current_version, locked
 from traces.store.projection.project import replay, unprojected_keys
 
@@ -21,6 +22,8 @@ def _mend(project_id: int) -> None:
         with locked(project_id) as commit:
             replay(commit, keys)
         give_way()
+    with locked(project_id):
+        find_strays(project_id)
 
 
 def mark_for_rebuild(project_id: int) -> None:

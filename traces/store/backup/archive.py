@@ -18,8 +18,8 @@ import zstandard
 from traces.store.backlog import Backlog
 from traces.tree.readable import counted
 
-VERSION = 2
-"""2 added the entries `document` and `prefix`."""
+VERSION = 3
+"""2 added the entries `document` and `prefix`, and 3 added `annotation`."""
 _OPENING = b'{"entry": "relay-web backup"'
 _COUNTED = ("project", "trace", "record", "share", "token", "user")
 
@@ -35,7 +35,8 @@ class BackupEntry(NamedTuple):
 
 
 def describe(counts: Counter[str]) -> str:
-    return ", ".join(counted(counts[kind], kind) for kind in _COUNTED)
+    kinds = (*_COUNTED, "annotation") if counts["annotation"] else _COUNTED
+    return ", ".join(counted(counts[kind], kind) for kind in kinds)
 
 
 def _encoded(entry: BackupEntry) -> bytes:

@@ -16,6 +16,7 @@ from traces.formats.records import Record
 from traces.models.following import FollowedDocument, FollowedPath, LogPrefix
 from traces.store import credentials, rows, shares, sql
 from traces.store.analyser.rereading import mark_for_rereading
+from traces.store.annotations import backups
 from traces.store.backup.archive import BackupEntry, BadBackup
 from traces.store.backup.saving import SHARE_FIELDS, TOKEN_FIELDS, TOMBSTONE_FIELDS, USER_FIELDS
 from traces.store.commit import locked
@@ -115,6 +116,9 @@ class _Restorer:
     def prefix(self, entries: Iterator[BackupEntry]) -> None:
         self._insert("traces_logprefix", PREFIX_FIELDS, entries)
 
+    def annotation(self, entries: Iterator[BackupEntry]) -> None:
+        backups.restore(self.current, (entry.fields for entry in entries))
+
     def member(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
             user = User.objects.get(username=entry.fields["user"])
@@ -126,7 +130,8 @@ class _Restorer:
 
     def share(self, entries: Iterator[BackupEntry]) -> None:
         for entry in entries:
-            self.current.shares.get_or_create(defaults=_chosen(entry, SHARE_FIELDS), token=entry.fields["token"])
+            fields = _chosen(entry, SHARE_FIELDS) | {"annotations": entry.fields.get("annotations", False)}
+            self.current.shares.get_or_create(defaults=fields, token=entry.fields["token"])
         shares.list_missing_orphans()
 
 

@@ -11,6 +11,7 @@ from traces.formats.jsontext import loads
 from traces.models import Project, Tombstone, Trace
 from traces.models.following import FollowedDocument, LogPrefix
 from traces.store import rows, sql
+from traces.store.annotations import backups
 from traces.store.backup.archive import BackupEntry
 from traces.store.commit import Commit
 from traces.store.sources import PREFIX_FIELDS, SeenDocument
@@ -29,7 +30,7 @@ USER_FIELDS = (
     "last_login",
 )
 TOKEN_FIELDS = ("name", "scope", "digest", "hint", "created", "last_used")
-SHARE_FIELDS = ("key", "token", "created", "created_by", "expires", "orphans")
+SHARE_FIELDS = ("key", "token", "created", "created_by", "expires", "orphans", "annotations")
 TOMBSTONE_FIELDS = ("key", "root", "needed_until")
 
 _ROWS_AT_ONCE = 2000
@@ -87,6 +88,8 @@ def _project(project: Project) -> Iterator[BackupEntry]:
     ):
         for values in _pages(model.objects.filter(project=project), *names):
             yield BackupEntry(kind, dict(zip(names, values, strict=True)))
+    for values in _pages(backups.saved(project), *backups.FIELDS):
+        yield BackupEntry("annotation", dict(zip(backups.FIELDS, values, strict=True)))
     for user, role in project.members.order_by("pk").values_list("user__username", "role"):
         yield BackupEntry("member", {"user": user, "role": role})
     yield from (BackupEntry("token", dict(token)) for token in project.tokens.order_by("pk").values(*TOKEN_FIELDS))

@@ -5,6 +5,7 @@ from itertools import chain
 
 from traces.formats.records import Record
 from traces.store import reading, rows, sql
+from traces.store.annotations import moving
 from traces.store.commit import Commit
 from traces.store.projection.copies import flag_copies
 from traces.store.projection.counting import count_once
@@ -143,6 +144,16 @@ def _hand_down(commit: Commit, earlier: Iterable[TraceSummary]) -> None:
         rows.save_summaries(heirs.values())
 
 
+def _hand_down_annotations(commit: Commit, earlier: Sequence[TraceSummary], keys: Sequence[str]) -> None:
+    """Those whose nodes have gone pass to the trace that holds the old root, or failing that, any of `keys`."""
+    annotated = set(moving.annotated([old.id for old in earlier]))
+    for old in earlier:
+        if old.id in annotated:
+            found = (node for key in chain([old.root], keys) for node in rows.load_nodes(commit.project_id, [key]))
+            if heir := next(found, None):
+                moving.follow_nodes({old.id: heir.trace_id})
+
+
 def reproject(
     commit: Commit,
     trace_ids: Collection[int],
@@ -156,8 +167,10 @@ def reproject(
     keys = [key for (key,) in sql.run("SELECT key FROM traces_node WHERE trace_id IN ?* ORDER BY id", list(trace_ids))]
     rows.delete_nodes("trace_id IN ?*", list(trace_ids))
     rows.delete_traces(trace_ids)
-    replay(commit, list(dict.fromkeys([*keys, *also])), live_until, read)
+    keys = list(dict.fromkeys([*keys, *also]))
+    replay(commit, keys, live_until, read)
     _hand_down(commit, earlier)
+    _hand_down_annotations(commit, earlier, keys)
 
 
 def unprojected_keys(project_id: int, last_id: int) -> Iterator[list[str]]:

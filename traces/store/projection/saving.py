@@ -5,6 +5,7 @@ from collections import defaultdict
 from django.db import connection
 
 from traces.store import rows
+from traces.store.annotations.moving import follow_nodes
 from traces.store.projection.draft import Draft
 from traces.store.search_text.forgetting import forget_traces
 from traces.tree.nodes import Facts, Node
@@ -46,8 +47,12 @@ class DraftSaver:
         for order, trace in enumerate(born):  # so that the list shows the later runs of one file first
             trace.received += order
         emptied = [trace for trace in self.traces.values() if not trace.node_count]
+        heirs = {trace_id: trace_id for trace_id in self.left} | {old.id: heir.id for old, heir in self.absorbed}
         for trace in emptied:  # its orphans have found their run
-            self._trace_of(self.draft.nodes[trace.root]).inherit(trace)
+            heir = self._trace_of(self.draft.nodes[trace.root])
+            heir.inherit(trace)
+            heirs[trace.id] = heir.id
+        follow_nodes(heirs)
         if gone := [trace.id for trace in emptied] + [trace.id for trace, _ in self.absorbed]:
             rows.delete_traces(gone)
         forget_traces(self.left)

@@ -1,0 +1,1 @@
+"""Notes, labels and scores."""
