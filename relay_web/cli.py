@@ -16,6 +16,7 @@ Explore the traces of AI agents.
   import     import ATOF, ATIF and OTLP files, folders and archives
   export     write a trace as ATOF, ATIF, OTLP, Markdown or one HTML file
   diff       compare two runs
+  verify     check a run against rules, as a gate in CI
 
   list       list the runs that pass some filters
   stats      summarise runs, or their nodes, in groups

@@ -1,11 +1,11 @@
-import io
 import json
+from functools import partial
 
 import pytest
-from django.core.management import CommandError, call_command
 
 from tests.support.corpus import capture
-from tests.support.events import jsonl, mark
+from tests.support.events import mark
+from tests.support.gates import run_gate
 from tests.support.views import run, scope, ui
 
 
@@ -24,23 +24,7 @@ def events(label, route="north", parent="plan", extra=()):
 
 @pytest.fixture
 def diff(api, tmp_path):
-    """Runs the command on ids, paths, or lists of events in files. Gives its exit status and what it printed."""
-
-    def run_diff(*arguments):
-        arguments, output = list(arguments), io.StringIO()
-        for at, argument in enumerate(arguments):
-            if isinstance(argument, list):
-                arguments[at] = tmp_path / f"{at}.jsonl"
-                arguments[at].write_bytes(jsonl(argument))
-        try:
-            call_command("diff", *map(str, arguments), stdout=output, stderr=output)
-        except SystemExit as stop:
-            return stop.code, output.getvalue()
-        except CommandError as error:
-            return error.returncode, output.getvalue() + str(error)
-        return 0, output.getvalue()
-
-    return run_diff
+    return partial(run_gate, "diff", tmp_path)
 
 
 def test_times_ids_and_quiet_names_aside(diff):

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -55,6 +56,17 @@ class TemporaryStore:
             report = import_items(project, items)
             traces = rows.select_summaries("project_id = ? ORDER BY at, id", project.pk)
         return Subject("session", project, tuple(traces)), report
+
+
+@dataclass(frozen=True)
+class HeldRun:
+    """A subject, and the temporary store that holds it if the real one does not."""
+
+    subject: Subject
+    temporary: TemporaryStore | None = None
+
+    def in_use(self) -> AbstractContextManager[None]:
+        return self.temporary.in_use() if self.temporary else nullcontext()
 
 
 @contextmanager

@@ -1,0 +1,48 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from traces.management.given_runs import RUN_HELP, GateCommand, refusal
+from traces.management.verifying.checking import verdicts
+from traces.management.verifying.reports import as_junit, as_lines, report_of
+from traces.management.verifying.rules import BadRules, read_rules
+from traces.store import sql
+
+
+class Command(GateCommand):
+    help = "Check a run against rules. Exits 0 if all hold, 1 if one does not, and 2 on a wrong call."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("run", metavar="RUN", help=RUN_HELP)
+        parser.add_argument("--rules", required=True, type=Path, metavar="FILE", help="[[rule]] tables in TOML")
+        parser.add_argument("--json", action="store_true", help="print the results as JSON")
+        parser.add_argument("--junit", type=Path, metavar="FILE", help="write the results as JUnit XML too")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            rules = read_rules(Path(options["rules"]))
+        except BadRules as error:
+            raise refusal(str(error)) from None
+        with self.given_runs() as given:
+            run = given.open(options["run"])
+            with run.in_use(), sql.snapshot():
+                groups = verdicts(run.subject, rules, is_stored=run.temporary is None)
+        report = report_of(groups)
+        if options["json"]:
+            self.stdout.write(json.dumps(msgspec.to_builtins(report)))
+        else:
+            self.stdout.write("\n".join(as_lines(groups, len(rules), len(run.subject.traces))))
+        if options["junit"]:
+            self.save(Path(options["junit"]), as_junit(groups))
+        if not report.holds:
+            raise SystemExit(1)
+
+    def save(self, path: Path, content: bytes) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except OSError as error:
+            raise refusal(f"{path} could not be written: {error.strerror}.") from None

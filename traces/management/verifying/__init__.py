@@ -1,0 +1,1 @@
+"""What `verify` does: it reads rules, checks runs against them, and reports."""
