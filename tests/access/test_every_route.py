@@ -6,6 +6,7 @@ import re
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from tests.support.annotations import annotate, annotations, send
 from tests.support.events import end, key, mark, start
 
 SECRET = "confidential-run"
@@ -44,9 +45,12 @@ def world(team):
 
     api = team.api("write")
     trace, shared = api.load(run(SECRET)), api.load(run("published"))
-    share = api.http.post(f"/api/v1/traces/{shared}/shares").json()
+    share = api.http.post(f"/api/v1/traces/{shared}/shares", json={"annotations": True}).json()
     hidden_share = api.http.post(f"/api/v1/traces/{trace}/shares").json()
-    return {"trace": trace, "token": share["url"].removeprefix("/s/"), "share_id": hidden_share["id"]}
+    note = annotate(api, trace, text=f"a note on {SECRET}")
+    annotate(api, trace, label=SECRET)
+    ids = {"share_id": hidden_share["id"], "annotation_id": note["id"]}
+    return {"trace": trace, "token": share["url"].removeprefix("/s/"), **ids}
 
 
 def needed(route, method):
@@ -131,12 +135,14 @@ def test_every_route_as(who, team, world):
     assert team.api("write").trace(world["trace"])["name"] == SECRET
     shares = team.api("write").get(f"/api/v1/traces/{world['trace']}/shares")["results"]
     assert [share["id"] for share in shares] == [world["share_id"]]
+    assert [each["id"] for each in annotations(team.api("write"), world["trace"])][:1] == [world["annotation_id"]]
 
 
 ACROSS = [
     *("v1/traces", "v1/traces.csv", "v1/nodes", "v1/nodes.csv", "v1/nodes?node.text=confidential"),
     *("v1/stats?by=session", "v1/stats?of=nodes&by=name", "v1/stats.csv?of=nodes&by=data.a"),
     *("ui/values?of=mark", "ui/values?of=node.data.a", "ui/apart?a.session=walk&b.session=none"),
+    *("v1/annotations", "v1/annotations.csv", "v1/annotations.jsonl", "ui/values?of=label", "v1/stats?by=label"),
 ]
 
 
@@ -151,3 +157,24 @@ def test_an_answer_across_runs_is_of_the_callers_projects_alone(who, team, world
             is_counted = "apart" in question or "by=session" in question
             has_any = '"count":2' in response.text if is_counted else SECRET in response.text
             assert has_any == (who in SEES_ALPHA), question
+
+
+@pytest.mark.parametrize("who", [*RIGHTS, "editor"])
+def test_only_those_who_may_change_a_trace_annotate_it_and_under_their_own_names(who, team, world):
+    """The walk sends no bodies, and so writes nothing even where it is let in."""
+    trace, api, writer = world["trace"], team.api(who), team.api("write")
+    url, query = f"/api/v1/traces/{trace}/annotations", f"?share={world['token']}" * (who == "share")
+    before = annotations(writer, trace)
+    note = annotate(writer, trace, text="first")
+    answers = [
+        send(api, "POST", url + query, {"text": "mine"}),
+        send(api, "PATCH", f"{url}/{note['id']}{query}", {"text": "second"}),
+        send(api, "POST", f"/api/ui/labels{query}", {"name": "many", "present": True, "traces": [trace]}),
+    ]
+    added = annotations(writer, trace)[len(before) :]
+    for each in added:
+        writer.http.delete(f"{url}/{each['id']}")
+    if who in ("write", "editor"):
+        assert [(each["author"], each["edited_by"]) for each in added] == [("write", who), (who, None), (who, None)]
+    else:
+        assert (added, {answer.status_code for answer in answers} - {401, 403, 404}) == ([note], set())

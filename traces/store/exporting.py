@@ -19,7 +19,8 @@ def part(subject: Subject, key: str) -> Subject:
     if subject.kind != "share":
         return subjects.subtree_subject(subject.project, root.key)
     is_top = root.key == subject.traces[0].root
-    return subject if is_top else subjects.shared_subject(subject.project, root.key, frozenset())
+    shown = subject if is_top else subjects.shared_subject(subject.project, root.key, frozenset())
+    return shown.with_annotations(subject.shows_annotations)
 
 
 def afresh(subject: Subject) -> Subject:

@@ -7,8 +7,11 @@ from msgspec import Struct
 
 from traces import models
 from traces.api import present
+from traces.formats.export.markdown import Remark
 from traces.store import sql
 from traces.store.annotations.node_states import NodeState, node_states
+from traces.store.annotations.reviews import annotations_of
+from traces.store.subjects import Subject
 from traces.store.text import from_column
 from traces.tree.identity import address
 
@@ -63,7 +66,7 @@ def _shown(stored: models.Annotation, trace_id: str, state: NodeState | None) ->
         node_state=state,
         author=stored.author,
         created=present.moment(stored.created),
-        edited=stored.edited and present.moment(stored.edited),
+        edited=present.moment(stored.edited) if stored.edited else None,
         edited_by=stored.edited_by,
         text=text if stored.kind == "note" else None,
         label=text if stored.kind == "label" else None,
@@ -76,3 +79,23 @@ def shown(annotations: Sequence[models.Annotation], trace_id: str | None = None)
     ids, states = _trace_ids(annotations), node_states(annotations)
     held = (each for each in annotations if each.trace_id in ids)
     return [_shown(each, trace_id or ids[each.trace_id], states.get(each.uid)) for each in held]
+
+
+def page_annotations(subject: Subject) -> AnnotationPage:
+    part = None if subject.only is None else subject.address(subject.traces[0].root)
+    return AnnotationPage(shown(annotations_of(subject), part), None)
+
+
+def remarks(subject: Subject) -> list[Remark]:
+    """For a Markdown file."""
+    return [
+        Remark(
+            kind="Note" if each.text else "Label" if each.label else "Score",
+            text=f"{each.score.name} = {each.score.value:g}" if each.score else each.text or each.label or "",
+            author=each.author,
+            created=each.created,
+            node=each.node_title,
+            node_state=each.node_state,
+        )
+        for each in page_annotations(subject).results
+    ]

@@ -13,12 +13,11 @@ from traces.api.across.cursors import next_url
 from traces.api.across.filters import SelectionQuery
 from traces.api.annotations.across import PagedQuery, page_of
 from traces.api.annotations.forms import AnnotationChanges, ExactForm, NewAnnotation, ShortName
-from traces.api.annotations.shapes import Annotation, AnnotationPage, shown
+from traces.api.annotations.shapes import Annotation, AnnotationPage, page_annotations, shown
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView, View, refusal
 from traces.store import sql
 from traces.store.annotations import writing
-from traces.store.annotations.reviews import annotations_of
-from traces.store.subjects import Subject, locate
+from traces.store.subjects import locate
 
 
 class AnnotatingView(View):
@@ -74,11 +73,6 @@ class AnnotationDetail(AnnotatingView):
     def delete(self, request: Request, id: str, annotation_id: str) -> Response:
         writing.remove(*self.root_at(id), annotation_id)
         return Response(status=204)
-
-
-def page_annotations(subject: Subject) -> AnnotationPage:
-    part = None if subject.only is None else subject.address(subject.traces[0].root)
-    return AnnotationPage(shown(annotations_of(subject), part), None)
 
 
 class PageAnnotations(SubjectView):

@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 from django.utils.text import slugify
 
+from traces.api.annotations.shapes import remarks
 from traces.api.exports import standalone
 from traces.formats.export import atif, atof, markdown, otlp
 from traces.formats.export.run import Refused
@@ -21,6 +22,7 @@ class Format(NamedTuple):
     media_type: str
     needs_times: bool = False
     projects_marks: bool = False
+    holds_annotations: bool = False
 
 
 FORMATS: Final = {
@@ -28,8 +30,8 @@ FORMATS: Final = {
     "atif": Format(".atif.json", "application/json", projects_marks=True),
     "otlp": Format(".otlp.json", "application/json", needs_times=True, projects_marks=True),
     "otlp-proto": Format(".otlp.pb", "application/x-protobuf", needs_times=True, projects_marks=True),
-    "markdown": Format(".md", "text/markdown; charset=utf-8"),
-    "html": Format(".html", "text/html; charset=utf-8"),
+    "markdown": Format(".md", "text/markdown; charset=utf-8", holds_annotations=True),
+    "html": Format(".html", "text/html; charset=utf-8", holds_annotations=True),
 }
 
 
@@ -40,12 +42,16 @@ class Export:
     subject: Subject
     format_name: str
     marks_as_tools: bool = False
+    annotations: bool = False
+    """Whether to include those that the subject shows."""
 
     def __post_init__(self) -> None:
         if self.format_name not in FORMATS:
             raise Refused(f"There is no such format. There is: {', '.join(FORMATS)}.")
         if self.marks_as_tools and not self.format.projects_marks:
             raise Refused("Only atif, otlp and otlp-proto can write marks as tool calls.")
+        if self.annotations and not self.format.holds_annotations:
+            raise Refused("Only html and markdown can hold annotations. They also download as CSV and JSONL.")
         if self.format.needs_times and not exporting.run_of(self.subject).has_times:
             raise Refused(
                 f"This trace has no times, and {self.format_name.upper()} needs a timestamp on every event. "
@@ -83,14 +89,14 @@ class Export:
 
                 return otlp_protobuf.write(run, marks_as_tools=self.marks_as_tools)
             case "markdown":
-                return markdown.write(run)
+                return markdown.write(run, remarks(subject))
         return standalone.write(subject)
 
     def chunks(self) -> Generator[bytes, None, None]:
         """Read and close it on one thread: it holds a snapshot, so that a live run is exported as of one moment."""
         with sql.snapshot():
-            chunk = bytearray()
-            for piece in self._pieces(exporting.afresh(self.subject).with_annotations(False)):
+            chunk, is_annotated = bytearray(), self.annotations and self.subject.shows_annotations
+            for piece in self._pieces(exporting.afresh(self.subject).with_annotations(is_annotated)):
                 chunk += piece
                 if len(chunk) >= _CHUNK_BYTES:
                     yield bytes(chunk)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from traces.api import present, shapes, updates
 from traces.api.analysis import embedded_responses
+from traces.api.annotations.shapes import page_annotations
 from traces.api.attachments import embedded_attachments
 from traces.api.explorer import raw_records
 from traces.formats.export import html
@@ -61,7 +62,9 @@ def warning(subject: Subject) -> str | None:
 
 
 def write(subject: Subject) -> Iterator[bytes]:
-    responses = chain([("update", _update(subject))], embedded_responses(subject))
+    responses = chain(
+        [("update", _update(subject)), ("annotations", page_annotations(subject))], embedded_responses(subject)
+    )
     return html.write(
         title=subject.traces[0].name[:_LONGEST_TITLE],
         script=_asset("app/app.js").read_text(encoding="utf-8"),

@@ -38,6 +38,9 @@ class ExportQuery(serializers.Serializer[Any]):
         help_text="Write marks as tool calls. For atif, otlp and otlp-proto.",
     )
     node = serializers.CharField(required=False, allow_blank=True, help_text="Export only this node's subtree.")
+    annotations = serializers.BooleanField(
+        default=False, help_text="Include notes, labels and scores. For html and markdown."
+    )
 
 
 class PageExportQuery(ExportQuery):
@@ -78,10 +81,10 @@ def streamed(
 
 
 def _download(
-    request: Request, subject: Subject, format_name: str, marks: str = "", node: str = ""
+    request: Request, subject: Subject, format_name: str, marks: str = "", node: str = "", annotations: bool = False
 ) -> StreamingHttpResponse:
     try:
-        export = Export(exporting.part(subject, node) if node else subject, format_name, marks == "tool")
+        export = Export(exporting.part(subject, node) if node else subject, format_name, marks == "tool", annotations)
     except Refused as reason:
         raise ParseError(str(reason)) from None
     warning = export.warning()

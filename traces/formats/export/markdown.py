@@ -1,8 +1,9 @@
 """Markdown, for a ticket or a model. Whatever a trace says stands in a code span or block, so it stays text."""
 
 import re
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Final, NamedTuple
 
 from traces.formats.export.run import ExportedRun
 from traces.formats.export.usage import in_words
@@ -26,6 +27,17 @@ _VISIBLE: Final = {
 _ON_ONE_LINE: Final = _VISIBLE | {ord("\n"): "\u240a"}
 _ROLES: Final = {"system": "System", "user": "User", "assistant": "Assistant", "tool": "Tool"}
 _LABELS: Final = {"reasoning": "Reasoning", "tool_call": "Tool call", "tool_result": "Result"}
+
+
+class Remark(NamedTuple):
+    """An annotation, in words."""
+
+    kind: str
+    text: str
+    author: str
+    created: str
+    node: str | None
+    node_state: str | None
 
 
 def _ticks(text: str, least: int) -> str:
@@ -148,6 +160,15 @@ def _paragraphs(run: ExportedRun) -> Iterator[str]:
             yield from _passage(passage, above + 1, _facts(node, parent, trace.start))
 
 
-def write(run: ExportedRun) -> Iterator[bytes]:
-    for number, paragraph in enumerate(_paragraphs(run)):
+def _remarks(remarks: Sequence[Remark]) -> Iterator[str]:
+    yield from ["# Annotations"] if remarks else []
+    for each in remarks:
+        place = "the run" if each.node is None else _code(each.node)
+        since = {"changed": ", which has changed since", "gone": ", which has gone"}.get(each.node_state or "", "")
+        yield f"**{each.kind}** on {place}{since} · {_code(each.author)} · {each.created[:19]}Z"
+        yield from _block("", each.text)
+
+
+def write(run: ExportedRun, remarks: Sequence[Remark] = ()) -> Iterator[bytes]:
+    for number, paragraph in enumerate(chain(_paragraphs(run), _remarks(remarks))):
         yield (b"\n" if number else b"") + paragraph.encode(errors="backslashreplace") + b"\n"

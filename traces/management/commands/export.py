@@ -33,13 +33,16 @@ class Command(StoreCommand):
         parser.add_argument("--format", required=True, choices=list(FORMATS))
         parser.add_argument("--marks", choices=["tool"], help="write marks as tool calls (atif, otlp and otlp-proto)")
         parser.add_argument("--node", metavar="KEY", help="only this node and what is beneath it")
+        parser.add_argument(
+            "--annotations", action="store_true", help="include notes, labels and scores (html and markdown)"
+        )
         parser.add_argument("-o", "--output", metavar="FILE", default="-", help="default: standard output")
 
     def handle(self, *args: Any, trace: str, node: str | None, output: str, **options: Any) -> None:
         try:
             subject = trace_named(trace)
             subject = exporting.part(subject, node) if node else subject
-            export = Export(subject, options["format"], options["marks"] == "tool")
+            export = Export(subject, options["format"], options["marks"] == "tool", options["annotations"])
             if warning := export.warning():
                 self.stderr.write(f"Warning: {warning}")
             with closing(export.chunks()) as chunks:

@@ -78,8 +78,8 @@ def add(project: Project, key: str, said: Statement, author: str, node_key: str 
             text=to_column(said.text),
             value=said.value,
             author=author,
-            node_title=node and to_column(node_states.title_of(node)),
-            node_digests=node and node_states.settled_digests(project.pk, node),
+            node_title=to_column(node_states.title_of(node)) if node else None,
+            node_digests=node_states.settled_digests(project.pk, node) if node else None,
         )
 
 
