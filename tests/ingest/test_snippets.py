@@ -11,19 +11,19 @@ import nemo_relay
 import pytest
 
 from tests.support.corpus import ROOT
-from tests.support.producers import only_trace
 from tests.support.relay_agent import isolated_env
+from tests.support.servers import wait_for
 from traces.ingest.snippets import snippets
 
-LOAD_PLUGINS = """
-import asyncio, os, nemo_relay
-async def main():
-    async with nemo_relay.plugin.activate({}):
-        with nemo_relay.scope.scope("my-agent", nemo_relay.ScopeType.Agent):
-            nemo_relay.scope.event("hello")
-        await nemo_relay.subscribers.flush_async()
-asyncio.run(main())
-os._exit(0)  # after async calls, Relay 0.11.2 sometimes crashes while Python shuts down
+SUDDEN_EXIT = "\nimport os; os._exit(0)"
+"""After async calls, Relay 0.11.2 sometimes crashes while Python shuts down."""
+IN_A_NOTEBOOK = """
+import ast, asyncio, sys
+async def kernel():
+    for _ in range(2):
+        if waiting := eval(compile(sys.argv[1], "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), globals()):
+            await waiting
+asyncio.run(kernel())
 """
 CLI = shutil.which("nemo-relay", path=sysconfig.get_path("scripts")) or shutil.which("nemo-relay")
 
@@ -38,23 +38,28 @@ def save_plugins(home, text):
     (home / ".config/nemo-relay/plugins.toml").write_text(text)
 
 
-def run_snippet(server, snippet_id, home, token=""):
+def run_snippet(server, snippet_id, home, token="", in_notebook=False):
     home.mkdir()
     steps = codes(server, snippet_id)
+    program, arguments = steps["python"], []
+    if in_notebook:
+        program, arguments = IN_A_NOTEBOOK, [program.replace("asyncio.run(main())", "await main()")]
     if "toml" in steps:
         save_plugins(home, steps["toml"])
+        program += SUDDEN_EXIT
     script = steps.get("bash", "").replace("YOUR_TOKEN", token) + '\nexec "$@"'
-    command = ["sh", "-c", script, "sh", sys.executable, "-c", steps.get("python", LOAD_PLUGINS)]
+    command = ["sh", "-c", script, "sh", sys.executable, "-c", program, *arguments]
     subprocess.run(command, cwd=home, env=isolated_env(home), check=True, timeout=120)
-    trace = only_trace(server, status="ok")
-    assert server.api.outline(trace["id"]) == ["my-agent", "  hello"]
+    runs = 2 if in_notebook else 1
+    wait_for(lambda: len(server.api.traces("status=ok")) == runs)
+    assert [server.api.outline(trace["id"]) for trace in server.api.traces()] == [["my-agent", "  hello"]] * runs
     report = server.api.upload(home / "relay-logs/events.jsonl")
-    assert (report["added"], report["duplicates"]) == (0, 3)
+    assert (report["added"], report["duplicates"]) == (0, 3 * runs)
 
 
 @pytest.mark.parametrize("snippet_id", ["toml", "python"])
-def test_a_snippet_streams_a_run_and_keeps_a_copy(server, tmp_path, snippet_id):
-    run_snippet(server, snippet_id, tmp_path / "home")
+def test_a_snippet_run_twice_in_a_notebook_streams_both_runs_and_keeps_a_copy(server, tmp_path, snippet_id):
+    run_snippet(server, snippet_id, tmp_path / "home", in_notebook=True)
 
 
 @pytest.mark.parametrize("snippet_id", ["toml", "python"])

@@ -64,6 +64,18 @@ def _toml(target: _Target) -> str:
     )
 
 
+ACTIVATION = """\
+import asyncio
+import nemo_relay
+
+async def main():
+    async with nemo_relay.plugin.activate({}):
+        with nemo_relay.scope.scope("my-agent", nemo_relay.ScopeType.Agent):
+            nemo_relay.scope.event("hello", data={"connected": True})
+
+asyncio.run(main())  # in a notebook: await main()"""
+
+
 def _python(target: _Target) -> str:
     return _lines(
         "import atexit",
@@ -83,6 +95,7 @@ def _python(target: _Target) -> str:
         "",
         'for name, config in [("explorer", stream), ("explorer-copy", copy)]:',
         "    exporter = nemo_relay.AtofExporter(config)",
+        "    nemo_relay.subscribers.deregister(name)  # that of an earlier run, as in a notebook",
         "    exporter.register(name)",
         "    atexit.register(exporter.shutdown)",
         "",
@@ -112,6 +125,11 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
     toml = SnippetStep(
         "Save this as ~/.config/nemo-relay/plugins.toml, or add its sinks to yours.", "toml", _toml(target)
     )
+    activate = SnippetStep(
+        "A Python agent reads that file only within plugin.activate. After pip install nemo-relay, run it so.",
+        "python",
+        ACTIVATION,
+    )
     python = SnippetStep(
         "After pip install nemo-relay, run this. Your agent goes in place of the end.", "python", _python(target)
     )
@@ -132,7 +150,7 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
         _opentelemetry(target),
     )
     return [
-        Snippet("toml", "plugins.toml", [*first, toml]),
+        Snippet("toml", "plugins.toml", [*first, toml, activate]),
         Snippet("python", "Python", [*first, python]),
         Snippet("cli", "Claude Code and Codex", [logs, install, *first, toml, launch]),
         Snippet("otel", "OpenTelemetry", [spans]),

@@ -2,6 +2,7 @@ import { boot } from "../../api/boot";
 import { formatAgo, formatCount, formatDateTime, plural } from "../../model/format";
 import { FollowCommand, type FollowedPath, useFollowedPaths } from "../../parts/connecting/Following";
 import { Badge, type Tone } from "../../ui/Badge";
+import { Notice } from "../../ui/States";
 import { useNow } from "../../ui/useNow";
 
 const STATES: Record<FollowedPath["state"], [Tone, string]> = {
@@ -58,10 +59,12 @@ function PathRows({ followed, now }: { followed: FollowedPath; now: number }) {
 /** The files and folders that were named with `--follow`, and how to name some. */
 export function FollowedPaths() {
   const now = useNow();
-  const paths = useFollowedPaths(now).data?.results ?? [];
+  const { data, error } = useFollowedPaths(now);
+  const paths = data?.results ?? [];
   return (
     <section aria-label="Followed paths" className="connect-producers">
       <h2>Followed paths</h2>
+      {error && paths.length > 0 && <Notice tone="warn">{error.message} This table may be out of date.</Notice>}
       {paths.length > 0 && (
         <table className="table producers">
           <thead>

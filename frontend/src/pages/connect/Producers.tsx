@@ -10,7 +10,7 @@ import { useNow } from "../../ui/useNow";
 
 type Producer = Schemas["Producer"];
 
-function ProducerRows({ producer, now }: { producer: Producer; now: number }) {
+function ProducerRows({ producer, now, isCurrent }: { producer: Producer; now: number; isCurrent: boolean }) {
   const { name, address, project, refusals, last_seen } = producer;
   const details = [name && address, boot.team && project].filter(Boolean).join(" · ");
   return (
@@ -25,7 +25,7 @@ function ProducerRows({ producer, now }: { producer: Producer; now: number }) {
           {producer.refusal_count ? <Badge tone="error">{formatCount(producer.refusal_count)}</Badge> : 0}
         </td>
         <td className="number" title={formatDateTime(last_seen)}>
-          {producer.connected && <Badge tone="ok">connected</Badge>} {formatAgo(last_seen, now)}
+          {producer.connected && isCurrent && <Badge tone="ok">connected</Badge>} {formatAgo(last_seen, now)}
         </td>
       </tr>
       {refusals.map(({ reason, count, last_seen }) => (
@@ -49,7 +49,8 @@ export function Producers() {
     (signal) => getJson<Schemas["Producers"]>("/api/ui/producers", {}, { signal }),
     now,
   );
-  if (!data) return error ? <Failed error={error} retry={reload} /> : <Loading />;
+  if (error && !data?.results.length) return <Failed title="Senders cannot be seen" error={error} retry={reload} />;
+  if (!data) return <Loading />;
   if (data.results.length === 0) {
     return (
       <Empty title="Waiting for a producer" icon={RadioTower}>
@@ -72,7 +73,7 @@ export function Producers() {
         </thead>
         {/* By name, so that rows keep their places while several producers are busy. */}
         {data.results.toSorted(byName).map((producer) => (
-          <ProducerRows key={producer.key} producer={producer} now={now} />
+          <ProducerRows key={producer.key} producer={producer} now={now} isCurrent={!error} />
         ))}
       </table>
     </>
