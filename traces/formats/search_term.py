@@ -18,9 +18,8 @@ _ENCODED = re.compile(r"(?:data:[\w/+.-]+;base64,|iVBORw0KGgo|/9j/|R0lGOD|UklGR|
 def texts_of(payload: Payload, name: str, model: str | None) -> list[str]:
     """Each name, string and number of a node. If this changes, raise `PROJECTION_VERSION`: its results are stored."""
     said = [payload.data, payload.input, payload.output, payload.error]
-    # The names in `extra` are left out: one such as `propagation_root_uuid` is on every node of a run.
     about = [payload.metadata, payload.category_profile, payload.data_schema, payload.attributes, payload.notes]
-    pending: list[Json] = [*said, *about, *payload.extra.values()]
+    pending: list[Json] = [*said, *about, payload.extra]
     texts = []
     for item in pending:
         if type(item) is str:

@@ -12,7 +12,7 @@ const SLICE_MS = 30;
 
 function nodeHolds(node: NodeDetail, query: string): boolean {
   const { name, data, input, output, error, metadata, category_profile, data_schema, attributes, extra } = node;
-  const described = [metadata, category_profile, data_schema, attributes, Object.values(extra)];
+  const described = [metadata, category_profile, data_schema, attributes, extra];
   return valueHolds([name, data, input, output, error, ...described], query);
 }
 

@@ -34,10 +34,7 @@ export function Content({ node, revision }: { node: NodeDetail; revision: string
       payload: query && valueHolds([node.data, node.input, node.output], query),
       metadata:
         query &&
-        valueHolds(
-          [node.metadata, node.category_profile, node.data_schema, node.attributes, Object.values(node.extra)],
-          query,
-        ),
+        valueHolds([node.metadata, node.category_profile, node.data_schema, node.attributes, node.extra], query),
       raw: false,
     }),
     [node, query],
