@@ -54,7 +54,6 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "traces.errors.stale_form"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "/accounts/login"
 LOGIN_REDIRECT_URL = "/"

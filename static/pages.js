@@ -17,4 +17,10 @@ addEventListener("click", async ({ target }) => {
 addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  // Signing in again, in any tab, changes the token that this page was made with.
+  const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+  if (token) event.target.elements.csrfmiddlewaretoken.value = token;
 });
+
+// Reloading the answer to a form then asks for the page, and does not send the form again.
+history.replaceState(null, "", location.href);

@@ -104,7 +104,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return refusal(request.path, 403, f"This form is out of date. Go back, reload it, and try again. ({reason})")
+    return refusal(request.path, 403, "This form is out of date. Go back, reload it, and try again.")
 
 
 def locked_out(request: HttpRequest, *_: Any) -> HttpResponse:

@@ -96,6 +96,25 @@ def test_only_owners_manage_a_project_and_the_last_one_stays(team):
         assert "Make token" in team.http("owner").get("/projects/alpha").text
 
 
+def test_adding_a_member_again_leaves_their_role(team):
+    answer = manage(team, "owner", "alpha", "add-member", user="editor", role="viewer")
+    assert "editor is already a member, as editor" in answer.text
+    assert team.api("editor").load([start("still an editor", 0, None)])
+
+
+def test_a_form_that_is_sent_twice_makes_one_token(team):
+    def make(newest):
+        return manage(team, "outsider", "beta", "make-token", name="twice", scope="read", newest=newest).text
+
+    def newest_on(page):
+        return re.findall(r'name="newest" value="(\d+)"', page)[0]
+
+    newest = newest_on(team.http("outsider").get("/projects/beta").text)
+    first, again = make(newest), make(newest)
+    assert ("Your new token" in first, "Your new token" in again) == (True, False)
+    assert make(newest_on(first)).count("<td>twice</td>") == 2
+
+
 def test_a_member_who_is_removed_loses_an_open_socket(team):
     trace = team.api("editor").load([start("left behind", 0, None)])
     with team.socket("leaver", f"/ws/view?trace={trace}") as socket:
@@ -125,6 +144,7 @@ def test_a_new_administrator_sets_a_project_up_in_the_browser(team, page):
     page.get_by_role("button", name="Make token").click()
     secret = page.get_by_label("Your new token").input_value()
     assert re.fullmatch("rwt_[A-Za-z0-9]{40}", secret)
+    assert page.reload().request.method == "GET"
     with httpx.Client(
         base_url=team.server.url, headers={"Authorization": f"Bearer {secret}"}, trust_env=False
     ) as client:

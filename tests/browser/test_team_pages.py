@@ -63,3 +63,36 @@ def test_own_tabs_outlive_a_change_of_password_and_not_a_sign_out(team, page, ta
     page.get_by_role("button", name="Sign out").click()
     for tab in (listed, shown, compared):
         expect(tab.get_by_role("status")).to_contain_text("You have been signed out")
+
+
+def test_old_tabs_can_write_after_signing_in_again(team, page):
+    def sign_in(tab):
+        tab.goto(f"{team.server.url}/accounts/login")
+        tab.get_by_label("Username").fill("returner")
+        tab.get_by_label("Password").fill(team.password)
+        tab.get_by_role("button", name="Sign in").click()
+        expect(tab.get_by_role("button", name="Account of returner")).to_be_visible()
+
+    sign_in(page)
+    project = page.context.new_page()
+    project.goto(f"{team.server.url}/projects/beta")
+    sign_in(page.context.new_page())
+
+    project.get_by_label("Token name").fill("from an old tab")
+    project.get_by_role("button", name="Make token").click()
+    expect(project.get_by_label("Your new token")).to_be_visible()
+    page.locator("input[type=file]").set_input_files(file_of("from an old tab"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("from an old tab")
+    page.get_by_role("button", name="Account of returner").click()
+    page.get_by_role("menuitem", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_new_user_is_told_to_join_a_project(team, new_page):
+    trace = team.api("editor").load([start("for members", 0, None)])
+    page = team.page(new_page, "newcomer")
+    page.goto(f"{team.server.url}/t/{trace}")
+    expect(page.get_by_role("main")).to_contain_text("ask an owner of its project to add you")
+    expect(page.get_by_role("main")).not_to_contain_text("deleted")
+    page.get_by_role("link", name="See all traces").click()
+    expect(page.get_by_role("main")).to_contain_text("You are in no project yet")

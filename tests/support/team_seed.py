@@ -25,6 +25,8 @@ ROLES = {
     "sharer": ("alpha", "editor"),
     "changer": ("alpha", "viewer"),
     "roamer": ("alpha", "editor"),
+    "returner": ("beta", "owner"),
+    "newcomer": None,
     "admin": None,
 }
 

@@ -44,5 +44,10 @@ class TokenForm(forms.Form):
         return name
 
 
+class PageTokenForm(TokenForm):
+    newest = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    """The id of the project's newest token when the page was drawn."""
+
+
 def reasons(form: Any) -> str:
     return " ".join(reason for field in form.errors.values() for reason in field)

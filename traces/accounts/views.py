@@ -8,6 +8,7 @@ from django.contrib.auth import views as auth
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.db import transaction
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views import View
@@ -17,7 +18,7 @@ from django.views.decorators.http import require_http_methods
 from traces.access import tokens
 from traces.access.rules import DEFAULT_PROJECT, Denied, Need, access_of
 from traces.accounts import links
-from traces.accounts.forms import MemberForm, ProjectForm, TokenForm
+from traces.accounts.forms import MemberForm, PageTokenForm, ProjectForm
 from traces.models import Project
 from traces.models.access import Member, Share
 from traces.store import projects, shares
@@ -79,6 +80,7 @@ class ProjectPage(View):
         if not self.is_owner:
             raise Denied("Only a project's owners manage it.")
         actions = {
+            "add-member": self._add_member,
             "set-member": self._set_member,
             "remove-member": self._remove_member,
             "make-token": self._make_token,
@@ -104,7 +106,7 @@ class ProjectPage(View):
             "left": (left := links.of_makers_who_left(self.project, listed)),
             "offers": left.items() if self.is_owner else (),
             "member_form": MemberForm(),
-            "token_form": TokenForm(),
+            "token_form": PageTokenForm(initial=self.project.tokens.aggregate(newest=Max("pk"))),
         }
         return render(self.request, "accounts/project.html", context | changed)
 
@@ -120,6 +122,12 @@ class ProjectPage(View):
             else:
                 members.filter(user=user).delete()
         return True
+
+    def _add_member(self) -> HttpResponse | None:
+        form = MemberForm(self.request.POST)
+        if form.is_valid() and (member := self.project.members.filter(user=form.cleaned_data["user"]).first()):
+            form.add_error("user", f"{member.user} is already a member, as {member.role}. Change a role in the table.")
+        return self._page(member_form=form) if form.errors else self._set_member()
 
     def _set_member(self) -> HttpResponse | None:
         form = MemberForm(self.request.POST)
@@ -138,11 +146,18 @@ class ProjectPage(View):
         messages.success(self.request, f"{user} is no longer a member of {self.project}.")
         return redirect("/projects") if user == self.user else None
 
-    def _make_token(self) -> HttpResponse:
-        form = TokenForm(self.request.POST)
+    def _make_token(self) -> HttpResponse | None:
+        """The answer shows the secret, so it cannot be a redirect. A form that is sent twice makes one token."""
+        form = PageTokenForm(self.request.POST)
         if not form.is_valid():
             return self._page(token_form=form)
-        return self._page(secret=tokens.create(self.project, **form.cleaned_data))
+        name, scope, newest = (form.cleaned_data[field] for field in ("name", "scope", "newest"))
+        with locked(self.project.pk):
+            if self.project.tokens.filter(name=name, scope=scope, pk__gt=newest or 0).exists():
+                messages.info(self.request, f"The token {name} has been made already. If you lack it, revoke it.")
+                return None
+            secret = tokens.create(self.project, name, scope)
+        return self._page(secret=secret)
 
     def _revoke_token(self) -> None:
         for token in self.project.tokens.all():

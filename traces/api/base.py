@@ -8,7 +8,7 @@ from django.conf import settings
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.authentication import SessionAuthentication
-from rest_framework.exceptions import ParseError, ValidationError
+from rest_framework.exceptions import ParseError, PermissionDenied, ValidationError
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
@@ -86,7 +86,10 @@ class View(APIView):
             # As a PUT, so that Django looks for the token in the header, and leaves an upload's body to the view.
             probe: Any = copy.copy(request._request)
             probe.method = "PUT"
-            SessionAuthentication().enforce_csrf(probe)
+            try:
+                SessionAuthentication().enforce_csrf(probe)
+            except PermissionDenied as error:
+                raise Denied("This page is out of date. Reload it, and try again.") from error
         if self.need is Need.WRITE and "id" in kwargs:
             project, _ = locate(self.access.projects(Need.READ), kwargs["id"])
             if project not in self.projects():

@@ -23,6 +23,9 @@ export const boot: Boot = {
   ...JSON.parse(textOf("boot") ?? "{}"),
 };
 
+/** Read when it is needed, since signing in again, in any tab, changes it. */
+export const csrfToken = (): string => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? boot.csrf;
+
 export const writableProjects = boot.projects.filter((project) => project.can_write).map((project) => project.name);
 
 /** The trace inside an exported HTML file, as JSON text. */

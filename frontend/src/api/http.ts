@@ -1,4 +1,4 @@
-import { boot, standalone } from "./boot";
+import { boot, csrfToken, standalone } from "./boot";
 import { parseExact } from "./json";
 
 export type Params = Record<string, string | number | boolean | readonly string[] | null | undefined>;
@@ -79,7 +79,7 @@ export async function getJson<T>(path: string, params?: Params, options: Request
 export async function send<T = void>(method: "POST" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
   const response = await request(path, {
     method,
-    headers: { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": boot.csrf },
+    headers: { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
     body: body === undefined ? undefined : JSON.stringify(body),
   });
   const text = await response.text();

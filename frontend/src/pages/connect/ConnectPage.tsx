@@ -1,6 +1,7 @@
 import "./ConnectPage.css";
 import { PlaySample } from "../../parts/connecting/PlaySample";
 import { Snippets } from "../../parts/connecting/Snippets";
+import { hasNoProject, NoProject } from "../../parts/frame/NoProject";
 import { useTitle } from "../../ui/router";
 import { FollowedPaths } from "./FollowedPaths";
 import { Producers } from "./Producers";
@@ -17,6 +18,7 @@ export function ConnectPage() {
         <PlaySample variant="plain" />
       </header>
       <section aria-label="Configuration">
+        {hasNoProject && <NoProject />}
         <Snippets />
       </section>
       <div className="connect-senders">

@@ -10,6 +10,7 @@ import {
   useShowing,
   useTargetProject,
 } from "../../parts/editing/targetProject";
+import { hasNoProject, NoProject } from "../../parts/frame/NoProject";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
@@ -34,7 +35,7 @@ export function ListPage() {
   const picker = useRef<HTMLInputElement>(null);
   // Whether there is no trace at all. Until the whole list has answered, neither the bar nor the welcome is shown.
   const [isBare, setBare] = useState(query.view === "runs" && !Object.keys(query.filters).length ? undefined : false);
-  const welcomes = query.view === "runs" && isBare && boot.can_write;
+  const welcomes = query.view === "runs" && isBare && (boot.can_write || hasNoProject);
   useTitle(TITLES[query.view]);
   useShowing(query.filters.project?.[0]);
 
@@ -67,7 +68,11 @@ export function ListPage() {
       )}
       <Reading />
       {query.view === "runs" && (
-        <RunsView query={query} onBare={setBare} instead={welcomes && <Welcome choosers={choosers} />} />
+        <RunsView
+          query={query}
+          onBare={setBare}
+          instead={welcomes && (hasNoProject ? <NoProject /> : <Welcome choosers={choosers} />)}
+        />
       )}
       {query.view === "summary" && <SummaryView query={query} />}
       {query.view === "nodes" && <NodesView query={query} />}

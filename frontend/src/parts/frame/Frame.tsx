@@ -1,7 +1,7 @@
 import "./Frame.css";
 import { FolderCog, Keyboard, KeyRound, LogOut, Moon, Sun, UserRound } from "lucide-react";
 import { type ReactNode, useRef } from "react";
-import { boot, standalone } from "../../api/boot";
+import { boot, csrfToken, standalone } from "../../api/boot";
 import { Button } from "../../ui/Button";
 import { openSheet } from "../../ui/Commands";
 import { Menu, MenuItem } from "../../ui/Menu";
@@ -79,7 +79,10 @@ function Pages() {
 }
 
 function Account({ user }: { user: string }) {
-  const signOut = useRef<HTMLFormElement>(null);
+  const token = useRef<HTMLInputElement>(null);
+  function signOut() {
+    if (token.current) Object.assign(token.current, { value: csrfToken() }).form?.submit();
+  }
   return (
     <>
       <Menu name="Account" button={{ variant: "quiet", icon: UserRound, label: `Account of ${user}` }}>
@@ -89,12 +92,12 @@ function Account({ user }: { user: string }) {
         <MenuItem icon={KeyRound} onSelect={() => location.assign("/accounts/password")}>
           Change password
         </MenuItem>
-        <MenuItem icon={LogOut} hint={user} onSelect={() => signOut.current?.submit()}>
+        <MenuItem icon={LogOut} hint={user} onSelect={signOut}>
           Sign out
         </MenuItem>
       </Menu>
-      <form ref={signOut} method="post" action="/accounts/logout" hidden>
-        <input type="hidden" name="csrfmiddlewaretoken" value={boot.csrf} />
+      <form method="post" action="/accounts/logout" hidden>
+        <input ref={token} type="hidden" name="csrfmiddlewaretoken" />
       </form>
     </>
   );
