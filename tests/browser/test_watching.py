@@ -112,6 +112,66 @@ def test_a_session_grows_turn_by_turn(page, producer):
     expect(explorer.names).to_have_text(["turn 1", "turn 2", "note"])
 
 
+def test_the_conversation_and_the_marks_follow_a_resting_session_into_its_next_turn(new_page, server, producer):
+    def turn(number):
+        name, at = f"turn {number}", number * 10
+        notes = [mark(f"note {number}.{n}", at + n / 100, name) for n in range(60)]
+        return start(name, at, metadata={"session_id": producer.salt}), *notes, end(name, at + 1)
+
+    producer.send(*turn(1))
+    views = []
+    for tab in ("conversation", "marks"):
+        page = new_page()
+        page.goto(f"{server.url}/sessions/{producer.salt}?tab={tab}")
+        views.append(page.get_by_role("tabpanel"))
+        expect(views[-1].locator(f'[data-node="{producer.key("note 1.0")}"]')).to_be_in_viewport()
+    producer.send(*turn(2))
+    for view in views:
+        expect(view.locator(f'[data-node="{producer.key("note 2.59")}"]')).to_be_in_viewport()
+        view.hover()
+        view.page.mouse.wheel(0, -100_000)
+        expect(view.locator(f'[data-node="{producer.key("note 1.0")}"]')).to_be_in_viewport()
+    producer.send(*turn(3))
+    for view in views:
+        expect(view.page.get_by_role("heading", level=1)).to_have_text("Session of 3 traces")
+        expect(view.locator(f'[data-node="{producer.key("note 1.0")}"]')).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["by their parent", "by name"])
+def test_a_session_outlives_the_late_root_that_merges_its_traces(page, producer, named):
+    def of_session(name):
+        return {"metadata": {"session_id": producer.salt + name}} if named else {}
+
+    explorer = producer.watch(page, *(start(f"turn {n}", n, "run", **of_session("turns")) for n in (1, 2)))
+    page.get_by_role("link", name="Session", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Session of 2 traces")
+    producer.send(start("run", 0, **of_session("root")))
+    for _ in range(2):
+        expect(explorer.names).to_have_text(["run", "turn 1", "turn 2"])
+        expect(explorer.header).to_contain_text("Connected")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        page.reload()
+
+
+def test_an_upload_that_finishes_leaves_a_half_typed_name_alone(page, producer):
+    producer.watch(page, start("run", 0))
+    held = []
+    page.route("**/api/v1/imports*", lambda route: held.append(route))
+    page.get_by_role("link", name="Traces").click()
+    upload = {"name": "run.jsonl", "mimeType": "text/plain", "buffer": jsonl([start("uploaded", 0, None)])}
+    page.locator("input[type=file]").set_input_files(upload)
+    page.get_by_role("button", name="Actions").click()
+    page.get_by_role("menuitem", name="Rename").click()
+    name = page.get_by_role("dialog").get_by_role("textbox")
+    name.fill("half typ")
+    held[0].continue_()
+    expect(page.locator(".upload-panel")).to_contain_text("Imported 1 trace")
+    expect(name).to_have_value("half typ")
+    name.press("Enter")
+    page.get_by_role("link", name="Open the trace").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("uploaded")
+
+
 def test_a_deleted_trace_says_so(page, server, producer):
     producer.watch(page, start("run", 0))
     server.http.delete(f"/api/v1/traces/{server.api.traces()[0]['id']}")
@@ -135,6 +195,11 @@ def test_every_pane_recovers_from_an_outage_that_the_socket_outlives(page, produ
 
 def test_after_a_restart_the_page_equals_a_fresh_load(new_page, site):
     server = site.serve()
+    connecting = new_page()
+    connecting.goto(f"{server.url}/connect")
+    senders = connecting.get_by_role("region", name="Producers")
+    expect(senders).to_contain_text("Waiting for a producer")
+    connecting.context.set_offline(True)
     producer = Producer(server)
     note = mark("note", 1.5, "run", data={"word": "heron"})
     explorer = producer.watch(new_page(), start("run", 0), *marks(range(2)), note)
@@ -147,6 +212,8 @@ def test_after_a_restart_the_page_equals_a_fresh_load(new_page, site):
     explorer.select("note")
     explorer.search.fill("heron")
     link.click()
+    expect(senders).to_contain_text("The server cannot be reached")
+    expect(senders).not_to_contain_text("Waiting")
     found = explorer.page.get_by_role("search").get_by_role("status")
     expect(found).to_have_text("Search failed")
     for failed in (explorer.inspector, listing.get_by_role("alert")):

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from functools import lru_cache, partial
 from typing import Literal
 
+from django.conf import settings
 from django.dispatch import Signal
 from msgspec.structs import replace
 
@@ -74,11 +75,17 @@ class Subject:
         return [node if node.parent_id in only else replace(node, parent_id=None) for node in inside]
 
 
+def _not_among_projects(what: str) -> NotFound:
+    """The same whether or not it is in another project."""
+    hint = " in your projects. If you were sent this link, ask an owner of its project to add you as a member"
+    return NotFound(f"There is no such {what}{hint if settings.AUTH else ''}.")
+
+
 def _holding(project: Project, key: str) -> TraceSummary:
     where = "id = (SELECT trace_id FROM traces_node WHERE project_id = ? AND key = ?)"
     for trace in rows.select_summaries(where, project.pk, key):
         return trace
-    raise NotFound("There is no such trace. It may have been deleted.")
+    raise NotFound("There is no such trace. It may have been deleted, or not yet imported.")
 
 
 @contextmanager
@@ -108,7 +115,7 @@ def locate(projects: Iterable[Project], trace_id: str) -> tuple[Project, str]:
     for project in projects:
         if project.tag == tag:
             return project, key
-    raise NotFound("There is no such trace.")
+    raise _not_among_projects("trace")
 
 
 def trace_subject(projects: Iterable[Project], trace_id: str) -> Subject:
@@ -134,12 +141,23 @@ def _turns(project: Project, session: str, known: Iterable[TraceSummary]) -> lis
     return [held[state] for state in states if state in held]
 
 
+def _turns_or_successors(project: Project, session: str, known: Iterable[TraceSummary]) -> list[TraceSummary]:
+    """Traces that wait for one parent are a session by its key. When it arrives, the session goes on in its trace."""
+    if traces := _turns(project, session, known):
+        return traces
+    try:
+        merged = _holding(project, session)
+    except NotFound:
+        return []
+    return _turns(project, merged.session, known) if merged.session else [merged]
+
+
 def session_subject(projects: Iterable[Project], session: str, known: Iterable[TraceSummary] = ()) -> Subject:
     """The session in the first of `projects` that has it. Unchanged traces among `known` are not read again."""
     for project in projects if is_storable(session) else ():
-        if traces := _up_to_date(partial(_turns, project, session, known)):
+        if traces := _up_to_date(partial(_turns_or_successors, project, session, known)):
             return Subject("session", project, traces)
-    raise NotFound("There is no such session.")
+    raise _not_among_projects("session")
 
 
 def _has_other_top_scopes(trace: TraceSummary) -> bool:

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type RefObject, useEffect } from "react";
+import { type KeyboardEvent, type RefObject, useEffect, useLayoutEffect, useRef } from "react";
 import { useVirtualRows, type VirtualRows } from "./useVirtualRows";
 
 interface RowList extends VirtualRows {
@@ -7,17 +7,37 @@ interface RowList extends VirtualRows {
   onKeyDown(event: KeyboardEvent): void;
 }
 
-/** Virtual rows of which one is chosen, by the arrow keys among other ways. `chosenKey` tells a new choice. */
+interface Options {
+  count: number;
+  rowPx: number;
+  chosen: number;
+  /** Tells a new choice. */
+  chosenKey: string | null;
+  /** Keep the end in view as rows arrive, until the reader chooses a row or scrolls away from it. */
+  follows?: boolean;
+}
+
+/** Virtual rows of which one is chosen, by the arrow keys among other ways. */
 export function useRowList(
   scroller: RefObject<HTMLElement | null>,
-  { count, rowPx, chosen, chosenKey }: { count: number; rowPx: number; chosen: number; chosenKey: string | null },
+  { count, rowPx, chosen, chosenKey, follows = false }: Options,
   choose: (row: number) => void,
 ): RowList {
-  const view = useVirtualRows(scroller, count, rowPx);
+  const holdsEnd = useRef(chosen < 0);
+  const view = useVirtualRows(scroller, count, rowPx, () => {
+    const { scrollTop = 0, clientHeight = 0, scrollHeight = 0 } = scroller.current ?? {};
+    holdsEnd.current = scrollTop + clientHeight >= scrollHeight - 2;
+  });
+  useLayoutEffect(() => {
+    if (follows && holdsEnd.current && view.viewportPx > 0) view.scrollTo(count * rowPx);
+  }, [follows, count, view.viewportPx]);
+
   // Only a new choice moves the list: rows that arrive above the chosen one must not pull the reader back to it.
   const ready = chosen >= 0 && view.viewportPx > 0;
   useEffect(() => {
-    if (ready) view.reveal(chosen);
+    if (!ready) return;
+    holdsEnd.current = false;
+    view.reveal(chosen);
   }, [chosenKey, ready]);
 
   function onKeyDown(event: KeyboardEvent) {

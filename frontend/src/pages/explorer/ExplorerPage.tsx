@@ -67,13 +67,7 @@ function Unavailable({ error }: { error: Error }) {
   }
   return (
     <Empty icon={FileQuestion} title="There is nothing at this link">
-      {standalone ? (
-        error.message
-      ) : (
-        <>
-          The trace may have been deleted, or not yet imported. <Link href="/">See all traces</Link>
-        </>
-      )}
+      {error.message} {!standalone && <Link href="/">See all traces</Link>}
     </Empty>
   );
 }

@@ -5,6 +5,7 @@ import { useExplorer } from "../../trace/context";
 import { Button } from "../../ui/Button";
 import { Link } from "../../ui/router";
 import { Notice } from "../../ui/States";
+import { Ended } from "./Ended";
 
 /** What the reader should know before trusting the page: that it has ended, has a twin, or had odd files. */
 export function Notices() {
@@ -15,14 +16,7 @@ export function Notices() {
   const others = overview.traces.flatMap((trace) => trace.same_run);
   return (
     <>
-      {(connection === "gone" || connection === "forbidden") && (
-        <div role="alert" className="workspace-notice">
-          <Notice tone="warn">
-            {connection === "gone" ? "This has been deleted, or its link has ended." : "You may no longer see this."}{" "}
-            The page shows what it had loaded.
-          </Notice>
-        </div>
-      )}
+      {(connection === "gone" || connection === "forbidden") && <Ended />}
       {others.length > 0 && (
         <div role="note" className="workspace-notice" data-scrolls>
           <Notice>

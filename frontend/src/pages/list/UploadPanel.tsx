@@ -1,6 +1,7 @@
 import { X } from "lucide-react";
 import { formatCount, plural } from "../../model/format";
 import { Button } from "../../ui/Button";
+import { Link } from "../../ui/router";
 import { Notice } from "../../ui/States";
 import { useStore } from "../../ui/store";
 import { UploadReport } from "./UploadReport";
@@ -41,6 +42,11 @@ export function UploadPanel() {
         <p className="muted">Part of it may be stored. Importing it again adds only what is missing.</p>
       )}
       {state.phase === "done" && <UploadReport report={state.report} />}
+      {state.phase === "done" && state.link && (
+        <Link href={state.link} onClick={() => uploadState.set(null)}>
+          {state.report.traces.length > 1 ? "See the traces" : "Open the trace"}
+        </Link>
+      )}
     </section>
   );
 }

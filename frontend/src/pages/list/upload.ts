@@ -1,11 +1,11 @@
 /** Sends files to the server. There is one upload at a time, and it outlives the page that began it. */
 
-import { boot } from "../../api/boot";
+import { csrfToken } from "../../api/boot";
 import { withQuery } from "../../api/http";
 import type { ImportReport } from "../../api/types";
 import { formatCount, plural } from "../../model/format";
 import { isWorthNaming, refusalOf, targetProject } from "../../parts/editing/targetProject";
-import { navigate } from "../../ui/router";
+import { navigate, urlWith } from "../../ui/router";
 import { Store } from "../../ui/store";
 import { toast } from "../../ui/Toast";
 
@@ -17,7 +17,7 @@ export interface Upload {
 
 export type UploadState =
   | { phase: "sending"; count: number; share: number; cancel(): void }
-  | { phase: "done"; report: ImportReport }
+  | { phase: "done"; report: ImportReport /** Where its traces are, unless the page went there. */; link?: string }
   | { phase: "failed"; message: string; mayBePartial?: boolean };
 
 export const uploadState = new Store<UploadState | null>(null);
@@ -33,15 +33,25 @@ export function describe(report: ImportReport): string {
   return clauses.join(", ");
 }
 
-function finish(answer: ImportReport | { detail?: string } | null, status: number): void {
+/** Whether leaving the page would lose something: a dialog, or text that is being typed. */
+const isInUse = (): boolean =>
+  document.querySelector("dialog[open]") !== null ||
+  [...document.querySelectorAll<HTMLInputElement>("textarea, input:focus:read-write")].some(({ value }) => value);
+
+/** `from` is the address at which the upload began. */
+function finish(answer: ImportReport | { detail?: string } | null, status: number, from: string): void {
   if (!answer || !("traces" in answer)) {
     const message = answer?.detail ?? `The server answered ${status}.`;
     uploadState.set({ phase: "failed", message, mayBePartial: status >= 500 });
     return;
   }
   const [first, second] = answer.traces;
-  if (first)
-    navigate(second ? withQuery("/", { project: isWorthNaming(answer.project) ? answer.project : null }) : first.url);
+  const link = second ? withQuery("/", { project: isWorthNaming(answer.project) ? answer.project : null }) : first?.url;
+  if (link && (urlWith() !== from || isInUse())) {
+    uploadState.set({ phase: "done", report: answer, link });
+    return;
+  }
+  if (link) navigate(link);
   const needsReading = !first || second || answer.problem_count > 0 || answer.skipped > 0;
   uploadState.set(needsReading ? { phase: "done", report: answer } : null);
   if (!needsReading) toast(describe(answer));
@@ -63,14 +73,15 @@ function post(uploads: readonly Upload[]): void {
   const show = (share: number) =>
     uploadState.set({ phase: "sending", count: uploads.length, share, cancel: () => request.abort() });
   request.open("POST", withQuery("/api/v1/imports", { project: targetProject() }));
-  request.setRequestHeader("X-CSRFToken", boot.csrf);
+  request.setRequestHeader("X-CSRFToken", csrfToken());
   request.responseType = "json";
   let isSent = false;
   request.upload.onload = () => {
     isSent = true;
   };
   request.upload.onprogress = ({ loaded, total }) => show(total ? loaded / total : 0);
-  request.onload = () => finish(request.response, request.status);
+  const from = urlWith();
+  request.onload = () => finish(request.response, request.status, from);
   request.onabort = () => uploadState.set(null);
   request.onerror = () =>
     uploadState.set({

@@ -5,8 +5,9 @@ import { messageOf } from "../../api/http";
 import { plural } from "../../model/format";
 import { NONE } from "../../model/tree";
 import { Reading } from "../../parts/messages/Excerpt";
-import { useExplorer } from "../../trace/context";
+import { useExplorer, useSession } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
+import { useHasGrown } from "../../trace/useHasGrown";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { setParams, useAddress, useParam } from "../../ui/router";
@@ -80,7 +81,9 @@ function Transcript({ order, beginning }: { order: ReadingOrder; beginning: Begi
 
   const scroller = useRef<HTMLElement>(null);
   const list = useRef<HTMLOListElement>(null);
-  const live = overview.traces.some((trace) => trace.status === "running");
+  const running = overview.traces.some((trace) => trace.status === "running");
+  const live = useHasGrown() || running;
+  const isSession = useSession() !== null;
   const view = useWindow(scroller, list, rows.length, live, live && selectedKey === null ? "end" : selectedRow);
   const shown = rows.slice(view.first, view.last);
   const passages = usePassages(shown, view.focus - view.first, order, beginning);
@@ -138,7 +141,7 @@ function Transcript({ order, beginning }: { order: ReadingOrder; beginning: Begi
           {isWhole ? `${plural(counts.call, "model call")}, ${plural(counts.tool, "tool call")}` : "Reading on…"}
         </span>
         <span className="spacer" />
-        {live && !view.following && (
+        {(isSession ? live : running) && !view.following && (
           <Button small variant="primary" icon={ArrowDown} onClick={view.follow}>
             Follow the run
           </Button>

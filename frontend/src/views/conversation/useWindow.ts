@@ -53,8 +53,14 @@ export function useWindow(
   /** The scroll position that has been dealt with. Any other is the reader's, whose event is still to come. */
   const knownPx = useRef(0);
   const knownHeightPx = useRef(0);
+  /** Whether the reader has left the list alone, or is at its end. It then follows as soon as it turns `live`. */
+  const awaitsRows = useRef(start === "end" || start < 0);
+  useLayoutEffect(() => {
+    if (live && awaitsRows.current) setWanted((old) => ({ ...old, following: true }));
+  }, [live]);
 
   function moveTo(row: number, always: boolean) {
+    awaitsRows.current = false;
     target.current = { row, always };
     const near = row >= first && row < last;
     setWanted({ first: near ? first : Math.max(0, row - WINDOW_ROWS / 3), focus: row, following: false });
@@ -100,6 +106,7 @@ export function useWindow(
     const [topPx, bottomPx] = [view.scrollTop, view.scrollTop + view.clientHeight];
     const [fromPx, toPx] = [drawn.offsetTop, drawn.offsetTop + drawn.offsetHeight];
     const atEnd = bottomPx >= view.scrollHeight - 2;
+    awaitsRows.current = atEnd;
     if (atEnd && (live || last < count)) return setWanted({ first: lastFirst, focus: count - 1, following: true });
     if (bottomPx < fromPx) return moveTo(Math.floor(topPx / rowPx), true);
     if (topPx > toPx) return moveTo(Math.min(count - 1, last + Math.floor((topPx - toPx) / rowPx)), true);
@@ -117,6 +124,7 @@ export function useWindow(
 
   /** What the reader unfolds must grow downwards, which it would not while the end is held in view. */
   function onClick({ target: clicked }: Event) {
+    awaitsRows.current = false;
     hold((clicked as HTMLElement).closest<HTMLElement>("[data-node]") ?? undefined);
     if (wanted.following) setWanted({ first, focus: last - 1, following: false });
   }

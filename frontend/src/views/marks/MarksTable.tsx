@@ -20,15 +20,17 @@ interface Props {
   marks: Int32Array;
   paths: string[];
   toggle(path: string): void;
+  /** Whether new marks may come, at the end. */
+  follows: boolean;
 }
 
-export function MarksTable({ marks, paths, toggle }: Props) {
+export function MarksTable({ marks, paths, toggle, follows }: Props) {
   const { tree, zero, selected, selectedKey, jumps, second, select, search, complete, filters } = useExplorer();
   const scroller = useRef<HTMLDivElement>(null);
   const chosen = useMemo(() => marks.indexOf(selected), [marks, selected]);
   // The row moves while the first load fills the table, and when a filter changes.
   const chosenKey = JSON.stringify([selectedKey, jumps, complete || marks.length, filters]);
-  const view = useRowList(scroller, { count: marks.length, rowPx: ROW_PX, chosen, chosenKey }, (row) =>
+  const view = useRowList(scroller, { count: marks.length, rowPx: ROW_PX, chosen, chosenKey, follows }, (row) =>
     select(tree.keys[marks[row]], { replace: true }),
   );
   const near = marks.subarray(Math.max(0, view.first - ROWS_AHEAD), view.last + ROWS_AHEAD);

@@ -6,6 +6,7 @@ import { applyFilters } from "../../model/filters";
 import { displayName, formatCount, plural } from "../../model/format";
 import { useExplorer } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
+import { useHasGrown } from "../../trace/useHasGrown";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { Popover } from "../../ui/Menu";
@@ -60,6 +61,7 @@ export function MarksView() {
   const pathsJson = useAddress((url) => JSON.stringify([...new Set(url.searchParams.getAll("col"))]));
   const paths: string[] = useMemo(() => JSON.parse(pathsJson).filter(Boolean).slice(0, MOST_COLUMNS), [pathsJson]);
   const toggle = (path: string) => setParams({ col: toggled(paths, path) });
+  const live = useHasGrown() || explorer.totals.status === "running";
   const [saving, setSaving] = useState(false);
 
   async function save() {
@@ -99,7 +101,7 @@ export function MarksView() {
       </div>
       <NameCounts />
       {marks.length > 0 ? (
-        <MarksTable marks={marks} paths={paths} toggle={toggle} />
+        <MarksTable follows={live} marks={marks} paths={paths} toggle={toggle} />
       ) : (
         <Empty icon={Diamond} title={passes ? "No mark passes the filters" : "The marks are on their way"} />
       )}
