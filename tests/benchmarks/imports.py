@@ -27,7 +27,7 @@ def floor_seconds(file):
 
 
 def _peak_of_family(pid, has_ended):
-    """The import of a large folder is two processes. The pages that they share are counted twice."""
+    """The import of a large input is two processes. The pages that they share are counted twice."""
     peak = 0
     while not has_ended.wait(0.25):
         with suppress(psutil.Error):

@@ -10,17 +10,20 @@ from traces.tree.identity import Source
 from traces.tree.nodes import Facts, Json, Payload
 
 
-class Record(Struct, kw_only=True, gc=False):
-    """One event, span, log record, step, document header or attachment. It belongs to the node `key`."""
+class Record(Struct, gc=False):
+    """One event, span, log record, step, document header or attachment. It belongs to the node `key`.
+
+    Neither this nor `Facts` is `kw_only`, which would triple the time to hand one to another process.
+    """
 
     key: str
     form: str
     """The name of the `Form` that reads it."""
-    slot: str = ""
-    """Tells apart the records of one node in one form, such as a start and an end."""
     body: bytes
     """The JSON text that arrived, in UTF-8."""
     source: Source
+    slot: str = ""
+    """Tells apart the records of one node in one form, such as a start and an end."""
     context: dict[str, Json] | None = None
     """What the record's surroundings said about it, such as its parent in a document. Stored beside the body."""
     id: int = 0

@@ -49,7 +49,7 @@ def import_paths(project: Project, paths: Sequence[Path]) -> Report:
         piped = [_spooled(path, stack) for path in paths if not path.is_dir() and not path.is_file()]
         shown = stack.enter_context(with_progress(lambda: chain(piped, files_at(on_disk, settings.DATA_DIR))))
         portions = portions_of(read_files(shown, settings.LIMITS, KnownSources(project.pk).note_released()))
-        report = import_portions(project, read_ahead(portions) if is_large(paths) else portions)
+        report = import_portions(project, read_ahead(portions) if is_large(on_disk) else portions)
     if not report.roots and not report.problem_count:
         report.note(NO_TRACES)
     return report

@@ -1,4 +1,4 @@
-"""Reads large folders in a second process, a portion ahead of the writer. The two take about equally long."""
+"""Reads large inputs in a second process, a portion ahead of the writer. The two take about equally long."""
 
 import gc
 import multiprocessing
@@ -22,9 +22,9 @@ _LEAST_BYTES = 8 * 2**20
 
 
 def is_large(paths: Iterable[Path]) -> bool:
-    """Whether a second process is worth starting. It is not for one file of events, which costs much to hand over."""
-    files = files_at(path for path in paths if path.is_dir())
-    return any(size >= _LEAST_BYTES for size in accumulate(each.size for each in files if isinstance(each, InputFile)))
+    """Whether a second process is worth starting."""
+    sizes = (each.size for each in files_at(paths) if isinstance(each, InputFile))
+    return any(size >= _LEAST_BYTES for size in accumulate(sizes))
 
 
 def _can_fork() -> bool:

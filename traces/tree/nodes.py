@@ -67,7 +67,7 @@ def flag_names(flags: int) -> list[str]:
     return [name for bit, name in _FLAG_NAMES.items() if flags & bit]
 
 
-class Facts(Struct, kw_only=True, gc=False):
+class Facts(Struct, gc=False):
     """What one record says about its node. None leaves a gap for another record to fill.
 
     The contexts of stored ATIF records hold some of these fields by name (`formats/atif/forms.py` lists them).
