@@ -54,7 +54,7 @@ def _title(trace: TraceSummary) -> str:
 def _description(trace: TraceSummary) -> str:
     """What a chat shows beneath the link."""
     counts = {"node": trace.node_count, "model call": trace.call_count, "mark": trace.mark_count}
-    counts["error"] = trace.error_count
+    counts["error"] = trace.all_error_count
     figures = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
     return " · ".join(filter(None, (_plain(trace.prompt or ""), f"An agent's trace: {figures}")))
 

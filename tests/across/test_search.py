@@ -193,3 +193,8 @@ def test_masking_again_takes_the_credential_out_though_the_analyser_has_just_rea
     assert b"hunter2" not in kept()
     analyse()
     assert (found(api, "hunter2"), len(found(api, "authorization"))) == ([], 20)
+
+
+def test_the_names_of_other_fields_are_found(api):
+    api.load([start("run", 0, None), mark("note", 1, "run", shard_hint=7)])
+    assert [node["name"] for node in api.pages("/api/v1/nodes?node.text=shard_hint")] == ["note"]

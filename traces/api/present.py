@@ -66,6 +66,7 @@ def trace(
         node_count=summary.node_count,
         mark_count=summary.mark_count,
         error_count=summary.error_count,
+        all_error_count=summary.all_error_count,
         tool_count=summary.tool_count,
         tool_error_count=summary.tool_error_count,
         call_count=summary.call_count,

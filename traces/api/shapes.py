@@ -18,6 +18,7 @@ class OtherTrace(Struct):
 class Trace(Struct, kw_only=True):
     """One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived.
 
+    `error_count` is of failed scopes, and `all_error_count` adds the marks of severity `error` or `fatal`.
     The cost in `usage` lacks `unpriced_call_count` calls, and its tokens lack `unmetered_call_count`.
     `same_run` has the traces that hold this run too, from another kind of file.
     """
@@ -37,6 +38,7 @@ class Trace(Struct, kw_only=True):
     node_count: int
     mark_count: int
     error_count: int
+    all_error_count: int
     tool_count: int
     tool_error_count: int
     call_count: int

@@ -163,6 +163,7 @@ class Trace(WithUsage):
     node_count = models.BigIntegerField()
     mark_count = models.BigIntegerField()
     error_count = models.BigIntegerField()
+    error_mark_count = models.BigIntegerField(db_default=0)
     open_count = models.BigIntegerField()
     call_count = models.BigIntegerField()
     tool_count = models.BigIntegerField(db_default=0)

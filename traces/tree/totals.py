@@ -11,9 +11,10 @@ from traces.tree.times import Nanoseconds
 from traces.tree.usage import AMOUNTS, COST_DIGITS, Usage, amounts_of
 
 MOST_MODELS: Final = 20
+ERROR_SEVERITIES: Final = ("error", "fatal")
 _COUNTS: Final = (
     *("node_count", "mark_count", "error_count", "open_count", "tool_count", "tool_error_count"),
-    *("call_count", "unpriced_call_count", "unmetered_call_count"),
+    *("error_mark_count", "call_count", "unpriced_call_count", "unmetered_call_count"),
 )
 
 
@@ -32,6 +33,8 @@ class Totals(Struct, gc=False):
     node_count: int = 0
     mark_count: int = 0
     error_count: int = 0
+    """Failed scopes."""
+    error_mark_count: int = 0
     open_count: int = 0
     tool_count: int = 0
     tool_error_count: int = 0
@@ -64,6 +67,10 @@ class Totals(Struct, gc=False):
     @property
     def usage(self) -> Usage:
         return Usage(*(_rounded(each) if type(each) is float else each for each in amounts_of(self)))  # type: ignore[arg-type]
+
+    @property
+    def all_error_count(self) -> int:
+        return self.error_count + self.error_mark_count
 
     def _withdraw_statement(self) -> None:
         for name, summed in (self.replaced or {}).items():
@@ -120,6 +127,8 @@ class Totals(Struct, gc=False):
         self.node_count += sign
         if node.kind != "scope":
             self.mark_count += sign * (node.kind == "mark")
+            if node.severity in ERROR_SEVERITIES and not node.flags & Flag.COPIED:
+                self.error_mark_count += sign
             return
         if node.status == "open":
             self.open_count += sign

@@ -49,7 +49,7 @@ export function totalsOf(traces: readonly Trace[], status: TraceStatus): Totals 
     last: times((trace) => trace.end ?? trace.last).at(-1) ?? null,
     nodes: sum((trace) => trace.node_count),
     calls: sum((trace) => trace.call_count),
-    errors: sum((trace) => trace.error_count),
+    errors: sum((trace) => trace.all_error_count),
     marks: sum((trace) => trace.mark_count),
     usage: added(traces.map((trace) => trace.usage)),
     unpriced_call_count: sum((trace) => trace.unpriced_call_count),

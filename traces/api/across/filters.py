@@ -79,6 +79,9 @@ class NodeFilterQuery(Query):
             "node.status": choices(get_args(Status), "Only a scope has one.", source="node_status"),
             "node.severity": choices(get_args(Severity), source="node_severity"),
             "node.text": Texts("Text that it holds, in any letter case.", longest=_LONGEST_TEXT, source="node_text"),
+            "node.error": serializers.BooleanField(
+                default=None, allow_null=True, help_text="A failed scope, or a mark of an error.", source="node_error"
+            ),
             "node.error_type": Texts("The type of error with which it failed.", source="node_error_type"),
             "node.since": TimeField(required=False, help_text="Began at or after this time.", source="node_since"),
             "node.until": TimeField(required=False, help_text="Began before this time.", source="node_until"),
@@ -91,6 +94,6 @@ class NodeFilterQuery(Query):
     def node_filters(self) -> NodeFilters:
         given = self.validated_data
         facts = {name: sorted(values) for name in ON_FACTS if (values := given.get(f"node_{name}"))}
-        names = ("text", "error_type", "since", "until", "without", "counted")
+        names = ("text", "error", "error_type", "since", "until", "without", "counted")
         others = {name: given[f"node_{name}"] for name in names if f"node_{name}" in given}
         return NodeFilters(facts=facts, data=self.completed(NODE_DATA), **others)

@@ -73,7 +73,8 @@ def _title(trace: TraceSummary) -> Iterator[str]:
     if trace.start is not None and trace.end is not None:
         facts.append(_duration(trace.end - trace.start))
     facts += [counted(trace.call_count, "model call"), counted(trace.mark_count, "mark")]
-    yield " · ".join([*facts, counted(trace.error_count, "error"), *in_words(trace.usage, trace.unpriced_call_count)])
+    facts.append(counted(trace.all_error_count, "error"))
+    yield " · ".join([*facts, *in_words(trace.usage, trace.unpriced_call_count)])
     yield from _block("Task", trace.task)
     if trace.reward is not None:
         yield f"**Reward** {trace.reward:g}"

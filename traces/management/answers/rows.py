@@ -26,9 +26,10 @@ def _short(text: str | None) -> str:
 
 
 def _spending(of: shapes.Trace | RunGroup | NodeGroup) -> Row:
+    errors = of.all_error_count if isinstance(of, shapes.Trace) else of.error_count
     return {
         "calls": f"{of.call_count:,}" if of.call_count else "",
-        "errors": f"{of.error_count:,}" if of.error_count else "",
+        "errors": f"{errors:,}" if errors else "",
         "tokens": wording.tokens_text(of.usage, of.unmetered_call_count),
         "cost": wording.cost_text(of.usage, of.unpriced_call_count),
     }

@@ -11,6 +11,7 @@ from traces.tree.error_types import error_type
 from traces.tree.nodes import Flag, Json, Node, Payload
 from traces.tree.readable import as_text, cut, found_at
 from traces.tree.times import Nanoseconds
+from traces.tree.totals import ERROR_SEVERITIES
 
 ON_FACTS: Final = ("kind", "category", "name", "tool", "model", "status", "severity")
 DATA: Final = "data."
@@ -19,6 +20,9 @@ NODE_MAY_LACK: Final = ("category", "name", "tool", "model", "severity", "start"
 
 _COUNTED: Final = (
     f"n.flags & {Flag.COPIED} = 0 AND (n.flags & {Flag.RESTATED} = 0 OR coalesce(n.category, '') <> 'llm')"
+)
+_IS_ERROR: Final = (
+    f"n.flags & {Flag.COPIED} = 0 AND (n.status = 'error' OR coalesce(n.severity, '') IN {ERROR_SEVERITIES})"
 )
 _LONGEST_SPELLING: Final = 300
 
@@ -55,6 +59,8 @@ class NodeFilters:
     text: Collection[str] = ()
     data: Mapping[str, Collection[str]] = field(default_factory=dict)
     """By path."""
+    error: bool | None = None
+    """Whether it is among a trace's `all_error_count`."""
     error_type: Collection[str] = ()
     since: Nanoseconds | None = None
     until: Nanoseconds | None = None
@@ -84,6 +90,8 @@ class NodeFilters:
             if time is not None:
                 conditions.append(test)
                 values.append(time)
+        if self.error is not None:
+            conditions.append(_IS_ERROR if self.error else f"NOT ({_IS_ERROR})")
         if self.error_type:
             conditions.append("n.error_type IN ?*" if of_tallies else "n.status = 'error'")
             values += [list(map(to_column, self.error_type))] * of_tallies

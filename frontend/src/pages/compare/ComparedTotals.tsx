@@ -55,7 +55,7 @@ const FIGURES: Figure[] = [
   { title: "Model calls", read: (trace) => trace.call_count, format: formatCount },
   { title: "Tokens", read: (trace) => totalTokens(trace.usage), format: formatTokens, Cell: Tokens },
   { title: "Cost", read: (trace) => totalCost(trace.usage), format: formatCost, Cell: Cost },
-  { title: "Errors", read: (trace) => trace.error_count, format: formatCount },
+  { title: "Errors", read: (trace) => trace.all_error_count, format: formatCount },
   { title: "Marks", read: (trace) => trace.mark_count, format: formatCount },
 ];
 
