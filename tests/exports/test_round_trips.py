@@ -7,16 +7,18 @@ import pytest
 from atif import Trajectory
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tests.support import otlp
+from tests.support import otlp, trials
 from tests.support.corpus import capture, public
 from tests.support.events import end, key, mark, start
 from tests.support.exports import details, empty_store, export, marks
+from tests.support.trajectories import zipped
 from traces.formats.export import otlp as otlp_export
 from traces.formats.export import otlp_protobuf
 
 WAYS = [("atof", ""), ("atif", ""), ("otlp", ""), ("atif", "marks=tool"), ("otlp", "marks=tool")]
 WAYS += [("otlp-proto", ""), ("otlp-proto", "marks=tool")]
 SAME = ("key", "parent", "kind", "name", "start", "end", "status", "model", "role")
+ABOUT = ("name", "title", "usage", "task", "job", "outcome", "reward", "rewards", "failed_tests", "exception")
 
 
 def deep(levels):
@@ -53,6 +55,15 @@ def shape(api, trace):
     return [[node[name] for name in SAME] for node in api.nodes(trace)]
 
 
+def about(api, trace):
+    whole = api.trace(trace)
+    return {name: whole[name] for name in ABOUT}
+
+
+def rename(api, trace, name):
+    assert api.http.patch(f"/api/v1/traces/{trace}", {"name": name}, content_type="application/json").status_code == 200
+
+
 def check_valid(format_name, content):
     if format_name == "atif":
         Trajectory.model_validate(json.loads(content))
@@ -64,7 +75,7 @@ def check_valid(format_name, content):
 def round_trips(api, *files, ways=WAYS):
     """Checks each way for each trace of the files, and gives the number of marks."""
     before = {
-        trace["id"]: (marks(api, trace["id"]), shape(api, trace["id"]), api.trace(trace["id"])["usage"])
+        trace["id"]: (marks(api, trace["id"]), shape(api, trace["id"]), about(api, trace["id"]))
         for trace in api.upload(*files)["traces"]
     }
     exported = {(trace, *way): export(api, trace, *way) for trace in before for way in ways}
@@ -75,7 +86,7 @@ def round_trips(api, *files, ways=WAYS):
         assert ([each["id"] for each in report["traces"]], report["problems"]) == ([trace], []), way
         assert marks(api, trace) == before[trace][0], way
         assert shape(api, trace) == before[trace][1], way
-        assert api.trace(trace)["usage"] == before[trace][2], way
+        assert about(api, trace) == before[trace][2], way
     return sum(len(its_marks) for its_marks, _, _ in before.values())
 
 
@@ -129,17 +140,60 @@ def test_ties_keep_their_order_where_ids_do_not_tell_it(api):
     assert round_trips(api, [start("root", 0), *(event for events in tied for event in events), end("root", 2)]) == 8
 
 
+def test_any_node_can_be_the_root(api):
+    round_trips(api, capture("roots"), ways=[("atif", "")])
+    empty_store(api)
+    tool = [start("t", 0, category="tool"), mark("m", 1, "t"), start("u", 2, "t", category="tool"), end("t", 3)]
+    assert round_trips(api, tool) == 1
+
+
+def test_the_inferred_scopes_of_logs_stay_side_by_side(api):
+    assert round_trips(api, capture("subagent", "otlp.logs.pb")) == 4
+
+
+def test_a_trial_keeps_its_outcome(api):
+    files = {"result.json": trials.result(reward=0), "agent/trajectory.json": trials.run(1)}
+    files["verifier/ctrf.json"] = trials.ctrf(last_ferry="failed")
+    trace = api.load(zipped(trials.in_trial(files)))
+    before = about(api, trace)
+    assert (before["outcome"], before["title"], before["failed_tests"]) == (
+        "failed",
+        "Fix the timetable",
+        ["last_ferry"],
+    )
+    for content in [export(api, trace, *way) for way in WAYS[:3]]:
+        empty_store(api)
+        assert about(api, api.load(content)) == before
+
+
+@pytest.mark.parametrize("original", [capture("marks"), capture("marks", "atif.manual.json"), [mark("alone", 1)]])
+def test_a_renamed_trace_keeps_its_name(api, original):
+    trace = api.load(original)
+    rename(api, trace, 'First "été"')
+    before, exported = marks(api, trace), [export(api, trace, name) for name in ("atof", "atif", "otlp", "otlp-proto")]
+    assert api.upload(exported[0])["problems"] == []
+    for content in exported:
+        empty_store(api)
+        trace = api.load(content)
+        assert (api.trace(trace)["name"], marks(api, trace)) == ('First "été"', before)
+        rename(api, trace, "Second")
+        again = export(api, trace, "atof")
+        empty_store(api)
+        assert api.trace(api.load(again))["name"] == "Second"
+
+
+@pytest.mark.parametrize("said", [7, {"name": 7}, {"rewards": [1]}, {"failed_tests": "x", "name": "y"}])
+def test_what_a_root_says_of_its_trace_is_left_out_if_it_is_malformed(api, said):
+    trace = api.trace(api.load([start("root", 0, relay_web_trace=said)]))
+    assert (trace["name"], trace["rewards"], trace["failed_tests"]) == ("root", {}, [])
+
+
 def test_a_loop_of_parents(api):
     assert round_trips(api, [start("a", 0, "b"), start("b", 1, "a"), mark("m", 2, "b")]) == 1
 
 
 def test_a_trace_of_orphans_alone(api):
-    """ATIF gives it a trajectory for a root, and so another id."""
-    trace = api.load([mark("first", 1, data=1), mark("second", 2, data=2)])
-    before = marks(api, trace)
-    for content in [export(api, trace, *way) for way in WAYS]:
-        empty_store(api)
-        assert marks(api, api.load(content)) == before
+    assert round_trips(api, [mark("first", 1, data=1), mark("second", 2, data=2)]) == 2
 
 
 def test_plain_otlp(api):

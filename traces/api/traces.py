@@ -12,10 +12,13 @@ from traces.api.base import View
 from traces.store import editing
 from traces.store.same_run import same_runs
 from traces.store.subjects import locate
+from traces.tree.trace_summary import LONGEST_NAME
 
 
 class TraceChanges(serializers.Serializer[Any]):
-    name = serializers.CharField(required=False, allow_blank=True, max_length=500, help_text="Empty for the root's.")
+    name = serializers.CharField(
+        required=False, allow_blank=True, max_length=LONGEST_NAME, help_text="Empty for the root's."
+    )
     pinned = serializers.BooleanField(required=False)
 
 

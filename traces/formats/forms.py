@@ -11,6 +11,7 @@ from traces.formats.registry import FORMATS
 from traces.tree.fold import fold_facts, fold_payloads, join_halves, placed
 from traces.tree.nodes import Facts, Payload
 from traces.tree.tools import unwrapped
+from traces.tree.trace_summary import GIVEN_NAME
 
 Reading = TypeVar("Reading")
 
@@ -92,7 +93,9 @@ def meaning(record: Record) -> bytes:
     form = FORMS[record.form]
     if form.binary:
         return record.body
-    return dumps([replace(facts_of(record), anchor=None), form.payload(record)], sort_keys=True)
+    facts = facts_of(record)
+    unnamed = {name: value for name, value in (facts.run_facts or {}).items() if name != GIVEN_NAME}
+    return dumps([replace(facts, anchor=None, run_facts=unnamed), form.payload(record)], sort_keys=True)
 
 
 def readable(records: Iterable[Record]) -> list[Record]:

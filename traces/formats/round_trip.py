@@ -1,11 +1,17 @@
 """What a node may have and ATOF and OTLP have no field for. Exports write it, so that it comes back the same."""
 
+from contextlib import suppress
 from typing import Final
+
+import msgspec
 
 from traces.tree.conventions import as_severity, text_at
 from traces.tree.identity import is_time_ordered
 from traces.tree.nodes import UNTIMED, Facts, Flag, Json, Node
+from traces.tree.prompts import TITLE_LENGTH
+from traces.tree.readable import cut
 from traces.tree.times import format_time, parse_time
+from traces.tree.trace_summary import GIVEN_NAME, LONGEST_NAME, TraceSummary
 
 _FLAGS: Final = {
     "inferred": Flag.INFERRED,
@@ -14,6 +20,38 @@ _FLAGS: Final = {
     "coarse": Flag.COARSE,
     "single": Flag.SINGLE,
 }
+_LONGEST_GROUP: Final = 64
+
+
+class _AboutTrace(msgspec.Struct, omit_defaults=True):
+    """What a root says of its whole trace. All but the title are among its `run_facts`."""
+
+    name: str | None = None
+    title: str | None = None
+    agent: str | None = None
+    task: str | None = None
+    job: str | None = None
+    outcome: str | None = None
+    exception: str | None = None
+    reward: float | None = None
+    rewards: dict[str, float] | None = None
+    failed_tests: list[str] | None = None
+
+
+def trace_fields(trace: TraceSummary) -> dict[str, Json]:
+    """For its root. The name is there only if somebody gave it one."""
+    known = (trace.run_facts or {}) | {"title": trace.prompt}
+    known[GIVEN_NAME] = trace.custom_name or known.get(GIVEN_NAME)
+    return {name: known[name] for name in _AboutTrace.__struct_fields__ if known.get(name) is not None}
+
+
+def apply_trace_fields(facts: Facts, fields: Json) -> None:
+    """Call last: these hold over what the root's content says."""
+    with suppress(msgspec.ValidationError):
+        about = msgspec.convert(fields, _AboutTrace)
+        facts.prompt = cut(about.title, TITLE_LENGTH) if about.title else facts.prompt
+        about.name, about.title = about.name and cut(about.name, LONGEST_NAME), None
+        facts.run_facts = (facts.run_facts or {}) | msgspec.to_builtins(about) or None
 
 
 def round_trip_fields(node: Node, number: int) -> dict[str, Json]:
@@ -38,5 +76,12 @@ def apply_round_trip_fields(facts: Facts, fields: Json) -> None:
             facts.at = at
         facts.tool, facts.provider = text_at(fields, "tool"), text_at(fields, "provider") or facts.provider
         facts.severity = facts.severity or as_severity(text_at(fields, "severity"))
+        if (
+            (group := text_at(fields, "group"))
+            and len(group) <= _LONGEST_GROUP
+            and group.isascii()
+            and group.isprintable()
+        ):
+            facts.group = group
         if type(position := fields.get("position")) is int and 0 <= position < 2**53:
             facts.position = position

@@ -19,6 +19,9 @@ _MOST_TELLING_FIRST: tuple[TraceStatus, ...] = ("running", "incomplete", "error"
 
 PROJECTION_VERSION: Final = 1
 """Raise it in a release that makes anything else of stored records: the analyser then makes old traces again."""
+GIVEN_NAME: Final = "name"
+"""Among a root's `run_facts`: what its trace was renamed to, before it was exported."""
+LONGEST_NAME: Final = 500
 
 
 def joined_names(name: str | None, other: str | None) -> str | None:
@@ -111,7 +114,8 @@ class TraceSummary(Totals, gc=False):
         return "ok"
 
     def set_root(self, root: Node) -> None:
-        self.root, self.root_name, self.root_status = root.key, root.name, root.status
+        self.root, self.root_status = root.key, root.status
+        self.root_name = text_at(root.run_facts, GIVEN_NAME) or root.name
         self.root_start, self.root_end, self.at = root.start, root.end, root.at
         self.session = root.session or offered(self.offers, SESSION) or (root.parent_key if root.anchor else None)
         self.properties = within_limit(offered_properties(self.offers) | (root.properties or {})) or None

@@ -186,7 +186,8 @@ class Layout:
         is_empty = not step.value.get("message") and not step.unpaired() and not step.extra
         ran_nothing = kind == "message" or not fields.ran_a_model(step.value)
         if made_by_relay and is_empty and ran_nothing and all(call.ancestry.id for call in step.calls):
-            return self._keys[index, 0]
+            first = step.calls[0].ancestry.id  # it has no key of its own if it is the trajectory's root
+            return self._key(first) if self._is_observed(first) else self._keys[index, 0]
         return None
 
     def records(self) -> Iterator[Record]:

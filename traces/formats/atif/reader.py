@@ -44,6 +44,11 @@ def embedded_name(name: str, index: int) -> str:
     return derived_key(name, index)
 
 
+def id_of_marks(first: str) -> str:
+    """The id that this product's export gives a trajectory of marks alone, which needs no scope around them."""
+    return derived_key(first, "trajectory")
+
+
 def _prompt(layout: Layout) -> str | None:
     for index, step in layout.steps.items():
         if fields.source_of_step(step.value) == "user":
@@ -144,6 +149,8 @@ class DocumentReader:
             return scope
         if is_top and named and named not in nodes and any(facts.parent == named for facts in nodes.values()):
             return named
+        if is_top and (mark := next((key for key in self._top_events() if named == id_of_marks(key)), None)):
+            return mark
         return trajectory_key(self.source, name)
 
     def _header(self, document: Document, layout: Layout, place: Object | None) -> Record:

@@ -7,7 +7,7 @@ from typing import Any
 from traces.formats.jsontext import loads
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import Form, Rank, Record
-from traces.formats.round_trip import apply_round_trip_fields
+from traces.formats.round_trip import apply_round_trip_fields, apply_trace_fields
 from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload
@@ -18,12 +18,15 @@ from traces.tree.tools import failure_in
 
 Event = dict[str, Any]
 
+ABOUT_TRACE = "relay_web_trace"
+"""On a root's events in this product's export: its `round_trip.trace_fields`."""
+
 _MICROSECOND = 1000
 _DRAFT_KIND = re.compile(r"(Scope(Start|End)|StreamHeader|Mark|(LLM|Tool)(Start|End))(Event)?")
 _KNOWN_FIELDS = frozenset(
     {
         *("atof_version", "kind", "scope_category", "uuid", "parent_uuid", "timestamp", "name", "attributes"),
-        *("category", "category_profile", "data", "data_schema", "metadata"),
+        *("category", "category_profile", "data", "data_schema", "metadata", ABOUT_TRACE),
     }
 )
 
@@ -149,6 +152,8 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
         facts.at, facts.start, facts.end = facts.start, None, None
     if "relay_web" in event:
         apply_round_trip_fields(facts, event["relay_web"])
+    if ABOUT_TRACE in event:
+        apply_trace_fields(facts, event[ABOUT_TRACE])
     return facts
 
 

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Final
 
+from traces.formats.atif.reader import id_of_marks
 from traces.formats.atof.events import key_of
 from traces.formats.export import atof
 from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.formats.export.usage import final_metrics, step_metrics
-from traces.formats.jsontext import dumps, loads, one_line
+from traces.formats.jsontext import dumps, loads
 from traces.formats.records import Record
 from traces.tree.conventions import without_nulls
 from traces.tree.conversation.pairing import ToolUse
 from traces.tree.conversation.passages import Passage
-from traces.tree.identity import derived_key, uuid_key
+from traces.tree.identity import uuid_key
 from traces.tree.messages import observations
 from traces.tree.nodes import Flag, Json, Node
 from traces.tree.parts import Message, MessagePart, first_of, structured
@@ -188,12 +189,12 @@ def _steps(run: ExportedRun, *, marks_as_tools: bool) -> Iterator[Object]:
     yield from held
 
 
-def _observed(record: Record) -> bytes:
+def _observed(run: ExportedRun, record: Record) -> bytes:
     """An id that is no UUID holds only within its source, so it gives way to the key that the steps use."""
-    event = loads(record.body)
+    event = loads(line := atof.stored_event(run, record))
     ids = ((name, event.get(name)) for name in ("uuid", "parent_uuid"))
     keys = {name: key_of(str(own), record.source) for name, own in ids if own not in (None, "") and not uuid_key(own)}
-    return dumps(event | keys) if keys else one_line(record.body)
+    return dumps(event | keys) if keys else line
 
 
 def _array(items: Iterable[bytes]) -> Iterator[bytes]:
@@ -216,13 +217,13 @@ def _only_step(trace: TraceSummary) -> Object:
 def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     first = run.traces[0]
     # A trajectory's id is that of its scope, and a trace of marks alone has none.
-    own_id = first.root if first.node_count > first.mark_count else derived_key(first.root, "trajectory")
+    own_id = first.root if first.node_count > first.mark_count else id_of_marks(first.root)
     header = without_nulls(
         schema_version=VERSION,
         session_id=run.session or own_id,
         trajectory_id=own_id if len(run.traces) == 1 else None,
         agent=without_nulls(
-            name=first.agent or first.root_name, version="unknown", model_name=next(iter(first.model_names), None)
+            name=first.agent or first.name, version="unknown", model_name=next(iter(first.model_names), None)
         ),
         final_metrics=final_metrics(run.traces),
     )
@@ -234,5 +235,5 @@ def write(run: ExportedRun, *, marks_as_tools: bool = False) -> Iterator[bytes]:
     made = atof.made_events(run)
     if not run.has_times:  # there is no neighbour to borrow one from
         made = ({name: value for name, value in event.items() if name not in _TIME_FIELDS} for event in made)
-    yield from _array(chain(map(_observed, run.atof_events()), map(dumps, made)))
+    yield from _array(chain((_observed(run, record) for record in run.atof_events()), map(dumps, made)))
     yield b"}}\n"

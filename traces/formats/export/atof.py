@@ -5,9 +5,10 @@ from typing import Final
 
 from msgspec.structs import replace
 
+from traces.formats.atof.events import ABOUT_TRACE
 from traces.formats.export.run import ExportedRun, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
-from traces.formats.jsontext import dumps, one_line
+from traces.formats.jsontext import dumps, loads, numbers_as_written, one_line
 from traces.formats.otlp.relay import SEVERITY
 from traces.formats.records import Record
 from traces.formats.round_trip import round_trip_fields
@@ -15,6 +16,7 @@ from traces.tree import conventions
 from traces.tree.nodes import Facts, Flag, Json, Node, Payload
 from traces.tree.replies import read_reply
 from traces.tree.times import Nanoseconds, format_time
+from traces.tree.trace_summary import GIVEN_NAME
 
 Event = dict[str, Json]
 
@@ -26,7 +28,10 @@ ASSUMED: Final = "timestamp_assumed"
 def _event(visit: Visit[list[Record]], parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
     node = visit.node
     event = {"atof_version": "0.1", "uuid": node.key, "parent_uuid": parent, "timestamp": format_time(time)}
-    unusual = {ASSUMED: not known, _ROUND_TRIP: round_trip_fields(node, visit.number)}
+    kept = round_trip_fields(node, visit.number)
+    if node.group and visit.parent is None:  # an OTLP trace id may be all that holds it in its trace
+        kept["group"] = node.group
+    unusual = {ASSUMED: not known, _ROUND_TRIP: kept}
     return event | {"name": node.name} | fields | {name: value for name, value in unusual.items() if value}
 
 
@@ -121,20 +126,30 @@ def made_events(run: ExportedRun) -> Iterator[Event]:
     roots = {trace.id: trace.root for trace in run.traces}
     for entering, visit in walk(run, run.other_records()):
         node, parent = visit.node, visit.node.parent_key
-        if parent is None and node.kind == "scope" and node.key != roots[node.trace_id]:
-            parent = roots[node.trace_id]  # only an OTLP trace id holds it in its trace, and ATOF has none
+        if parent is None and node.kind == "scope" and not node.group and node.key != roots[node.trace_id]:
+            parent = roots[node.trace_id]  # only a node beneath it holds it in its trace
+        about = {ABOUT_TRACE: fields} if (fields := run.about_roots.get(node.key)) else {}
         stored = {record.slot for record in visit.content if record.form == "atof"}
         if node.kind != "scope":
             if entering and not stored:
-                yield _mark(visit, parent)
+                yield _mark(visit, parent) | about
         elif entering and "start" not in stored and not node.flags & Flag.MISSING_START:
-            yield _half(run, visit, parent, at_end=False)
+            yield _half(run, visit, parent, at_end=False) | about
         elif not entering and "end" not in stored and node.status != "open":
-            yield _half(run, visit, parent, at_end=True)
+            yield _half(run, visit, parent, at_end=True) | about
+
+
+def stored_event(run: ExportedRun, record: Record) -> bytes:
+    """As it came, but that the root of a renamed trace also has the name."""
+    if not (name := run.about_roots.get(record.key, {}).get(GIVEN_NAME)):
+        return one_line(record.body)
+    with numbers_as_written():
+        event = loads(record.body)
+    return dumps(event | {ABOUT_TRACE: with_members(event.get(ABOUT_TRACE), {GIVEN_NAME: name})})
 
 
 def write(run: ExportedRun) -> Iterator[bytes]:
     for record in run.atof_events():
-        yield one_line(record.body) + b"\n"
+        yield stored_event(run, record) + b"\n"
     for event in made_events(run):
         yield dumps(event) + b"\n"

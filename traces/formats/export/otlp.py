@@ -45,6 +45,10 @@ class _Writer:
         self.event_bytes: Counter[int] = Counter()
         self.room = EVENT_BYTES
 
+    def _about_trace(self, visit: Visit[Payload]) -> Attributes:
+        about = self.run.about_roots.get(visit.node.key)
+        return {relay.ABOUT_TRACE: dumps(about).decode()} if about else {}
+
     def _span(self, visit: Visit[Payload], name: str, found: Attributes) -> Item:
         span = {
             "traceId": self.trace_ids[visit.node.trace_id],
@@ -53,7 +57,7 @@ class _Writer:
             "kind": _INTERNAL,
             "startTimeUnixNano": _time(visit.start),
             "endTimeUnixNano": _time(visit.end),
-            "attributes": attributes.pairs(found),
+            "attributes": attributes.pairs(found | self._about_trace(visit)),
         }
         return span | ({"parentSpanId": _span_id(visit.parent.node.key)} if visit.parent else {})
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
 from traces.formats.records import Record
+from traces.formats.round_trip import trace_fields
 from traces.tree import conventions
 from traces.tree.conversation.passages import Passage
 from traces.tree.nodes import UNTIMED, Json, Node, Payload
@@ -35,6 +37,11 @@ class ExportedRun:
     """The stored ATOF, in order of arrival."""
     other_records: Callable[[], Iterable[tuple[Node, list[Record]]]]
     """Each node with its records, or nothing if they are all ATOF."""
+
+    @cached_property
+    def about_roots(self) -> dict[str, dict[str, Json]]:
+        """What each root is to say of its trace, by its key."""
+        return {trace.root: trace_fields(trace) for trace in self.traces}
 
     @property
     def has_times(self) -> bool:

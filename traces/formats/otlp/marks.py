@@ -17,7 +17,7 @@ from traces.formats.otlp.decoding import (
 from traces.formats.otlp.items import Context
 from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.spans import group_of
-from traces.formats.round_trip import apply_round_trip_fields
+from traces.formats.round_trip import apply_round_trip_fields, apply_trace_fields
 from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload, Severity
@@ -131,6 +131,8 @@ class MarkReading:
             facts.summary = summaries.message_summary(self._data())
         elif (summary := summaries.mark_summary(self._data(), schema)) != summaries.first_words(facts.name):
             facts.summary = summary
+        if relay.ABOUT_TRACE in self.rest:
+            apply_trace_fields(facts, parsed(self.rest[relay.ABOUT_TRACE]))
         return facts
 
     def _data(self) -> Json:

@@ -25,6 +25,8 @@ STATE: Final = "relay_web.state"
 """What a span's times do not say: a list of "no_start", "no_end" and "open"."""
 ROUND_TRIP: Final = "relay_web.hints"
 """The node's `formats.round_trip`, as JSON."""
+ABOUT_TRACE: Final = "relay_web.trace"
+"""A root's `round_trip.trace_fields`, as JSON."""
 
 FLATTENED_NOTE: Final = (
     "Rebuilt from flattened OTLP attributes: nulls and empty objects may be missing, "

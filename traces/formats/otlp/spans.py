@@ -19,7 +19,7 @@ from traces.formats.otlp.items import Context
 from traces.formats.otlp.message_events import exchange_in
 from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.usage import model_in, read_usage
-from traces.formats.round_trip import apply_round_trip_fields
+from traces.formats.round_trip import apply_round_trip_fields, apply_trace_fields
 from traces.tree import conventions, summaries
 from traces.tree.identity import Source, derived_key, uuid_key
 from traces.tree.nodes import Facts, Flag, Json, Payload
@@ -172,6 +172,8 @@ class Span:
                 facts.status = "error" if failure_in(output) else facts.status
             elif facts.summary is None:
                 facts.summary = summaries.main_fields(output)
+        if relay.ABOUT_TRACE in rest:
+            apply_trace_fields(facts, parsed(rest[relay.ABOUT_TRACE]))
         return facts
 
     def _profile(self) -> Json:
