@@ -19,9 +19,10 @@ class StructSchema(OpenApiSerializerExtension):
 
     def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
         _, schemas = msgspec.json.schema_components([self.target], ref_template="#/components/schemas/{name}")
-        for schema in schemas.values():
-            # A struct is written with all of its fields, whether or not they have defaults.
-            schema["required"] = list(schema.get("properties", ()))
+        terse = {each.__name__ for each in msgspec.Struct.__subclasses__() if each.__struct_config__.omit_defaults}
+        for name in schemas.keys() - terse:
+            # Any other struct is written with all of its fields, whether or not they have defaults.
+            schemas[name]["required"] = list(schemas[name].get("properties", ()))
         own: dict[str, Any] = schemas.pop(self.target.__name__)
         for name, schema in schemas.items():
             component = ResolvedComponent(name, ResolvedComponent.SCHEMA, schema, ComponentIdentity(name))

@@ -3,6 +3,7 @@ import type { components } from "./schema";
 
 export type Schemas = components["schemas"];
 
+export type Annotation = Schemas["Annotation"];
 export type Columns = Schemas["Columns"];
 export type Hits = Schemas["Hits"];
 export type ImportReport = Schemas["ImportReport"];

@@ -108,5 +108,8 @@ export function formatAgo(time: string | null | undefined, nowMs = Date.now()): 
 /** A node's name, which may be empty. */
 export const displayName = (name: string): string => (name.trim() ? name : "(no name)");
 
+export const formatScore = (score: number): string =>
+  String(Number(Math.abs(score) < 1 ? score.toPrecision(3) : score.toFixed(2)));
+
 export const formatReward = (reward: Maybe): string =>
   known(reward) ? String(Number(reward.toPrecision(4))) : UNKNOWN;

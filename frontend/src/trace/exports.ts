@@ -29,10 +29,17 @@ function fileNameOf(response: Response): string {
   return encoded ? decodeURIComponent(encoded) : (/filename="([^"]+)"/.exec(header)?.[1] ?? "trace");
 }
 
-export function download(source: DataSource, format: string, marksAsTools = false): Promise<void> {
-  const marks = marksAsTools && ["atif", "otlp", "otlp-proto"].includes(format) ? "tool" : null;
+/** What the sharer has ticked. Each applies to the formats that can have it. */
+interface ExportChoices {
+  marksAsTools?: boolean;
+  annotations?: boolean;
+}
+
+export function download(source: DataSource, format: string, choices: ExportChoices = {}): Promise<void> {
+  const annotations = (choices.annotations && ["html", "markdown"].includes(format)) || null;
+  const marks = choices.marksAsTools && ["atif", "otlp", "otlp-proto"].includes(format) ? "tool" : null;
   const slow = setTimeout(() => toast("Preparing the file…"), 1000);
-  return withExport(source, { format_name: format, marks }, async (response) => {
+  return withExport(source, { format_name: format, marks, annotations }, async (response) => {
     clearTimeout(slow);
     const warning = response.headers.get("X-Export-Warning");
     if (warning && !confirm(`${warning}\n\nDownload it anyway?`)) return response.body?.cancel();
@@ -42,8 +49,12 @@ export function download(source: DataSource, format: string, marksAsTools = fals
 }
 
 /** Copy the subtree of `node`, or everything. */
-export function copyMarkdown(source: DataSource, node: string | null): Promise<void> {
-  return withExport(source, { format_name: "markdown", node }, async (response) => {
-    if (await copyText(await response.text())) toast("Markdown copied.");
-  });
+export function copyMarkdown(source: DataSource, node: string | null, choices: ExportChoices = {}): Promise<void> {
+  return withExport(
+    source,
+    { format_name: "markdown", node, annotations: choices.annotations || null },
+    async (response) => {
+      if (await copyText(await response.text())) toast("Markdown copied.");
+    },
+  );
 }

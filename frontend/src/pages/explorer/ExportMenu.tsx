@@ -7,16 +7,18 @@ import { useCommands } from "../../ui/commandRegistry";
 import { Menu, MenuItem } from "../../ui/Menu";
 
 export function ExportMenu() {
-  const { source, selected, selectedKey } = useExplorer();
+  const { source, selected, selectedKey, overview } = useExplorer();
   const [asTools, setAsTools] = useState(false);
+  const [annotations, setAnnotations] = useState(false);
+  const choices = { marksAsTools: asTools, annotations };
   useCommands([
-    ...EXPORTS.map(({ format, title }) => ({ group: "Export", title, run: () => download(source, format, asTools) })),
-    { group: "Export", title: "Copy everything as Markdown", run: () => copyMarkdown(source, null) },
+    ...EXPORTS.map(({ format, title }) => ({ group: "Export", title, run: () => download(source, format, choices) })),
+    { group: "Export", title: "Copy everything as Markdown", run: () => copyMarkdown(source, null, choices) },
   ]);
   return (
     <Menu name="Export" button={{ icon: Download, children: <span className="heading-word">Export</span> }}>
       {EXPORTS.map(({ format, title, hint }) => (
-        <MenuItem key={format} icon={Download} hint={hint} onSelect={() => download(source, format, asTools)}>
+        <MenuItem key={format} icon={Download} hint={hint} onSelect={() => download(source, format, choices)}>
           {title}
         </MenuItem>
       ))}
@@ -28,11 +30,16 @@ export function ExportMenu() {
       >
         Write marks as tool calls
       </MenuItem>
+      {overview.annotations !== null && (
+        <MenuItem checked={annotations} hint="In HTML and Markdown" onSelect={() => setAnnotations(!annotations)}>
+          Include notes, labels and scores
+        </MenuItem>
+      )}
       <hr />
-      <MenuItem icon={Copy} onSelect={() => copyMarkdown(source, null)}>
+      <MenuItem icon={Copy} onSelect={() => copyMarkdown(source, null, choices)}>
         Copy everything as Markdown
       </MenuItem>
-      <MenuItem icon={Copy} disabled={selected === NONE} onSelect={() => copyMarkdown(source, selectedKey)}>
+      <MenuItem icon={Copy} disabled={selected === NONE} onSelect={() => copyMarkdown(source, selectedKey, choices)}>
         Copy the selected subtree as Markdown
       </MenuItem>
     </Menu>

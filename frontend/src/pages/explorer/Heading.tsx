@@ -21,6 +21,7 @@ import { Link, navigate, useTitle } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
 import { ExportMenu } from "./ExportMenu";
 import { ListSteps } from "./ListSteps";
+import { Review } from "./Review";
 import { ShareDialog } from "./ShareDialog";
 import { TraceMenu } from "./TraceMenu";
 
@@ -52,6 +53,7 @@ export function Heading() {
         <h1 className="truncate">{name}</h1>
         <StatusBadge status={trace?.outcome ?? totals.status} />
         {trace?.reward != null && <span className="number heading-reward">reward {formatReward(trace.reward)}</span>}
+        <Review trace={trace} />
         {title && title !== name && !trace?.outcome && (
           <span className="heading-title truncate" title={title}>
             {title}
@@ -61,7 +63,7 @@ export function Heading() {
       <Figures />
       <div className="heading-actions">
         {source.subject && <ConnectionState connection={connection} />}
-        {trace && !standalone && (trace.outcome || !trace.session) && <ListSteps id={trace.id} />}
+        {trace && !standalone && <ListSteps id={trace.id} keysOnly={!trace.outcome && !!trace.session} />}
         {trace?.session && !standalone && <SessionLinks trace={trace} session={trace.session} />}
         {!standalone && (
           <Button icon={Share2} onClick={() => setSharing(true)}>

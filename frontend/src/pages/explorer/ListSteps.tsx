@@ -7,8 +7,11 @@ import { useCommands } from "../../ui/commandRegistry";
 import { Link, navigate } from "../../ui/router";
 import { useStore } from "../../ui/store";
 
-/** Previous and next through the list that the reader came from. Nothing, if the trace was not on it. */
-export function ListSteps({ id }: { id: string }) {
+/**
+ * Previous and next through the list that the reader came from. Nothing, if the trace was not on it.
+ * With `keysOnly`, its buttons show only if that list was searched, filtered or sorted.
+ */
+export function ListSteps({ id, keysOnly }: { id: string; keysOnly: boolean }) {
   const { href, ids, next: more } = useStore(lastList);
   const at = ids.indexOf(id);
   useLoad(at >= 0 && at === ids.length - 1 ? more : null, loadMoreOfList);
@@ -18,7 +21,7 @@ export function ListSteps({ id }: { id: string }) {
     { group: "Trace", title: "Previous in the list", keys: ["K"], disabled: !previous, run: go(previous) },
     { group: "Trace", title: "Next in the list", keys: ["J"], disabled: !next, run: go(next) },
   ]);
-  if (!previous && !next) return null;
+  if ((!previous && !next) || (keysOnly && href === "/")) return null;
   const step = (to: string | undefined, label: string, Icon: typeof ChevronLeft) =>
     to ? (
       <Link className="button quiet icon-only" href={`/t/${to}`} aria-label={label} title={label}>

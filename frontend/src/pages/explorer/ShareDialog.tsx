@@ -20,11 +20,12 @@ const LIFETIMES = { Never: 0, "In an hour": 1, "In a day": 24, "In 7 days": 7 * 
 
 /** `trace` is null where no public link can be made: on a session's page, and for those who may only read. */
 export function ShareDialog({ trace, onClose }: { trace: Trace | null; onClose(): void }) {
-  const { source } = useExplorer();
-  const file = source.url("export", { format_name: "html" });
+  const { source, overview } = useExplorer();
+  const [annotations, setAnnotations] = useState(false);
+  const file = source.url("export", { format_name: "html", annotations: annotations || null });
   function save(event: MouseEvent) {
     event.preventDefault(); // a plain download could not warn of a file that is too large
-    download(source, "html");
+    download(source, "html", { annotations });
   }
   const offer = file && (
     <a className="button" href={file} download onClick={save}>
@@ -51,7 +52,13 @@ export function ShareDialog({ trace, onClose }: { trace: Trace | null; onClose()
         </p>
         <LinkField link={location.href} name="Link to this view" first />
       </section>
-      {trace && <PublicLinks trace={trace} />}
+      {(trace || overview.annotations !== null) && (
+        <label className="share-row">
+          <input type="checkbox" checked={annotations} onChange={(event) => setAnnotations(event.target.checked)} />
+          Include notes, labels and scores in {trace ? "the file and in new public links" : "the file"}
+        </label>
+      )}
+      {trace && <PublicLinks trace={trace} annotations={annotations} />}
       {!boot.loopback && offer && (
         <section>
           <h3>As a file</h3>
@@ -74,7 +81,7 @@ function LinkField({ link, name, first }: { link: string; name: string; first?: 
   );
 }
 
-function PublicLinks({ trace }: { trace: Trace }) {
+function PublicLinks({ trace, annotations }: { trace: Trace; annotations: boolean }) {
   const path = `/api/v1/traces/${trace.id}/shares`;
   const shares = useLoad(path, (signal) => getJson<{ results: Share[] }>(path, {}, { signal }));
   const [hours, setHours] = useState(0);
@@ -89,7 +96,8 @@ function PublicLinks({ trace }: { trace: Trace }) {
     setBusy(false);
     shares.reload();
   };
-  const make = () => send("POST", path, { expires: hours ? new Date(Date.now() + hours * HOUR_MS) : null });
+  const make = () =>
+    send("POST", path, { expires: hours ? new Date(Date.now() + hours * HOUR_MS) : null, annotations });
   const error = failure ?? shares.error;
 
   return (
@@ -146,6 +154,9 @@ function Terms({ share }: { share: Share }) {
         Made {formatAgo(share.created)}
         {share.created_by && ` by ${share.created_by}`} · {end}
       </span>
+      {share.annotations && (
+        <Badge title="It shows notes, labels and scores with their authors, later ones too.">with notes</Badge>
+      )}
       {!share.whole && (
         <Badge title="This trace has more than the link shows, such as a parent or top-level marks that came later.">
           a part only

@@ -2,6 +2,7 @@ import "./Workspace.css";
 import { PanelRight } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 import { ALL_OPEN } from "../../model/rows";
+import { useIsWritingNote } from "../../parts/annotations/writing";
 import { useExplorer } from "../../trace/context";
 import { useNodeCommands } from "../../trace/useNodeCommands";
 import { Button, classes } from "../../ui/Button";
@@ -43,6 +44,7 @@ export function Workspace() {
     if (readsAsTalk && ["tab", "node", "range"].every((name) => getParam(name) === null)) setTabParam("conversation");
   }, []);
   const isJudged = overview.traces.length === 1 && overview.traces[0].outcome !== null;
+  const [isWriting, isAnnotated] = [useIsWritingNote(), overview.annotations !== null];
   const [folds] = useState(() => new Store(ALL_OPEN));
   const [inspecting, setInspecting] = useState(true);
   const panes = useRef<HTMLDivElement>(null);
@@ -73,11 +75,14 @@ export function Workspace() {
       </div>
       <Notices />
       <ActiveFilters />
-      <div ref={panes} className={classes("panes", (selectedKey !== null || isJudged) && "has-content")}>
+      <div
+        ref={panes}
+        className={classes("panes", (selectedKey !== null || isJudged || isAnnotated || isWriting) && "has-content")}
+      >
         <div className="view" role="tabpanel" aria-label={tab.title}>
           <Boundary key={tab.id}>{tab.View ? <tab.View /> : <Timeline folds={folds} />}</Boundary>
         </div>
-        {inspecting && (
+        {(inspecting || isWriting) && (
           <>
             <Splitter
               name="Width of the side pane"

@@ -26,12 +26,19 @@ export const FilterEditor = (props: Props) =>
 function Offered({ name, filters }: Props) {
   const [find, setFind] = useState("");
   const { [name]: chosen = [], ...others } = filters;
-  const { shown, error } = useValues(name, others, find);
+  const lacked = filters.without ?? [];
+  // A run cannot both have a value and lack one, so each choice undoes the other.
+  const without = lacked.filter((each) => each !== name);
+  const toggleNone = () => changeQuery({ [name]: null, without: lacked.includes(name) ? without : [...without, name] });
+  const { shown, error } = useValues(name, { ...others, without }, find);
   const counts = new Map(shown?.results.map(({ value, count }) => [value, count]));
   const extra = name === "outcome" && counts.size > 0 && !find ? [NOT_PASSED] : [];
   const values = [...new Set([...extra, ...counts.keys(), ...chosen])];
   const toggle = (value: string) =>
-    changeQuery({ [name]: chosen.includes(value) ? chosen.filter((each) => each !== value) : [...chosen, value] });
+    changeQuery({
+      [name]: chosen.includes(value) ? chosen.filter((each) => each !== value) : [...chosen, value],
+      without,
+    });
   return (
     <div className="filter-panel">
       <input
@@ -44,6 +51,12 @@ function Offered({ name, filters }: Props) {
         onKeyDown={(event) => event.key === "Enter" && find && toggle(counts.size === 1 ? [...counts.keys()][0] : find)}
       />
       <div className="filter-options">
+        {name === "label" && !find && (
+          <label className="menu-item">
+            <input type="checkbox" checked={lacked.includes(name)} onChange={toggleNone} />
+            <i>No label</i>
+          </label>
+        )}
         {values.map((value) => (
           <label key={value} className="menu-item" title={value}>
             <input type="checkbox" checked={chosen.includes(value)} onChange={() => toggle(value)} />

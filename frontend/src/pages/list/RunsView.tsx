@@ -1,8 +1,9 @@
-import { GitCompareArrows, Trash2 } from "lucide-react";
+import { GitCompareArrows, Tag, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
 import { messageOf, withQuery } from "../../api/http";
 import type { Trace, TracePage } from "../../api/types";
 import { formatCount } from "../../model/format";
+import { AnnotationDownloads } from "../../parts/annotations/AnnotationDownloads";
 import { amend, canChange, DeleteDialog, type Edit, RenameDialog } from "../../parts/editing/Edits";
 import { noteList } from "../../parts/frame/lastList";
 import { Button } from "../../ui/Button";
@@ -11,6 +12,7 @@ import { navigate, urlWith, useAddress } from "../../ui/router";
 import { Empty } from "../../ui/States";
 import { toast } from "../../ui/Toast";
 import { ColumnMenu, useColumns } from "./ColumnMenu";
+import { LabelDialog } from "./LabelDialog";
 import { changeQuery, type ListQuery, PAGE_SIZE } from "./query";
 import { PayloadMatches, RunTotals } from "./RunTotals";
 import { TraceTable } from "./TraceTable";
@@ -36,6 +38,7 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
   const search = useAddress((url) => url.search);
   const [ticked, setTicked] = useState<Ticked>(left?.search === search ? left.ticked : new Map());
   const [edit, setEdit] = useState<Edit | null>(null);
+  const [labelling, setLabelling] = useState(false);
   const traces = page?.results ?? [];
   const picked = [...ticked.values()].map((old) => traces.find(({ id }) => id === old.id) ?? old);
   const columns = useColumns(traces, sort);
@@ -60,13 +63,14 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
   }
   function closeDialog() {
     setEdit(null);
+    setLabelling(false);
     reload();
   }
   const pin = (trace: Trace) =>
     amend(trace, { pinned: !trace.pinned }).then(reload, (failure) => toast(messageOf(failure), "error"));
   const compare = () => navigate(withQuery("/compare", { a: picked[0]?.id, b: picked[1]?.id }));
   const remove = () => setEdit({ remove: picked });
-  const mayRemove = picked.length > 0 && picked.every(canChange);
+  const mayChange = picked.length > 0 && picked.every(canChange);
 
   useCommands([
     {
@@ -76,7 +80,14 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
       disabled: picked.length !== 2,
       run: compare,
     },
-    { group: "List", title: "Delete the selected traces", keys: ["Delete"], disabled: !mayRemove, run: remove },
+    {
+      group: "List",
+      title: "Label the selected traces",
+      keys: ["r"],
+      disabled: !mayChange,
+      run: () => setLabelling(true),
+    },
+    { group: "List", title: "Delete the selected traces", keys: ["Delete"], disabled: !mayChange, run: remove },
     { group: "List", title: "Select none", keys: ["Escape"], disabled: !picked.length, run: () => tick(picked, false) },
   ]);
 
@@ -84,6 +95,7 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
   const tools = (
     <>
       <ColumnMenu {...columns} filters={filters} />
+      <AnnotationDownloads selection={filters} button={{ children: "Notes" }} />
       <CsvLink of="traces" params={{ ...filters, sort }} />
     </>
   );
@@ -109,7 +121,10 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
             <Button small icon={GitCompareArrows} disabled={picked.length !== 2} onClick={compare}>
               Compare
             </Button>
-            <Button small variant="danger" icon={Trash2} disabled={!mayRemove} onClick={remove}>
+            <Button small icon={Tag} disabled={!mayChange} onClick={() => setLabelling(true)}>
+              Label
+            </Button>
+            <Button small variant="danger" icon={Trash2} disabled={!mayChange} onClick={remove}>
               Delete
             </Button>
             <Button small variant="quiet" onClick={() => tick(picked, false)}>
@@ -117,11 +132,14 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
             </Button>
           </>
         ) : (
-          traces.length > 1 && <span className="muted wide-only">Select two traces to compare them</span>
+          traces.length > 1 && (
+            <span className="muted wide-only">Select traces to label them, or two to compare them</span>
+          )
         )}
         <span className="spacer" />
         <Pager cursor={cursor} next={data?.next} />
       </div>
+      {labelling && <LabelDialog ticked={picked} filters={filters} count={page?.count ?? 0} onClose={closeDialog} />}
       {edit && "rename" in edit && <RenameDialog trace={edit.rename} onClose={closeDialog} />}
       {edit && "remove" in edit && (
         <DeleteDialog

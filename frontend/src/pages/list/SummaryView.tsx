@@ -12,7 +12,7 @@ import { type ListQuery, PROPERTY, selectionOf } from "./query";
 import { useAnswer, useNames } from "./useAnswer";
 import { CsvLink, NoMatch, ViewBar, ViewBody } from "./ViewParts";
 
-const BY_RUN = ["job", "task", "agent", "model", "session", "day", "outcome", "status"];
+const BY_RUN = ["job", "task", "agent", "model", "session", "day", "outcome", "status", "label"];
 const BY_NODE = ["tool", "name", "category", "error_type"];
 const ALL_FIGURES = "all";
 const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -32,7 +32,7 @@ function Groups({ query: { filters, ofNodes } }: { query: ListQuery }) {
   const properties = useNames("property", selectionOf(filters)).map((name) => PROPERTY + name);
   const paths = useNames(filters["node.name"] ? "node.data" : null, filters).map((path) => `data.${path}`);
 
-  const measures = measuresOf(ofNodes).filter(({ value }) => !stats || value(stats.total) !== null);
+  const measures = measuresOf(ofNodes, stats?.total).filter(({ value }) => !stats || value(stats.total) !== null);
   const preferred = [show, by[0] === "day" ? "cost" : "passed"];
   const measure = preferred.flatMap((id) => measures.filter((each) => each.id === id))[0] ?? measures[0];
   const sums = useAnswer<Stats>("/api/v1/stats", isGrid && stats && measure.adds ? paramsBy(by.slice(0, 1)) : null);

@@ -7,6 +7,7 @@ import * as format from "../../model/format";
 import { Badge, StatusBadge } from "../../ui/Badge";
 import { Link } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
+import { ANNOTATION_COLUMNS } from "./annotationColumns";
 import { changeQuery, DEFAULT_SORT, PROPERTY } from "./query";
 
 export interface Column {
@@ -111,6 +112,7 @@ export const COLUMNS: readonly Column[] = [
   },
   figure("reward", "Reward", (trace) => format.formatReward(trace.reward)),
   { id: "cause", title: "Cause", text: causeOf, cell: (trace) => <Cause trace={trace} /> },
+  ...ANNOTATION_COLUMNS,
   filtering("project", "Project", (trace) => (boot.projects.length > 1 ? trace.project : null)),
   { ...filtering("job", "Job", (trace) => trace.job), sort: "job" },
   { ...filtering("task", "Task", (trace) => trace.task), sort: "task" },
@@ -134,7 +136,8 @@ export const COLUMNS: readonly Column[] = [
 ];
 
 /** The columns that are shown unasked while there is room, the most telling first. */
-const UNASKED = "reward project cause job duration cost start errors tokens marks agent model received task".split(" ");
+const UNASKED =
+  "labels scores reward project cause job duration cost start errors tokens marks agent model received task".split(" ");
 const LETTER_PX = 7;
 const CONTROLS_PX = 120;
 
@@ -151,9 +154,10 @@ export function columnsToShow(traces: readonly Trace[], picks: Picks, sort: stri
   const namePx = Math.min(420, 40 + LETTER_PX * longest((trace) => trace.name + (trace.title ?? "")));
   let room = widthPx - CONTROLS_PX - namePx - [...shown].reduce((sum, column) => sum + widthOf(column), 0);
   const unasked = UNASKED.flatMap((id) => filled.filter((each) => each.id === id && !shown.has(each)));
-  // A cause and an error are rare by nature. Any other column that most runs leave empty comes last.
+  // A cause, an error and a review are rare by nature. Any other column that most runs leave empty comes last.
   const isSparse = ({ id, text }: Column) =>
-    id !== "errors" && 2 * traces.filter(id === "cause" ? ({ outcome }) => outcome : text).length < traces.length;
+    !["errors", "labels", "scores"].includes(id) &&
+    2 * traces.filter(id === "cause" ? ({ outcome }) => outcome : text).length < traces.length;
   for (const column of unasked.sort((a, b) => Number(isSparse(a)) - Number(isSparse(b)))) {
     if (widthOf(column) > room) continue;
     room -= widthOf(column);

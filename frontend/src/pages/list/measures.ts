@@ -26,6 +26,8 @@ export interface Measure {
   nodes?: Record<string, string>;
 }
 
+const MOST_SCORES = 20;
+
 const had = (group: Group, outcome: Outcome) => (isOfRuns(group) && group.outcomes[outcome]) || 0;
 /** The runs that have a result. */
 const judged = (group: Group) => OUTCOMES.reduce((sum, each) => sum + had(group, each), -had(group, "unfinished"));
@@ -49,7 +51,19 @@ const PASSED: Measure = {
   runs: { outcome: "passed" },
 };
 
-export function measuresOf(ofNodes: boolean): Measure[] {
+function meanScore(name: string): Measure {
+  const has = (group: Group): group is Schemas["RunGroup"] => isOfRuns(group) && Object.hasOwn(group.mean_scores, name);
+  return {
+    id: `score.${name}`,
+    title: `Mean ${name}`,
+    value: (group) => (has(group) ? group.mean_scores[name] : null),
+    format: format.formatScore,
+    note: (group) => (has(group) ? `Of the ${format.plural(group.score_counts[name], "run")} with this score` : ""),
+  };
+}
+
+/** `whole` is the selection as one group, which tells what scores there are. */
+export function measuresOf(ofNodes: boolean, whole?: Group): Measure[] {
   const ofRuns: Measure[] = [
     { id: "count", title: "Runs", value: (group) => group.count, ...counted },
     PASSED,
@@ -68,6 +82,9 @@ export function measuresOf(ofNodes: boolean): Measure[] {
       note: () => "A crashed trial counts as 0",
       runs: { sort: "reward" },
     },
+    ...Object.keys(whole && isOfRuns(whole) ? whole.mean_scores : {})
+      .slice(0, MOST_SCORES)
+      .map(meanScore),
   ];
   const onNodes: Measure[] = [
     { id: "count", title: "Nodes", value: (group) => group.count, ...counted },

@@ -30,6 +30,7 @@ export const FILTERS: Record<string, FilterKind> = {
   task: { label: "Task" },
   outcome: { label: "Outcome", among: [NOT_PASSED, ...OUTCOMES] },
   status: { label: "Status", among: ["running", "incomplete", "error", "ok"] },
+  label: { label: "Label" },
   agent: { label: "Agent" },
   model: { label: "Model" },
   session: { label: "Session" },

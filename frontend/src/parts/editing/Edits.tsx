@@ -124,7 +124,10 @@ export function DeleteDialog({ traces, inView, onDeleted, onClose }: DeleteProps
           </li>
         ))}
       </ul>
-      <p>The records are removed for good. Links work again only if the same run is imported again.</p>
+      <p>
+        The records are removed for good, with any notes, labels and scores. Links work again only if the same run is
+        imported again.
+      </p>
       {hidden.length > 0 && (
         <Notice tone="warn">This includes {plural(hidden.length, "trace")} that the list no longer shows.</Notice>
       )}

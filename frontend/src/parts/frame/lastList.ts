@@ -28,7 +28,14 @@ export function noteList(href: string, page: TracePage, isFirstPage: boolean): v
   append(href, at < 0 ? before : before.slice(0, at), page);
 }
 
-export async function loadMoreOfList(signal: AbortSignal): Promise<void> {
+export async function loadMoreOfList(signal?: AbortSignal): Promise<void> {
   const { href, ids, next } = lastList.get();
   if (next) append(href, ids, await getJson<TracePage>(next, {}, { signal }));
+}
+
+/** The trace after one that is on the list. */
+export async function nextInList(id: string): Promise<string | undefined> {
+  if (lastList.get().ids.at(-1) === id) await loadMoreOfList();
+  const { ids } = lastList.get();
+  return ids[ids.indexOf(id) + 1];
 }

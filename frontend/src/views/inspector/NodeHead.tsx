@@ -14,6 +14,7 @@ import { copyText } from "../../ui/clipboard";
 import { Highlight } from "../../ui/Highlight";
 import { Menu, MenuItem } from "../../ui/Menu";
 import { NodeIcon } from "../../ui/NodeIcon";
+import { AddNoteButton } from "./AnnotationParts";
 import { NodeLink } from "./NodeLink";
 
 const ANCESTORS_AT_FIRST = 8;
@@ -61,6 +62,7 @@ function Actions({ node }: { node: NodeIndex }) {
   const tool = { variant: "quiet", small: true } as const;
   return (
     <>
+      <AddNoteButton nodeKey={tree.keys[node]} />
       <Button {...tool} icon={Link2} label="Copy a link to this node" onClick={actions.copyLink} />
       <Menu name="Node" button={{ ...tool, icon: Ellipsis, label: "More about this node" }}>
         <MenuItem icon={Focus} onSelect={actions.focus}>

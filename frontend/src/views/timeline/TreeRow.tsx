@@ -5,6 +5,7 @@ import { FOLDED, LEAF, OPEN } from "../../model/rows";
 import { Shape } from "../../model/spans";
 import type { NodeIndex } from "../../model/tree";
 import { isError } from "../../model/walk";
+import { HiddenNotes, NoteSign } from "../../parts/annotations/Signs";
 import { Badge, FlagBadges, SeverityBadge } from "../../ui/Badge";
 import { classes } from "../../ui/Button";
 import { Highlight } from "../../ui/Highlight";
@@ -83,6 +84,8 @@ export const TreeRow = memo(function TreeRow(props: Props) {
         <span className="row-aside truncate" title={aside ?? undefined}>
           {aside && aside !== name && <Highlight text={aside.slice(0, LONGEST_NAME)} query={query} />}
         </span>
+        {!run && <NoteSign nodeKey={key} />}
+        {state === FOLDED && <HiddenNotes tree={tree} node={node} marks={run} />}
         {status === "open" && <Badge tone="accent">open</Badge>}
         {status === "error" && <Badge tone="error">error</Badge>}
         {errors > 0 && <Badge tone="error">{plural(errors, "error")} inside</Badge>}
