@@ -1,12 +1,15 @@
 import json
+import uuid
 from functools import partial
 
 import pytest
 
-from tests.support.corpus import capture
+from tests.support.corpus import ROOT, capture
 from tests.support.events import mark
 from tests.support.gates import run_gate
-from tests.support.views import run, scope, ui
+from tests.support.views import asks, call, run, say, scope, ui
+
+CASES = ROOT / "tests/data/compare"
 
 
 def events(label, route="north", parent="plan", extra=()):
@@ -122,3 +125,112 @@ def test_a_run_that_has_grown_is_compared_afresh(api):
     assert ui(api, "compare", a=a, b=b)["first_divergence"] == 0
     api.upload(whole)
     assert ui(api, "compare", a=a, b=b)["first_divergence"] is None
+
+
+def first_of(printed):
+    report = json.loads(printed)
+    return report["differences"][report["first_divergence"]]["path"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--shape"]])
+def test_a_rerun_of_a_deterministic_agent_is_alike(diff, flags):
+    status, printed = diff(
+        CASES.parent / "conversation/langgraph.traces.pb", CASES / "langgraph-again.traces.pb", *flags
+    )
+    assert (status, "24 nodes" in printed) == (0, True)
+
+
+def with_ids(order="7f3c9a10-0000-4000-8000-000000000001", model="gpt-4o-2024-08-06"):
+    """Its first mark uses ids that only later nodes declare."""
+    call_id, message_id, other = f"x{uuid.uuid4().hex[:8]}9", str(uuid.uuid4()), uuid.uuid4().hex
+    early = {
+        "note": f"waits for\n{call_id}.",
+        "results": {call_id: "fine", f"{message_id}-0": 1},
+        "order": {"id": order},
+    }
+    state = json.dumps({"messages": [{"type": "human", "content": "Hi", "id": message_id}], "last": f"toolu_{other}"})
+    return run(
+        mark("early", 1, "run", data=early),
+        call(2, [say("user", "Hi")], asks((call_id, "lookup", "{}"))),
+        scope("node", 3, 4, "run", f"node {call_id}", state, metadata={"place": f"tools:{uuid.uuid4()}"}),
+        mark("model", 5, "run", data=f"uses {model}"),
+        metadata={"model_id": model},
+    )
+
+
+def test_generated_ids_are_set_aside_wherever_they_recur(diff):
+    assert diff(with_ids(), with_ids())[0] == diff(with_ids(), with_ids(), "--marks-only")[0] == 0
+
+
+def test_other_ids_still_count(diff):
+    report = json.loads(diff(with_ids(), with_ids(str(uuid.uuid4()), "gpt-4o-2024-11-20"), "--json")[1])
+    assert [field["path"] for found in report["differences"] for field in found["fields"]] == ["data.order.id", "data"]
+
+
+def test_the_page_sets_the_same_ids_aside(api):
+    first, second = with_ids(), json.dumps(with_ids("another"))
+    for event in first:
+        second = second.replace(event["uuid"], event["uuid"][:-8] + "0" * 8)
+    a, b = api.load(first), api.load(json.loads(second))
+    pair = ui(api, "compare/pair", a=a, b=b, a_key=first[1]["uuid"], b_key=json.loads(second)[1]["uuid"])
+    assert [field["path"] for field in pair["fields"]] == ["data.order.id"]
+
+
+def timed(spans):
+    """`a:1-3!` is a scope from 1 to 3 s that failed. No two payloads are alike."""
+    made = []
+    for word in spans.split():
+        name, _, times = word.rstrip("!").partition(":")
+        status = {"otel.status_code": "ERROR" if word[-1] == "!" else "OK"}
+        made.append(scope(word, *map(float, times.split("-")), "run", name, str(uuid.uuid4()), metadata=status))
+    return run(*made)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "verdict"),
+    [
+        ("a:1-3 b:2-4 c:5-6", "b:1-3 a:2-4 c:5-6", None),
+        ("a:1-3 b:2-4", "b:1-2 a:3-4", None),
+        ("a:1-3 a:2-4!", "a:1-3! a:2-4", None),
+        ("a:1-3 b:2-4 a:5-7 b:6-8", "b:1-3 a:2-4 b:5-7 a:6-8", None),
+        ("a:1-3 b:2-4 a:5-7 b:6-8", "b:1-3 a:2-4 b:5-7 a:6-8 c:9-10", "1 added"),
+        ("a:1-2 b:3-4", "b:1-2 a:3-4", "1 reordered"),
+        ("w:1-9 a:2-3 b:4-5", "w:1-9 b:2-3 a:4-5", "1 reordered"),
+        ("a:1-3 b:2-4", "b:1-3! a:2-4", "1 changed"),
+    ],
+)
+def test_a_shape_takes_parallel_work_in_any_order(diff, a, b, verdict):
+    status, printed = diff(timed(a), timed(b), "--shape")
+    assert (status, printed.splitlines()[-1].partition(": ")[2]) == ((1, f"{verdict}.") if verdict else (0, ""))
+
+
+def test_having_compared_nothing_earns_a_warning(diff):
+    status, printed = diff(timed("a:1-2"), timed("b:1-2"), "--marks-only")
+    assert (status, "Warning: Nothing was compared" in printed) == (0, True)
+    assert "Warning" in diff(events("a"), events("bb"), "--ignore", "*")[1]
+
+
+def test_the_first_divergence_goes_by_time_where_scopes_overlap(diff):
+    assert first_of(diff(CASES / "parallel-a.jsonl", CASES / "parallel-b.jsonl", "--json")[1])[-1] == "search"
+
+    def branches(*marks):
+        return run(scope("one", 1, 8, "run"), scope("two", 2, 9, "run"), *marks)
+
+    late, early = mark("late", 7, "one"), mark("early", 3, "two")
+    for a, b in (([], [late, early]), ([late, early], []), ([late], [early]), ([early], [late])):
+        assert first_of(diff(branches(*a), branches(*b), "--json")[1])[-1] == "early"
+
+
+def test_long_values_are_shown_where_they_part(api):
+    a, b = (api.load(events(label, "same " * 6000 + label + " same" * 6000)) for label in ("a", "bb"))
+    comparison = ui(api, "compare", a=a, b=b)
+    ours, theirs = comparison["pairs"][comparison["first_divergence"]][6:8]
+    [field] = ui(api, "compare/pair", a=a, b=b, a_key=ours[0], b_key=theirs[0])["fields"]
+    assert ("same a same" in field["a"], "same bb same" in field["b"], field["a"][0]) == (True, True, "…")
+    assert len(field["a"]) <= 20_001
+
+
+def test_a_field_is_ignored_within_json_in_a_string(diff):
+    runs = CASES / "json-string-a.jsonl", CASES / "json-string-b.jsonl"
+    assert "output.duration_seconds" in diff(*runs)[1]
+    assert first_of(diff(*runs, "--ignore-field", "output.duration_seconds", "--json")[1]) == ["js", "m"]

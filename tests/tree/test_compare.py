@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from traces.tree.compare.content import content_of, field_changes, field_pattern
+from traces.tree.compare.content import content_of, field_changes, field_pattern, without_fields
+from traces.tree.compare.divergence import first_divergence
+from traces.tree.compare.parallel import out_of_turn
 from traces.tree.compare.sequences import in_common
-from traces.tree.compare.trees import ComparedRun, align, first_divergence
+from traces.tree.compare.trees import ComparedRun, align
 from traces.tree.nodes import Node, Payload
 
 
@@ -22,7 +24,7 @@ def run_of(words, ignored=()):
             category = "llm" if name == "llm" else None
             nodes.append(Node(str(number), kind, name, number, parent_id=parents[-1], at=number, category=category))
             digests[number] = name, content
-    return ComparedRun(nodes, digests, ignored.__contains__)
+    return ComparedRun(nodes, digests, lambda name: None if name in ignored else name)
 
 
 def differences(a, b, ignored=(), **options):
@@ -109,6 +111,24 @@ def test_a_common_subsequence_is_the_longest(a, b):
     assert all(a[i] == b[j] for i, j in matches)
 
 
+STRETCH = st.tuples(st.integers(0, 9), st.integers(1, 4))
+
+
+@given(st.lists(st.tuples(STRETCH, STRETCH), max_size=7))
+def test_a_sibling_is_out_of_turn_if_it_trades_places_with_one_that_it_overlaps_in_neither_run(times):
+    def siblings(side):
+        nodes = (Node(str(n), "scope", "", n, at=each[side][0], end=sum(each[side])) for n, each in enumerate(times))
+        return sorted(nodes, key=lambda node: node.at)
+
+    def trade(one, other):
+        return sum(one[0]) <= other[0][0] and sum(other[1]) <= one[1][0]
+
+    ours, theirs = siblings(0), siblings(1)
+    matches = [(i, [each.id for each in theirs].index(node.id)) for i, node in enumerate(ours)]
+    expected = {n for n, one in enumerate(times) if any(trade(one, other) or trade(other, one) for other in times)}
+    assert {ours[i].id for i in out_of_turn(ours, theirs, matches)} == expected
+
+
 def test_deep_and_wide_runs():
     deep = "s ( " * 5000
     assert differences(f"{deep} *m=1", f"{deep} *m=2") == ["changed m"]
@@ -118,7 +138,9 @@ def test_deep_and_wide_runs():
 
 def changed(a, b, category=None, ignored=()):
     node = Node("key", "scope" if category else "mark", "name", category=category)
-    contents = (content_of(node, Payload(**side), field_pattern(ignored)) for side in (a, b))
+    contents = [content_of(node, Payload(**side))[0] for side in (a, b)]
+    if ignored:
+        contents = [without_fields(content, field_pattern(ignored)) for content in contents]
     return [(each.path, each.a, each.b) for each in field_changes(*contents)]
 
 

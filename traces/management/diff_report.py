@@ -1,23 +1,28 @@
-"""What `diff` prints."""
+"""What `diff` finds, and how it prints that."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
+from itertools import islice
 from typing import Final, Literal
 
 from msgspec import Struct
 
 from traces.management.terminal import harmless
-from traces.tree.compare.content import FieldChange
-from traces.tree.compare.trees import Difference
-from traces.tree.nodes import Json, Kind
-from traces.tree.readable import counted, cut
+from traces.store import sql
+from traces.store.comparing import ComparedSubject, CompareOptions
+from traces.store.temporary import HeldRun
+from traces.tree.compare.content import Content, FieldChange, changes_between, where_they_part
+from traces.tree.compare.divergence import first_divergence
+from traces.tree.compare.trees import Difference, Pair, align
+from traces.tree.nodes import Kind, Node
+from traces.tree.readable import counted
 
 _SIGNS: Final[dict[Difference, str]] = {"added": "+", "removed": "-", "moved": ">", "reordered": ">", "changed": "~"}
-_MOST_FIELDS: Final = 12
+_MOST_FIELDS: Final = 1000
+_FIELDS_PRINTED: Final = 12
 _LONGEST_VALUE: Final = 200
-_CONTEXT: Final = 40
+_PAIRS_AT_ONCE: Final = 100
 
 
 class Found(Struct, kw_only=True):
@@ -39,21 +44,61 @@ class DiffReport(Struct, kw_only=True):
     compared: int
     first_divergence: int | None
     differences: list[Found]
+    warnings: list[str]
+
+
+class _Side:
+    def __init__(self, held: HeldRun, options: CompareOptions) -> None:
+        self.held, self.subject = held, ComparedSubject(held.subject, options)
+        with held.in_use():
+            self.run = self.subject.run()
+
+    def contents(self, nodes: Sequence[Node | None]) -> dict[int, Content]:
+        with self.held.in_use():
+            return {node.id: content for node, content in self.subject.contents(list(filter(None, nodes)))}
+
+
+def _found(pairs: list[Pair], a: _Side, b: _Side) -> Iterator[Found]:
+    for chunk in sql.chunks(pairs, _PAIRS_AT_ONCE):
+        ours, theirs = a.contents([pair.a for pair in chunk]), b.contents([pair.b for pair in chunk])
+        for pair in chunk:
+            changes = changes_between(ours[pair.a.id] if pair.a else None, theirs[pair.b.id] if pair.b else None)
+            yield Found(
+                changes=pair.differences,
+                kind=pair.node.kind,
+                path=(b if pair.b else a).run.path(pair.node),
+                from_path=a.run.path(pair.a) if pair.a and "moved" in pair.differences else None,
+                a=pair.a.key if pair.a else None,
+                b=pair.b.key if pair.b else None,
+                fields=list(islice(changes, _MOST_FIELDS)),
+            )
+
+
+def _noun(options: CompareOptions) -> str:
+    return "mark" if options.marks_only else "node"
+
+
+def compare(a: HeldRun, b: HeldRun, options: CompareOptions) -> DiffReport:
+    ours, theirs = _Side(a, options), _Side(b, options)
+    pairs = align(ours.run, theirs.run, marks_only=options.marks_only)
+    first = first_divergence(pairs)
+    differing = [pair for pair in pairs if pair.differences]
+    compared = sum(pair.node.kind == "mark" or not options.marks_only for pair in pairs)
+    nothing = f"Nothing was compared: neither run has a {_noun(options)} that is not ignored. They may be quite unlike."
+    return DiffReport(
+        equal=not differing,
+        compared=compared,
+        first_divergence=None if first is None else sum(bool(pair.differences) for pair in pairs[:first]),
+        differences=list(_found(differing, ours, theirs)),
+        warnings=[] if compared else [nothing],
+    )
 
 
 def _values(field: FieldChange) -> Iterator[tuple[Literal["A", "B"], str]]:
-    """Long values are cut to where they part."""
-
-    def written(value: Json) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    a, b = written(field.a), written(field.b)
-    start = 0
-    if field.change == "changed" and max(len(a), len(b)) > _LONGEST_VALUE:
-        start = max(len(commonprefix([a, b])) - _CONTEXT, 0)  # noqa: RUF071 (these are texts, not paths)
-    lead = "…" if start else ""
-    yield "A", "(absent)" if field.change == "added" else lead + cut(a[start:], _LONGEST_VALUE)
-    yield "B", "(absent)" if field.change == "removed" else lead + cut(b[start:], _LONGEST_VALUE)
+    a, b = (json.dumps(value, ensure_ascii=False) for value in (field.a, field.b))
+    a, b = where_they_part(a, b, _LONGEST_VALUE)
+    yield "A", "(absent)" if field.change == "added" else a
+    yield "B", "(absent)" if field.change == "removed" else b
 
 
 def _lines(found: Found, is_first: bool) -> Iterator[str]:
@@ -61,24 +106,28 @@ def _lines(found: Found, is_first: bool) -> Iterator[str]:
     yield f"{_SIGNS[found.changes[0]]} {' and '.join(found.changes)} {found.kind}: {' > '.join(found.path)}{note}"
     if found.from_path is not None:
         yield f"    from: {' > '.join(found.from_path)}"
-    for field in found.fields[:_MOST_FIELDS]:
+    for field in found.fields[:_FIELDS_PRINTED]:
         values = dict(_values(field))
         if found.a is None or found.b is None:
             yield f"    {field.path}: {values['A' if found.a else 'B']}"
         else:
             yield f"    {field.path}"
             yield from (f"      {side}: {value}" for side, value in values.items())
-    if len(found.fields) > _MOST_FIELDS:
-        yield f"    ... and {len(found.fields) - _MOST_FIELDS:,} more fields. --json lists them."
+    if len(found.fields) > _FIELDS_PRINTED:
+        yield f"    ... and {len(found.fields) - _FIELDS_PRINTED:,} more fields. --json lists them."
 
 
-def _verdict(differences: Sequence[Found], compared: str) -> str:
-    counts = Counter(change for found in differences for change in found.changes)
-    tally = ", ".join(f"{counts[change]:,} {change}" for change in _SIGNS if counts[change])
-    return f"Of {compared}: {tally}." if tally else f"No differences in {compared}, times and ids aside."
+def _verdict(report: DiffReport, options: CompareOptions) -> str:
+    counts = Counter(change for found in report.differences for change in found.changes)
+    compared = counted(report.compared, _noun(options))
+    if tally := ", ".join(f"{counts[change]:,} {change}" for change in _SIGNS if counts[change]):
+        return f"Of {compared}: {tally}."
+    if options.shape:
+        return f"No differences in the names, order and status of {compared}."
+    return f"No differences in {compared}, times and ids aside."
 
 
-def as_lines(report: DiffReport, noun: str) -> Iterator[str]:
+def as_lines(report: DiffReport, options: CompareOptions) -> Iterator[str]:
     for at, found in enumerate(report.differences):
         yield from map(harmless, _lines(found, at == report.first_divergence))
-    yield _verdict(report.differences, counted(report.compared, noun))
+    yield _verdict(report, options)

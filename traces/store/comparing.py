@@ -1,45 +1,143 @@
 """A subject as one side of a comparison."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from itertools import chain
+
+from django.conf import settings
 
 from traces.formats.jsontext import dumps
 from traces.store import reading, rows
 from traces.store.subjects import Subject
-from traces.tree.compare.content import content_of
+from traces.tree.compare.content import Content, content_of, field_pattern, shape_of, without_fields
+from traces.tree.compare.ids import GeneratedIds, ids_declared_in, random_words, uuids_in
 from traces.tree.compare.trees import ComparedRun
 from traces.tree.compare.trials import TrialFacts, config_of, judged_tests
-from traces.tree.nodes import Json, Node
+from traces.tree.nodes import Node, Payload
 
 
-def contents(
-    subject: Subject, nodes: Iterable[Node], ignored_fields: re.Pattern[str] | None
-) -> Iterator[tuple[Node, dict[str, Json]]]:
-    return (
-        (node, content_of(node, payload, ignored_fields)) for node, payload in reading.with_payloads(subject, nodes)
-    )
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions:
+    shape: bool = False
+    """Compares names, order and status alone, and takes work that ran in parallel in any order."""
+    marks_only: bool = False
+    with_quiet: bool = False
+    ignore: Sequence[str] = ()
+    """Names."""
+    wildcards: bool = True
+    """Whether `*` in those stands for any text."""
+    ignore_fields: Sequence[str] = ()
+
+    def ignores(self, name: str) -> bool:
+        if name in self.ignore or (name in settings.QUIET_NAMES and not self.with_quiet):
+            return True
+        return self.wildcards and any(fnmatchcase(name, pattern) for pattern in self.ignore)
+
+
+class _Readings:
+    """What has been read of a run, by the versions of its nodes."""
+
+    def __init__(self, ignored: re.Pattern[str] | None) -> None:
+        self.ignored, self.ids = ignored, GeneratedIds()
+        self.digests: dict[int, int] = {}
+        self.doubts: dict[int, Sequence[str]] = {}
+        """The words of a node that another node may yet show to be ids."""
+
+    def content(self, node: Node, payload: Payload) -> tuple[Content, bytes, list[str]]:
+        """The content without the ids that are known so far, its text, and the words that are in doubt."""
+        content, own_ids = content_of(node, payload)
+        text = dumps(content, sort_keys=True)
+        words = random_words(text)
+        doubts = [word for word in words if not self.ids.is_in(word)]
+        if node.name not in settings.QUIET_NAMES:  # which are read only on request
+            if own_ids:
+                self.ids.add(own_ids)
+            if doubts:
+                self.ids.add(self._declared(node, content))
+                doubts = [word for word in doubts if not self.ids.is_in(word)]
+        if self.ignored:
+            content = without_fields(content, self.ignored)
+        if len(doubts) < len(words):
+            content = self.ids.hidden(content)
+        if self.ignored or len(doubts) < len(words):
+            text = dumps(content, sort_keys=True)
+        return content, text, doubts
+
+    def _declared(self, node: Node, content: Content) -> Iterable[str]:
+        """A tool's input is the model's own words. In metadata, any UUID is the framework's."""
+        envelope = dumps([content.get("metadata"), content.get("category_profile")])
+        parts = [value for label, value in content.items() if label != "input" or node.category != "tool"]
+        return chain(ids_declared_in(parts), *map(uuids_in, random_words(envelope)))
+
+    def _read(self, subject: Subject, nodes: list[Node]) -> None:
+        for node, payload in reading.with_payloads(subject, nodes):
+            _, text, doubts = self.content(node, payload)
+            if doubts or node.version in self.doubts:
+                self.doubts[node.version] = tuple(map(sys.intern, doubts))
+            self.digests[node.version] = hash(text)
+
+    def catch_up(self, subject: Subject, nodes: list[Node]) -> None:
+        """Reads what is new, and once more the nodes that hold an id which only a later node declared."""
+        unread = [node for node in nodes if node.version not in self.digests]
+        self.ids.add_keys(node.key for node in unread)
+        self._read(subject, unread)
+        doubtful = (node for node in nodes if node.version in self.doubts)
+        self._read(subject, [node for node in doubtful if any(map(self.ids.is_in, self.doubts[node.version]))])
 
 
 @lru_cache(maxsize=4)
-def _digests_by_version(_traces: tuple[tuple[int, int], ...], _ignored: re.Pattern[str] | None) -> dict[int, int]:
+def _readings(_traces: tuple[tuple[int, int], ...], ignored: re.Pattern[str] | None) -> _Readings:
     """Kept between requests, so that only what has changed in a live run is read again."""
-    return {}
+    return _Readings(ignored)
 
 
-def run_of(
-    subject: Subject,
-    ignored_name: Callable[[str], bool],
-    ignored_fields: re.Pattern[str] | None = None,
-    *,
-    marks_only: bool = False,
-) -> ComparedRun:
-    nodes = reading.nodes(subject)
-    compared = [node for node in nodes if not ignored_name(node.name) and (node.kind == "mark" or not marks_only)]
-    known = _digests_by_version(tuple((trace.id, trace.received) for trace in subject.traces), ignored_fields)
-    for node, content in contents(subject, (node for node in compared if node.version not in known), ignored_fields):
-        known[node.version] = hash(dumps(content, sort_keys=True))
-    return ComparedRun(nodes, {node.id: known[node.version] for node in compared}, ignored_name)
+class ComparedSubject:
+    """Use it within the store that holds its subject."""
+
+    def __init__(self, subject: Subject, options: CompareOptions) -> None:
+        self.subject, self.options = subject, options
+        self.fields = field_pattern(options.ignore_fields)
+        traces = tuple((trace.id, trace.received) for trace in subject.traces)
+        self.readings = _Readings(None) if options.shape else _readings(traces, self.fields)
+
+    def _read_all(self) -> list[Node]:
+        """Nodes that are not compared are read too, for the ids that they declare."""
+        nodes, quiet = reading.nodes(self.subject), () if self.options.with_quiet else settings.QUIET_NAMES
+        if not self.options.shape:
+            self.readings.catch_up(self.subject, [node for node in nodes if node.name not in quiet])
+        return nodes
+
+    def _shape(self, node: Node) -> Content:
+        shape = shape_of(node, self.readings.ids.hidden_in_name(node.name))
+        return without_fields(shape, self.fields) if self.fields else shape
+
+    def run(self) -> ComparedRun:
+        nodes, options, read = self._read_all(), self.options, self.readings.digests
+        shapes: dict[tuple[str, str], int] = {}
+        digests: dict[int, Hashable] = {}
+        for node in nodes:
+            if node.kind == "mark" or not options.marks_only:
+                if (known := shapes.get(alike := (node.name, node.status))) is None:
+                    known = shapes[alike] = hash(dumps(self._shape(node)))
+                digests[node.id] = known ^ read.get(node.version, 0)
+
+        @cache
+        def plain_name(name: str) -> str | None:
+            return None if options.ignores(name) else self.readings.ids.hidden_in_name(name)
+
+        return ComparedRun(nodes, digests, plain_name, any_order=options.shape)
+
+    def contents(self, nodes: Sequence[Node]) -> Iterator[tuple[Node, Content]]:
+        if self.options.shape:
+            return ((node, self._shape(node)) for node in nodes)
+        if not self.readings.digests:
+            self._read_all()
+        found = reading.with_payloads(self.subject, nodes)
+        return ((node, self._shape(node) | self.readings.content(node, payload)[0]) for node, payload in found)
 
 
 def trial_of(subject: Subject) -> TrialFacts | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, Final, Literal
 
-from django.conf import settings
 from drf_spectacular.utils import extend_schema
 from msgspec import Struct
 from rest_framework import serializers
@@ -14,11 +13,13 @@ from rest_framework.response import Response
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.store import comparing, reading, sql
-from traces.tree.compare.content import FieldChange, changes_between, field_pattern
-from traces.tree.compare.trees import ComparedRun, Difference, Pair, align, first_divergence
+from traces.store.comparing import ComparedSubject, CompareOptions
+from traces.tree.compare.content import FieldChange, changes_between, where_they_part
+from traces.tree.compare.divergence import first_divergence
+from traces.tree.compare.trees import ComparedRun, Difference, Pair, align
 from traces.tree.compare.trials import ChangedTest, TrialFacts, changed_config, changed_tests
 from traces.tree.nodes import Flag, Json, Kind, Node
-from traces.tree.readable import as_text, cut
+from traces.tree.readable import as_text
 
 _MOST_CHANGES: Final = 200
 _LONGEST_VALUE: Final = 20_000
@@ -77,19 +78,20 @@ class ChangedFields(Struct):
     more: bool
 
 
-class PairQuery(serializers.Serializer[Any]):
+class _TwoRunsQuery(serializers.Serializer[Any]):
     a = serializers.CharField()
     b = serializers.CharField()
     ignore_field = serializers.ListField(child=serializers.CharField(max_length=200), max_length=50, default=list)
+    shape = serializers.BooleanField(default=False, help_text="Compare names, order and status alone.")
 
 
-class CompareQuery(PairQuery):
+class CompareQuery(_TwoRunsQuery):
     ignore = serializers.ListField(child=serializers.CharField(allow_blank=True, trim_whitespace=False), default=list)
     quiet = serializers.BooleanField(default=False, help_text="Compare the quiet names too.")
     marks_only = serializers.BooleanField(default=False)
 
 
-class PairQuery(PairQuery):
+class PairQuery(_TwoRunsQuery):
     a_key = serializers.CharField(required=False)
     b_key = serializers.CharField(required=False)
 
@@ -118,14 +120,12 @@ def _pair(pair: Pair, a: ComparedRun) -> ComparedPair:
 def _shown(value: Json, beside: Json) -> str:
     """Text is quoted only where it could be taken for the other value: "1" beside 1."""
     ambiguous = isinstance(value, str) and beside is not None and not isinstance(beside, str)
-    return cut(f'"{value}"' if ambiguous else as_text(value, 2), _LONGEST_VALUE)
+    return f'"{value}"' if ambiguous else as_text(value, 2)
 
 
 def _first_changes(changes: Iterable[FieldChange]) -> list[ChangedField]:
-    return [
-        ChangedField(each.path, each.change, _shown(each.a, each.b), _shown(each.b, each.a))
-        for each in islice(changes, _MOST_CHANGES)
-    ]
+    texts = ((each, _shown(each.a, each.b), _shown(each.b, each.a)) for each in islice(changes, _MOST_CHANGES))
+    return [ChangedField(each.path, each.change, *where_they_part(a, b, _LONGEST_VALUE)) for each, a, b in texts]
 
 
 def _trial_differences(a: TrialFacts | None, b: TrialFacts | None) -> TrialDifferences | None:
@@ -138,14 +138,20 @@ class CompareView(View):
     @extend_schema(parameters=[CompareQuery], responses=Comparison)
     def get(self, request: Request) -> Response:
         query = self.checked(CompareQuery)
-        names = {*query["ignore"], *(() if query["quiet"] else settings.QUIET_NAMES)}
-        fields, marks_only = field_pattern(query["ignore_field"]), query["marks_only"]
+        options = CompareOptions(
+            shape=query["shape"],
+            marks_only=query["marks_only"],
+            with_quiet=query["quiet"],
+            ignore=query["ignore"],
+            wildcards=False,
+            ignore_fields=query["ignore_field"],
+        )
         with sql.snapshot():
             subjects = self.trace_at(query["a"]), self.trace_at(query["b"])
-            a, b = (comparing.run_of(each, names.__contains__, fields, marks_only=marks_only) for each in subjects)
+            a, b = (ComparedSubject(each, options).run() for each in subjects)
             traces = [present.trace(each.project, each.traces[0]) for each in subjects]
             trials = _trial_differences(*map(comparing.trial_of, subjects))
-        pairs = align(a, b, marks_only=marks_only)
+        pairs = align(a, b, marks_only=options.marks_only)
         shown = [_pair(pair, a) for pair in pairs]
         return Response(Comparison(traces[0], traces[1], shown, first_divergence(pairs), trials))
 
@@ -155,7 +161,8 @@ class PairView(View):
         subject = self.trace_at(query[side])
         if (key := query.get(f"{side}_key")) is None:
             return None
-        return next(comparing.contents(subject, [reading.node(subject, key)], field_pattern(query["ignore_field"])))[1]
+        options = CompareOptions(shape=query["shape"], ignore_fields=query["ignore_field"])
+        return next(ComparedSubject(subject, options).contents([reading.node(subject, key)]))[1]
 
     @extend_schema(parameters=[PairQuery], responses=ChangedFields)
     def get(self, request: Request) -> Response:

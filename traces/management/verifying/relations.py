@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from traces.store import reading
 from traces.store.subjects import Subject
+from traces.tree.compare.parallel import finish
 from traces.tree.nodes import UNTIMED, Flag, Node
 from traces.tree.order import walk
 from traces.tree.times import MILLISECOND
@@ -40,7 +41,7 @@ def not_after(subject: Subject, nodes: Collection[Node], others: Collection[Node
     The order of the tree decides where the times are equal, or where neither has one. If only one has, it is unknown.
     """
     first, last = _stretches(subject, [*nodes, *others])
-    ends = [(max(each.at, each.end or each.at), last[each.id]) for each in others if each.status != "open"]
+    ends = [(finish(each), last[each.id]) for each in others if each.status != "open"]
     timed = min((end for end in ends if end[0] != UNTIMED), default=None)
     untimed = min((end for end in ends if end[0] == UNTIMED), default=None)
     for node in nodes:

@@ -18,7 +18,7 @@ from traces.store.across.node_filters import DATA, NodeFilters
 from traces.tree.nodes import Json
 from traces.tree.readable import as_text, cut
 
-RELATIONS: Final = ("under", "parent", "after")
+RELATIONS: Final[tuple[str, ...]] = ("under", "parent", "after")
 _TOPICS: Final = ("node", "finding", "measure")
 _BOUNDS: Final = ("at_least", "at_most", "exactly")
 _KEYS: Final = ("name", *_TOPICS, *RELATIONS, *_BOUNDS, "together")
@@ -97,7 +97,7 @@ def _flattened(table: dict[str, Json], prefix: str = "") -> Iterator[tuple[str, 
 def _pattern(key: str, table: Json) -> Pattern:
     if not isinstance(table, dict):
         raise _Mistake(key, f'Give a table of filters, such as {key} = {{ name = "route.chosen" }}.')
-    known = [*(name.removeprefix("node.") for name in NodeFilterQuery().fields), f"{DATA}PATH"]
+    known = [*(name.removeprefix("node.") for name in NodeFilterQuery().get_fields()), f"{DATA}PATH"]
     parameters, spelt = QueryDict(mutable=True), []
     for name, given in _flattened(table):
         place, in_payload = f"{key}.{name}", name.startswith(DATA) and name != DATA

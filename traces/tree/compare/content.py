@@ -1,27 +1,34 @@
 """What counts in a node's content once times and ids are set aside, and how two contents differ."""
 
 import fnmatch
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
+from os.path import commonprefix
 from typing import Final, Literal
 
 from msgspec import Struct
 
+from traces.tree.compare.ids import ID, is_generated
 from traces.tree.nodes import Json, Node, Payload
 from traces.tree.parts import structured
+from traces.tree.readable import cut
 
-_ID: Final = "<id>"
-_UUID: Final = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+Content = dict[str, Json]
+
 _ID_FIELD: Final = re.compile(r"(^|[._-])(uu)?ids?$")
 _TIME_FIELD: Final = re.compile(r"(^|[._-])(timestamp|time|duration|elapsed|latency)([._-]|$)|_at$")
-_MADE_UP_BY_PROVIDERS: Final = frozenset(
-    {"id", "call_id", "tool_call_id", "tool_use_id", "responseId", "previous_response_id", "system_fingerprint"}
-    | {"created", "created_at", "createTime", "signature", "encrypted_content", "headers"}
+_PROVIDERS_IDS: Final = frozenset(
+    {"id", "call_id", "tool_call_id", "tool_use_id", "responseId", "previous_response_id"}
+)
+_MADE_UP_BY_PROVIDERS: Final = _PROVIDERS_IDS.union(
+    {"system_fingerprint", "created", "created_at", "createTime", "signature", "encrypted_content", "headers"}
 )
 _ARGUMENTS: Final = frozenset({"arguments", "args", "input"})
 _COPIES: Final = ("annotated_request", "annotated_response")
 """Relay's own reading of a request and a response, which would report each difference a second time."""
+_FOLDER_OF_A_FRAME: Final = re.compile(r'(?m)^( *File ")[^"\n]*[/\\]')
 
 
 class FieldChange(Struct):
@@ -39,10 +46,6 @@ def field_pattern(paths: Iterable[str]) -> re.Pattern[str] | None:
     return re.compile(rf"([^.]+\.)?(?:{'|'.join(map(fnmatch.translate, dotted))})") if dotted else None
 
 
-def name_without_ids(name: str) -> str:
-    return _UUID.sub(_ID, name) if len(name) >= 36 else name
-
-
 @lru_cache(maxsize=4096)
 def _role_of(name: str) -> Literal["id", "time", "copy"] | None:
     return (
@@ -50,25 +53,32 @@ def _role_of(name: str) -> Literal["id", "time", "copy"] | None:
     )
 
 
-def _steady(value: Json, ids: set[str], dropped: frozenset[str] = frozenset()) -> Json:
-    """A copy with `ids` hidden, the fields named in `dropped` left out, and 2.0 written as 2."""
+def _steady(value: Json, ids: Container[str | None], made_up: set[str] | None = None) -> Json:
+    """A copy with `ids` hidden and 2.0 written as 2.
+
+    Given `made_up`, it leaves out what providers make up, and adds the ids among that to it.
+    """
     kind = type(value)
     if kind is str:
-        return _ID if value in ids else value
+        return ID if value in ids else value
     if kind is dict:
-        return {
-            # A tool's arguments are the model's own words, whatever their fields are called.
-            name: _steady(field, ids, frozenset() if name in _ARGUMENTS and type(field) is dict else dropped)
-            for name, field in value.items()
-            if name not in dropped
-        }
+        copy = {}
+        for name, field in value.items():
+            if made_up is not None and name in _MADE_UP_BY_PROVIDERS:
+                if type(field) is str and name in _PROVIDERS_IDS:
+                    made_up.add(field)
+            elif type(field) is str:
+                copy[name] = ID if field in ids else field
+            else:  # A tool's arguments are the model's own words, whatever their fields are called.
+                copy[name] = _steady(field, ids, None if name in _ARGUMENTS and type(field) is dict else made_up)
+        return copy
     if kind is list:
-        return [_steady(item, ids, dropped) for item in value]
+        return [_steady(item, ids, made_up) for item in value]
     return int(value) if kind is float and value.is_integer() else value
 
 
-def _without_ids_and_times(value: Json, ids: set[str]) -> Json:
-    """Adds the ids that it takes out to `ids`."""
+def _without_ids_and_times(value: Json, ids: dict[str, str]) -> Json:
+    """Adds the ids that it takes out to `ids`, each with the name of its field."""
     if isinstance(value, list):
         return [_without_ids_and_times(item, ids) for item in value]
     if not isinstance(value, dict):
@@ -76,49 +86,64 @@ def _without_ids_and_times(value: Json, ids: set[str]) -> Json:
     kept = {}
     for name, field in value.items():
         if (role := _role_of(name)) == "id" and isinstance(field, str):
-            ids.add(field)
+            ids[field] = name
         elif role is None:
             kept[name] = _without_ids_and_times(field, ids)
     return kept
 
 
-def _without(value: Json, path: str, ignored: re.Pattern[str]) -> Json:
+def without_fields(value: Json, ignored: re.Pattern[str], path: str = "") -> Json:
+    """JSON in a string is looked into, as it is for differences, and is written again in one layout."""
     if isinstance(value, dict):
         kept = (name for name in value if not ignored.fullmatch(f"{path}{name}"))
-        return {name: _without(value[name], f"{path}{name}.", ignored) for name in kept}
+        return {name: without_fields(value[name], ignored, f"{path}{name}.") for name in kept}
     if isinstance(value, list):
         places = (at for at in range(len(value)) if not ignored.fullmatch(f"{path}{at}"))
-        return [_without(value[at], f"{path}{at}.", ignored) for at in places]
+        return [without_fields(value[at], ignored, f"{path}{at}.") for at in places]
+    if (held := structured(value)) is not value:
+        return json.dumps(without_fields(held, ignored, path), ensure_ascii=False, sort_keys=True)
     return value
 
 
-def content_of(node: Node, payload: Payload, ignored: re.Pattern[str] | None = None) -> dict[str, Json]:
-    """All that is compared of a node.
+def shape_of(node: Node, plain_name: str) -> Content:
+    return {"name": plain_name} if node.status == "unset" else {"name": plain_name, "status": node.status}
+
+
+def content_of(node: Node, payload: Payload) -> tuple[Content, set[str]]:
+    """All that is compared of a node beside its shape, and the generated ids that were taken out of it.
 
     In metadata and profiles, a field's name tells an id or a time. A payload is the producer's own, and its `order_id`
     may be the very point, so there only the ids that the node's envelope gives are hidden.
     """
-    ids = {node.key} if payload.parent_uuid is None else {node.key, payload.parent_uuid}
-    parts = [("data", payload.data), ("input", payload.input), ("output", payload.output)]
-    for label, envelope in (("metadata", payload.metadata), ("category_profile", payload.category_profile)):
-        if envelope is not None and (kept := _without_ids_and_times(envelope, ids)) != {}:
-            parts.append((label, kept))
-    dropped = _MADE_UP_BY_PROVIDERS if node.category == "llm" and node.kind == "scope" else frozenset()
-    content = {
-        "name": name_without_ids(node.name),
-        "category": node.category,
-        "status": None if node.status == "unset" else node.status,
-        "error": payload.error,
-        "model": node.model,
-        "severity": node.severity,
-        "role": node.role,
-        "data_schema": payload.data_schema,
-    }
-    content = {label: value for label, value in content.items() if value is not None}
-    for label, value in parts:
+    ids: dict[str, str] = {}
+    metadata = payload.metadata and _without_ids_and_times(payload.metadata, ids)
+    profile = payload.category_profile and _without_ids_and_times(payload.category_profile, ids)
+    generated = {value for value, field in ids.items() if is_generated(field, value)} if ids else set()
+    own = {*ids, node.key, payload.parent_uuid}
+    made_up = generated if node.category == "llm" and node.kind == "scope" else None
+    content = {}
+    for label, fact in (
+        ("category", node.category),
+        ("error", payload.error and _FOLDER_OF_A_FRAME.sub(r"\1", payload.error)),
+        ("model", node.model),
+        ("severity", node.severity),
+        ("role", node.role),
+        ("data_schema", payload.data_schema),
+    ):
+        if fact is not None:
+            content[label] = fact
+    for label, value in (
+        ("data", payload.data),
+        ("input", payload.input),
+        ("output", payload.output),
+        ("metadata", None if metadata == {} else metadata),
+        ("category_profile", None if profile == {} else profile),
+    ):
         if value is not None:
-            content[label] = _steady(value, ids, dropped)
-    return content if ignored is None else dict(_without(content, "", ignored))
+            content[label] = _steady(value, own, made_up)
+    if payload.parent_uuid not in (None, node.parent_key):
+        generated.add(str(payload.parent_uuid))
+    return content, generated
 
 
 def _list_changes(a: list[Json], b: list[Json], path: str) -> Iterator[FieldChange]:
@@ -157,7 +182,15 @@ def field_changes(a: Json, b: Json, path: str = "") -> Iterator[FieldChange]:
             yield FieldChange(path, "changed", a, b)
 
 
-def changes_between(a: dict[str, Json] | None, b: dict[str, Json] | None) -> Iterator[FieldChange]:
+def changes_between(a: Content | None, b: Content | None) -> Iterator[FieldChange]:
     """How the contents of a pair differ. Of a node that one run lacks, all is listed but its name."""
     changes = field_changes(a or {}, b or {})
     return (change for change in changes if change.path != "name" or (a is not None and b is not None))
+
+
+def where_they_part(a: str, b: str, length: int) -> tuple[str, str]:
+    """Two texts, each cut to about `length`, so that their first difference is in sight."""
+    shared = len(commonprefix([a, b])) if max(len(a), len(b)) > length else 0  # noqa: RUF071 (texts, not paths)
+    start = max(shared - length // 5, 0)
+    lead = "…" if start else ""
+    return lead + cut(a[start:], length), lead + cut(b[start:], length)

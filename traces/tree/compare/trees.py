@@ -7,7 +7,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from traces.tree.compare.content import name_without_ids
+from traces.tree.compare.parallel import out_of_turn, overlapping
 from traces.tree.compare.sequences import Match, by_occurrence, in_common, longest_rise
 from traces.tree.nodes import Node
 from traces.tree.order import walk
@@ -21,34 +21,46 @@ _LONGEST_PATH: Final = 12
 class ComparedRun:
     """One side of a comparison. `digests` stand for the nodes' content, by id."""
 
-    def __init__(self, nodes: Iterable[Node], digests: Mapping[int, Hashable], ignored: Callable[[str], bool]) -> None:
-        """A node with an `ignored` name is left out, and its children take its place."""
-        self.digests = digests
+    def __init__(
+        self,
+        nodes: Iterable[Node],
+        digests: Mapping[int, Hashable],
+        plain_name: Callable[[str], str | None],
+        *,
+        any_order: bool = False,
+    ) -> None:
+        """A node with no `plain_name` is left out, and its children take its place.
+
+        With `any_order`, siblings that ran in parallel have no order.
+        """
+        self.digests, self.any_order = digests, any_order
         self.nodes: dict[int, Node] = {}
         self.parents: dict[int, int] = {}
         self.children: defaultdict[int, list[int]] = defaultdict(list)
+        self.named: dict[int, tuple[str, str]] = {}
+        """Each node's kind and plain name."""
         above = [_TOP]
         for node, depth in walk(nodes):
-            del above[depth + 1 :]
-            parent = above[-1]
-            if ignored(node.name):
-                above.append(parent)
+            parent = above[depth]
+            if (name := plain_name(node.name)) is None:
+                above[depth + 1 :] = [parent]
                 continue
-            above.append(node.id)
-            self.nodes[node.id], self.parents[node.id] = node, parent
-            self.children[parent].append(node.id)
-        self._wholes: dict[int, int] = {}
-        for node_id in reversed(self.nodes):
-            beneath = map(self._wholes.__getitem__, self.children.get(node_id, ()))
-            self._wholes[node_id] = hash((self.named(node_id), digests.get(node_id), *beneath))
+            above[depth + 1 :] = [node_id := node.id]
+            self.nodes[node_id], self.parents[node_id], self.named[node_id] = node, parent, (node.kind, name)
+            self.children[parent].append(node_id)
+        self.exact: dict[int, int] = {}
+        """Stands for each node and all beneath it."""
+        for node_id, named in reversed(self.named.items()):
+            beneath = map(self.exact.__getitem__, self.children.get(node_id, ()))
+            self.exact[node_id] = hash((named, digests.get(node_id), *(sorted(beneath) if any_order else beneath)))
+        for siblings in self.children.values() if any_order else ():
+            siblings.sort(key=lambda each: self.nodes[each].at)  # those of a scope that is left out may be later
 
-    def named(self, node_id: int) -> Hashable:
-        node = self.nodes[node_id]
-        return node.kind, name_without_ids(node.name)
-
-    def exact(self, node_id: int) -> Hashable:
-        """Stands for the node and all beneath it."""
-        return self._wholes[node_id]
+    def in_settled_order(self, siblings: list[int]) -> list[int]:
+        """Those that ran in parallel are put in an order that does not depend on which began first."""
+        stretches = overlapping([self.nodes[each] for each in siblings])
+        ids = ([node.id for node in stretch] for stretch in stretches)
+        return [each for own in ids for each in sorted(own, key=lambda each: (self.named[each], self.exact[each]))]
 
     def path(self, node: Node) -> list[str]:
         """The names from the top down to the node, or the last dozen after an ellipsis."""
@@ -91,12 +103,17 @@ class _Alignment:
     def _match(self, ours: Iterable[int], theirs: Iterable[int], how: Callable[..., list[Match]], exact: bool) -> None:
         ours, theirs = self._free(ours, theirs)
         if ours and theirs:
-            label = ComparedRun.exact if exact else ComparedRun.named
-            self._link(ours, theirs, how([label(self.a, n) for n in ours], [label(self.b, n) for n in theirs]))
+            a, b = (self.a.exact, self.b.exact) if exact else (self.a.named, self.b.named)
+            self._link(ours, theirs, how([a[each] for each in ours], [b[each] for each in theirs]))
 
     def _match_siblings(self, ours: list[int], theirs: list[int]) -> None:
         """Equal nodes first, so that one more of many namesakes does not shift all the rest."""
-        anchors = in_common(list(map(self.a.exact, ours)), list(map(self.b.exact, theirs)))
+        if self.a.any_order:
+            if Counter(self.a.exact[each] for each in ours) == Counter(self.b.exact[each] for each in theirs):
+                self._match(ours, theirs, by_occurrence, exact=True)
+                return
+            ours, theirs = self.a.in_settled_order(ours), self.b.in_settled_order(theirs)
+        anchors = in_common([self.a.exact[each] for each in ours], [self.b.exact[each] for each in theirs])
         self._link(ours, theirs, anchors)
         if len(anchors) == min(len(ours), len(theirs)):
             return
@@ -126,13 +143,13 @@ class _Alignment:
     def _find_moves(self) -> None:
         """A node left over has moved if the other run has an equal one left over, or just one of its name."""
         ours, theirs = self._free(self.a.nodes, self.b.nodes)
-        our_names, their_names = Counter(map(self.a.named, ours)), Counter(map(self.b.named, theirs))
+        our_names, their_names = Counter(map(self.a.named.get, ours)), Counter(map(self.b.named.get, theirs))
         waiting: defaultdict[Hashable, list[int]] = defaultdict(list)
         for each in reversed(theirs):
-            name = self.b.named(each)
-            waiting[name if our_names[name] == their_names[name] == 1 else self.b.exact(each)].append(each)
+            name = self.b.named[each]
+            waiting[name if our_names[name] == their_names[name] == 1 else self.b.exact[each]].append(each)
         for each in ours:
-            candidates = waiting.get(self.a.named(each)) or waiting.get(self.a.exact(each)) or []
+            candidates = waiting.get(self.a.named[each]) or waiting.get(self.a.exact[each]) or []
             while candidates and each not in self.to_b:
                 if (other := candidates.pop()) not in self.to_a:
                     self._link([each], [other], [(0, 0)])
@@ -152,7 +169,11 @@ class _Alignment:
                 low, high = high, next(bounds)
             elif low[1] < j < high[1]:
                 marks.append((i, j))
-        return {ours[i] for i, _ in (*fixed, *longest_rise(marks))}
+        kept = {i for i, _ in (*fixed, *longest_rise(marks))}
+        if self.a.any_order:
+            siblings = [self.a.nodes[each] for each in ours], [self.b.nodes[each] for each in theirs]
+            kept |= {i for i, _ in matches} - out_of_turn(*siblings, matches)
+        return {ours[i] for i in kept}
 
     def children(self, our_parent: int | None, their_parent: int | None, depth: int) -> Iterator[Pair]:
         """In the second run's order, with what was removed after the sibling that it followed."""
@@ -197,19 +218,3 @@ def align(a: ComparedRun, b: ComparedRun, *, marks_only: bool = False) -> list[P
         else:
             levels.pop()
     return pairs
-
-
-def first_divergence(pairs: Sequence[Pair]) -> int | None:
-    """The index of the first difference.
-
-    A scope's content follows from what happened within it, so it gives way to that. A model's reply is itself a cause.
-    """
-    found = None
-    for at, pair in enumerate(pairs):
-        if found is not None and pair.depth <= pairs[found].depth:
-            break
-        if pair.differences:
-            found = at
-            if pair.differences != ("changed",) or pair.node.category == "llm":
-                break
-    return found

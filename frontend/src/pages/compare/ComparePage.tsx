@@ -52,7 +52,8 @@ function Ignored({ name, values }: { name: string; values: string[] }) {
   ));
 }
 
-function Counts({ pairs }: { pairs: Pair[] }) {
+/** `alike` is what it says where nothing differs. */
+function Counts({ pairs, alike }: { pairs: Pair[]; alike: string }) {
   const counts = useMemo(() => {
     const found = new Map(Object.keys(TONES).map((difference) => [difference as Difference, 0]));
     for (const pair of pairs) for (const each of pair.differences) found.set(each, (found.get(each) ?? 0) + 1);
@@ -60,7 +61,7 @@ function Counts({ pairs }: { pairs: Pair[] }) {
   }, [pairs]);
   return (
     <span role="status" className="compare-counts">
-      {counts.length === 0 && "No differences, times and ids aside"}
+      {counts.length === 0 && alike}
       {counts.map(([difference, count]) => (
         <Badge key={difference} tone={TONES[difference]}>
           {formatCount(count)} {difference}
@@ -72,13 +73,14 @@ function Counts({ pairs }: { pairs: Pair[] }) {
 
 function Runs({ a, b }: { a: string; b: string }) {
   const [ignore, fields] = [useList("ignore"), useList("ignore_field")];
-  const [marksOnly, quiet, differingOnly] = [
+  const [shape, marksOnly, quiet, differingOnly] = [
+    useParam("shape")[0] === "1",
     useParam("marks")[0] === "1",
     useParam("quiet")[0] === "1",
     useParam("only")[0] === "1",
   ];
   const [selectedId] = useParam("pair");
-  const params = { a, b, ignore_field: fields };
+  const params = { a, b, ignore_field: fields, shape };
   const url = withQuery("/api/ui/compare", { ...params, ignore, quiet, marks_only: marksOnly });
   const { data, error, reload } = useLoad(url, (signal) => getJson<Comparison>(url, {}, { signal }));
   useTitle(data && `${data.a.name} and ${data.b.name}`);
@@ -102,6 +104,8 @@ function Runs({ a, b }: { a: string; b: string }) {
       ),
     [pairs, differingOnly, marksOnly],
   );
+  const isEmpty = useMemo(() => !pairs.some((pair) => !marksOnly || pair.kind === "mark"), [pairs, marksOnly]);
+  const alike = shape ? "No differences in names, order and status" : "No differences, times and ids aside";
   const first: Pair | undefined = pairs[data?.first_divergence ?? -1];
   const selected = useMemo(() => pairs.find((pair) => pair.id === selectedId) ?? first, [pairs, selectedId, first]);
   const select = (pair: Pair | undefined, push = false) => pair && setParams({ pair: pair.id }, { push });
@@ -149,11 +153,12 @@ function Runs({ a, b }: { a: string; b: string }) {
         </Button>
         <Button small icon={ArrowUp} label="Previous difference" disabled={!first} onClick={() => step(-1)} />
         <Button small icon={ArrowDown} label="Next difference" disabled={!first} onClick={() => step(1)} />
-        <Counts pairs={pairs} />
+        <Counts pairs={pairs} alike={isEmpty ? "Nothing was compared" : alike} />
         <span className="spacer" />
         <Ignored name="ignore" values={ignore} />
         <Ignored name="ignore_field" values={fields} />
         <Switch name="only">Differences only</Switch>
+        <Switch name="shape">Shape only</Switch>
         <Switch name="marks">Marks only</Switch>
         <Switch name="quiet">With quiet names</Switch>
       </div>
@@ -161,7 +166,7 @@ function Runs({ a, b }: { a: string; b: string }) {
         {shown.length > 0 ? (
           <PairList pairs={shown} selected={selected} firstDivergence={data.first_divergence} select={select} />
         ) : (
-          <Empty icon={Check} title={differingOnly ? "Nothing differs" : "There is nothing to compare"} />
+          <Empty icon={Check} title={differingOnly && !isEmpty ? "Nothing differs" : "There is nothing to compare"} />
         )}
         <Splitter
           name="Width of the side pane"

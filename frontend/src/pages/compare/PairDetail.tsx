@@ -33,7 +33,7 @@ function Value({ side, text, shared: [start, end] }: { side: "A" | "B"; text: st
         {text === "" && '""'}
         {to - from < text.length && (
           <button type="button" className="more" onClick={() => setWhole(true)}>
-            All {formatCount(text.length)} characters
+            Show {formatCount(text.length)} characters
           </button>
         )}
       </pre>
@@ -115,7 +115,11 @@ export function PairDetail({ pair, comparison, params, ignoreName, ignoreField }
       {!data && (error ? <Failed error={error} retry={reload} /> : <Loading />)}
       {data?.fields.length === 0 && (
         <p className="muted">
-          {pair.a && pair.b ? "The payloads are the same, times and ids aside." : "It has no payload."}
+          {params.shape
+            ? "Payloads are not compared in a shape."
+            : pair.a && pair.b
+              ? "The payloads are the same, times and ids aside."
+              : "It has no payload."}
         </p>
       )}
       <ul className="changed-fields">
