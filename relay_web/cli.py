@@ -22,6 +22,7 @@ Explore the traces of AI agents.
   stats      summarise runs, or their nodes, in groups
   search     find steps, marks and messages in all runs
   show       outline one run, or print one node
+  mcp        let a coding agent read the traces
 
   prune      delete old traces
   backup     write the whole store to one file

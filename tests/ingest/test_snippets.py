@@ -1,6 +1,7 @@
 """The Connect page's snippets, run as they are shown."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -103,3 +104,15 @@ def test_the_real_doctor_passes(server, tmp_path):
     checks = json.loads(done.stdout)["observability"]
     assert [check["status"] for check in checks if str(server.port) in check["details"]] == ["pass"] * 4
     assert done.returncode == 0
+
+
+def test_the_line_for_a_coding_agent_names_this_program_and_its_store_but_not_to_a_team(settings):
+    def registration(**options):
+        return shlex.split(snippets("http://127.0.0.1:8417", **options)[-1].steps[-1].code)
+
+    settings.DATA_DIR = "/srv/my traces"
+    *start, variable, _, program, command = registration(needs_token=False)
+    assert (start, command) == (["claude", "mcp", "add", "relay-web", "--env"], "mcp")
+    assert variable == "RELAY_WEB_DATA_DIR=/srv/my traces"
+    assert program == shutil.which("relay-web", path=sysconfig.get_path("scripts"))
+    assert registration(needs_token=True)[4:] == ["--", "relay-web", "mcp"]

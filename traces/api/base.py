@@ -48,10 +48,10 @@ class JsonParser(BaseParser):
             raise ParseError("The body is not JSON, or is longer than 1 MiB.") from None
 
 
-def _reasons(detail: Any) -> str:
+def reasons_in(detail: Any) -> str:
     if isinstance(detail, dict):
-        return " ".join(f"{name}: {_reasons(reasons)}" for name, reasons in detail.items())
-    return " ".join(map(_reasons, detail)) if isinstance(detail, list) else str(detail)
+        return " ".join(f"{name}: {reasons_in(reasons)}" for name, reasons in detail.items())
+    return " ".join(map(reasons_in, detail)) if isinstance(detail, list) else str(detail)
 
 
 def refusal(message: str, status: int) -> Response:
@@ -117,7 +117,7 @@ class View(APIView):
             return refusal(str(exc), 409)
         response = super().handle_exception(exc)
         detail = response.data if isinstance(exc, ValidationError) else response.data.get("detail")
-        response.data = {"detail": "".join(_reasons(detail))}
+        response.data = {"detail": "".join(reasons_in(detail))}
         return response
 
 

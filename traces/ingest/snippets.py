@@ -1,7 +1,12 @@
 """What to copy to connect a producer to this server. The tests run these very texts."""
 
+import shlex
+import sys
+import sysconfig
+from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from msgspec import Struct
 
 from traces.access.exposure import is_loopback
@@ -113,6 +118,24 @@ def _opentelemetry(target: _Target) -> str:
     )
 
 
+def _mcp_steps(*, is_team: bool) -> list[SnippetStep]:
+    """A coding agent starts the command from any folder, with its own PATH. A team is not told the server's paths."""
+    python, program = "python", ["--", "relay-web"]
+    if not is_team:
+        python, folder = sys.executable, Path(settings.DATA_DIR).resolve()
+        program = ["--env", f"RELAY_WEB_DATA_DIR={folder}", "--", str(Path(sysconfig.get_path("scripts"), "relay-web"))]
+    registration = shlex.join(["mcp", "add", "relay-web", *program, "mcp"])
+    return [
+        SnippetStep(
+            "Your coding agent can find, read and compare these runs. In this program's checkout, install the extra."
+            + " This works only on the server's machine, and reads every project." * is_team,
+            "bash",
+            f"{shlex.quote(python)} -m pip install '.[mcp]'",
+        ),
+        SnippetStep("Register it. For Codex, write codex in place of claude.", "bash", f"claude {registration}"),
+    ]
+
+
 def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
     """`origin` is the server as its users reach it, such as http://127.0.0.1:8417."""
     target = _Target(origin, needs_token)
@@ -154,4 +177,5 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
         Snippet("python", "Python", [*first, python]),
         Snippet("cli", "Claude Code and Codex", [logs, install, *first, toml, launch]),
         Snippet("otel", "OpenTelemetry", [spans]),
+        Snippet("mcp", "Read by MCP", _mcp_steps(is_team=needs_token)),
     ]

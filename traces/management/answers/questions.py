@@ -10,7 +10,7 @@ from rest_framework.serializers import ValidationError
 
 from traces.api.across import nodes, runs, stats, tables
 from traces.api.across.filters import SelectionQuery
-from traces.api.base import _reasons
+from traces.api.base import reasons_in
 from traces.management.addresses import origin, with_query
 from traces.management.answers import rows
 from traces.management.base import WRONG_CALL
@@ -52,7 +52,7 @@ NODES: Final = Question(
 
 
 def _wrong_call(error: ValidationError) -> CommandError:
-    return CommandError(harmless(_reasons(error.detail)), returncode=WRONG_CALL)
+    return CommandError(harmless(reasons_in(error.detail)), returncode=WRONG_CALL)
 
 
 class Asking:
@@ -90,7 +90,8 @@ class Asking:
         count = getattr(page, "count", shown)
         on_page = {name: values for name, values in self.given.lists() if name not in ("limit", "cursor", "include")}
         link = self.origin + with_query("/", self.question.view | on_page)
-        yield f"{f'{shown:,} of ' * (shown < count)}{counted(count, noun)}: {link}"
+        part = f"{shown:,} of " if shown < count else "The first " if page.next and "cursor" not in self.given else ""
+        yield f"{part}{counted(count, noun)}: {link}"
         if page.next:
             yield f"There are more. For the next, add cursor={page.next}"
         if page.pending:

@@ -1,0 +1,17 @@
+from importlib.util import find_spec
+from typing import Any
+
+from django.core.management import CommandError
+
+from traces.management.base import StoreCommand
+
+
+class Command(StoreCommand):
+    help = "Let a coding agent read the traces: an MCP server on standard input and output."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if find_spec("mcp") is None:
+            raise CommandError("This needs the extra relay-web[mcp]. In the checkout, run: pip install '.[mcp]'")
+        from traces.management.answers.mcp_server import TraceServer
+
+        TraceServer().run()
