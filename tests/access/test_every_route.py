@@ -20,6 +20,7 @@ SHARED |= {
     "conversation/rows",
     "conversation/turns",
     "request",
+    "files",
     "marks",
     "presentation",
     "metrics",

@@ -1,14 +1,18 @@
 """Messages as the page draws them: all values as text or media, and none too long to send."""
 
 import json
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Final, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from traces.tree.conversation.pairing import ToolUse, with_results
+from traces.tree.edits.diffs import Action, FileEdit, Hunk
+from traces.tree.edits.results import edits_in, has_failed
 from traces.tree.nodes import Json
 from traces.tree.parts import Message, MessagePart, content_parts, structured
 from traces.tree.readable import as_text, leaves
@@ -30,13 +34,26 @@ class Piece(Struct):
     omitted: int = 0
 
 
+class FileDiff(Struct):
+    """`omitted` lines were cut from the end of `hunks`. The counts include them."""
+
+    path: str
+    action: Action
+    moved_to: str | None
+    added: int
+    removed: int
+    hunks: list[Hunk]
+    omitted: int
+
+
 class ToolBlock(Struct, kw_only=True):
     """`result` is null where none was recorded, and `told` unless the model was given something else. `scope` is the
-    key of the tool scope that has a row for it."""
+    key of the tool scope that has a row for it. An edit has `diffs`, and only the `arguments` that those do not show."""
 
     name: str | None
     summary: str
     arguments: list[Piece]
+    diffs: list[FileDiff]
     result: list[Piece] | None
     told: list[Piece] | None
     failed: bool
@@ -130,14 +147,26 @@ class Blocks:
             return [self._field(result.value)]
         return None if result is None else self.value(result.value)
 
+    def _diffs(self, edits: list[FileEdit]) -> Iterator[FileDiff]:
+        room = self.longest or math.inf
+        for edit in edits:
+            hunks, omitted = [], 0
+            for hunk in edit.hunks:
+                kept = [line for line in hunk.lines if (room := room - len(line)) >= 0]
+                hunks += [replace(hunk, lines=kept)] if kept else []
+                omitted += len(hunk.lines) - len(kept)
+            yield FileDiff(edit.path, edit.action, edit.moved_to, edit.count("+"), edit.count("-"), hunks, omitted)
+
     def tool(self, use: ToolUse) -> ToolBlock:
+        editing = edits_in(use)
         return ToolBlock(
             name=use.call.name,
             summary=tool_summary(use.call.value) or "",
-            arguments=self.value(structured(use.call.value)),
+            arguments=self.value(editing.other_arguments if editing else structured(use.call.value)),
+            diffs=list(self._diffs(editing.edits)) if editing else [],
             result=self._result(use.result),
             told=self._result(use.told),
-            failed=use.result is not None and use.result.failed,
+            failed=has_failed(use) if editing else use.result is not None and use.result.failed,
             scope=None if use.scope is None else use.scope.key,
         )
 

@@ -20,6 +20,8 @@ class ToolUse(Struct):
     """The tool scope that ran it. That has a row of its own, so the conversation shows the use there."""
     told: MessagePart | None = None
     """What the model was given as the result, if that is not what the tool returned."""
+    details: Json = None
+    """The metadata of the tool scope, where a tool may record what it did."""
 
 
 class ToolLabel(NamedTuple):

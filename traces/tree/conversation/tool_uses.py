@@ -11,7 +11,7 @@ from traces.tree.conversation.pairing import ToolUse, give_results, pair_up
 from traces.tree.conversation.reading_order import between
 from traces.tree.conversation.threads import REACH, Threads
 from traces.tree.messages import tool_result
-from traces.tree.nodes import Json
+from traces.tree.nodes import Json, Node, Payload
 from traces.tree.parts import MessagePart, content_parts, structured
 from traces.tree.readable import as_text
 
@@ -60,6 +60,15 @@ def says_the_same(returned: Json, told: Json) -> bool:
     )
 
 
+def use_of_scope(node: Node, payload: Payload) -> ToolUse:
+    """What a tool scope itself recorded."""
+    returned = tool_result(payload)
+    returned.name = node.tool or node.name
+    returned.failed |= node.status == "error"
+    call = MessagePart("tool_call", id=returned.id, name=returned.name, value=payload.input)
+    return ToolUse(call, None if payload.output is None else returned, details=payload.metadata)
+
+
 class ToolUses:
     def __init__(self, contents: Contents, threads: Threads) -> None:
         self._contents, self._order, self._threads = contents, contents.order, threads
@@ -102,7 +111,7 @@ class ToolUses:
         paired = pair_up(labels, [contents.fingerprint(scope).tools[0] for scope in scopes])
         by_scope = {scopes[at]: use for use, at in zip(uses, paired, strict=True) if at is not None}
         for scope, use in by_scope.items():
-            use.scope = contents.at(scope).node
+            use.scope, use.details = contents.at(scope).node, contents.at(scope).payload.metadata
         return uses, by_scope
 
     def of_call(self, call: int) -> list[ToolUse]:
@@ -118,12 +127,7 @@ class ToolUses:
     def of_tool(self, tool: int) -> ToolUse:
         """What the scope did not record is taken from the calls on either side."""
         content = self._contents.at(tool)
-        node, payload = content.node, content.payload
-        returned = tool_result(payload)
-        returned.name = node.tool or node.name
-        returned.failed |= node.status == "error"
-        use = ToolUse(MessagePart("tool_call", id=returned.id, name=returned.name, value=payload.input))
-        use.result = None if payload.output is None else returned
+        payload, use = content.payload, use_of_scope(content.node, content.payload)
         asker = self._threads.asker(tool)
         if asker is None or (asked := self._asked(asker)[1].get(tool)) is None:
             return use
@@ -133,6 +137,6 @@ class ToolUses:
             use.call.value = asked.call.value
         if use.result is None:
             use.result = asked.result
-        elif asked.result and not says_the_same(returned.value, asked.result.value):
+        elif asked.result and not says_the_same(use.result.value, asked.result.value):
             use.told = asked.result
         return use

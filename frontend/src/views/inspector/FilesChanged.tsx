@@ -1,0 +1,120 @@
+/** The list of changed files, each of which unfolds to its edits. */
+import "./FilesChanged.css";
+import { ChevronDown, ChevronRight } from "lucide-react";
+import { useContext, useState } from "react";
+import { formatOffset, plural } from "../../model/format";
+import { NONE } from "../../model/tree";
+import { Diff, LineCounts } from "../../parts/diffs/Diff";
+import type { Passage } from "../../parts/messages/types";
+import { useExplorer } from "../../trace/context";
+import { useEntries } from "../../trace/useEntries";
+import { Badge } from "../../ui/Badge";
+import { useParam } from "../../ui/router";
+import { Failed } from "../../ui/States";
+import { type ChangedFile, Changes, commonFolder } from "./changedFiles";
+import { NodeLink } from "./NodeLink";
+
+const FIRST_FILES = 20;
+const EDITS_AT_ONCE = 30;
+
+function FileEdits({ file }: { file: ChangedFile }) {
+  const { tree, zero } = useExplorer();
+  const [most, setMost] = useState(EDITS_AT_ONCE);
+  const edits = file.edits
+    .slice(0, most)
+    .map(([id, number]) => ({ node: tree.indexOfId(id), number }))
+    .filter(({ node }) => node !== NONE);
+  const passages = useEntries<Passage>("conversation", [...new Set(edits.map(({ node }) => node))], { batch: 10 });
+  return (
+    <>
+      {passages.error && <Failed error={passages.error} retry={passages.retry} />}
+      <ol className="file-edits" aria-label={`Edits to ${file.path}`}>
+        {edits.map(({ node, number }, at) => {
+          const diff = passages.of(node)?.tools.flatMap((tool) => tool.diffs)[number];
+          return (
+            <li key={`${node} ${number}`} className="edit-card">
+              <div className="edit-title">
+                <span className="number muted">{at + 1}</span>
+                <NodeLink node={node} />
+                <span className="number muted spacer">{tree.start[node] >= zero && formatOffset(tree.start[node] - zero)}</span>
+                {diff && <LineCounts of={[diff]} />}
+              </div>
+              {diff && <Diff diff={diff} lines={12} />}
+            </li>
+          );
+        })}
+      </ol>
+      {file.edits.length > most && (
+        <button type="button" className="more" onClick={() => setMost(most + EDITS_AT_ONCE)}>
+          <ChevronDown /> {plural(file.edits.length - most, "later edit")}
+        </button>
+      )}
+    </>
+  );
+}
+
+function FileRow({ file, folder }: { file: ChangedFile; folder: string }) {
+  const [openPath, open] = useParam("file");
+  const isOpen = openPath === file.path;
+  const nameAt = file.path.lastIndexOf("/") + 1;
+  return (
+    <li>
+      <button
+        type="button"
+        className="changed-file"
+        title={file.path}
+        aria-expanded={isOpen}
+        onClick={() => open(isOpen ? null : file.path)}
+      >
+        {isOpen ? <ChevronDown /> : <ChevronRight />}
+        <span className="truncate">{file.path.slice(nameAt)}</span>
+        <span className="truncate muted folder">
+          <bdi>{file.path.slice(folder.length, nameAt).replace(/(.)\/$/, "$1")}</bdi>
+        </span>
+        {file.state && <Badge>{file.state}</Badge>}
+        {file.edits.length > 1 && <span className="number muted">{plural(file.edits.length, "edit")}</span>}
+        <LineCounts of={[file]} />
+      </button>
+      {isOpen && <FileEdits file={file} />}
+    </li>
+  );
+}
+
+export function FilesChanged() {
+  const changes = useContext(Changes);
+  const [openPath] = useParam("file");
+  const [most, setMost] = useState(FIRST_FILES);
+  if (changes?.error && !changes.data) return <Failed error={changes.error} retry={changes.reload} />;
+  const { files = [], uncounted = [], more } = changes?.data ?? {};
+  const failed = uncounted.filter(([, reason]) => reason === "failed").length;
+  if (files.length + failed === 0) return null;
+  const folder = commonFolder(files.map(({ path }) => path));
+  const shown = files.filter(({ path }, at) => at < most || path === openPath);
+  return (
+    <section className="files-changed" aria-label="Files changed">
+      <div className="files-title">
+        <h3 className="label">Files changed</h3>
+        <span className="number muted spacer">
+          {plural(files.length, "file")}
+          {more && " so far"}
+        </span>
+        <LineCounts of={files} />
+      </div>
+      {folder && <p className="muted">In {folder}</p>}
+      <ul>
+        {shown.map((file) => (
+          <FileRow key={file.path} file={file} folder={folder} />
+        ))}
+      </ul>
+      {files.length > shown.length && (
+        <button type="button" className="more" onClick={() => setMost(most * 10)}>
+          <ChevronDown /> {plural(files.length - shown.length, "more file")}
+        </button>
+      )}
+      <p className="muted">
+        {failed > 0 && `${plural(failed, "failed edit")} ${failed === 1 ? "is" : "are"} not counted. `}
+        Changes made through the shell are not seen.
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,1 @@
+"""Changes to files, read from the calls of editing tools in any format."""
