@@ -7,7 +7,7 @@ from traces.api import attachments, explorer, followed, imports, nodes, producer
 from traces.api import schema as schema  # importing it registers its extension
 from traces.api.across import apart, runs, stats, tables, values
 from traces.api.across import nodes as nodes_across
-from traces.api.analysis import changed_files, compare, conversation, marks, metrics, summaries
+from traces.api.analysis import compare, conversation, edits, marks, metrics, summaries
 from traces.api.annotations import across as annotations_across
 from traces.api.annotations import views as annotations
 from traces.api.conversation import TraceConversation
@@ -50,7 +50,7 @@ _PRIVATE = [
     route("api/ui/conversation/rows", conversation.RowsView),
     route("api/ui/conversation/turns", conversation.TurnsView),
     route("api/ui/request", conversation.RequestView),
-    route("api/ui/files", changed_files.ChangedFilesView),
+    route("api/ui/files", edits.ChangedFilesView),
     route("api/ui/marks", marks.MarksView),
     route("api/ui/presentation", marks.PresentationView),
     route("api/ui/metrics", metrics.MetricsView),

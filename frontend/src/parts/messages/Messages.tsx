@@ -7,6 +7,7 @@ import { CopyButton, classes } from "../../ui/Button";
 import { Highlight } from "../../ui/Highlight";
 import { NodeIcon } from "../../ui/NodeIcon";
 import { Terminal } from "../../ui/Terminal";
+import { Diff, LineCounts } from "../diffs/Diff";
 import { Excerpt, Reading } from "./Excerpt";
 import { Fields, isShort, Speech } from "./Pieces";
 import type { Piece, Said, ToolBlock } from "./types";
@@ -87,7 +88,8 @@ export function ErrorText({ text }: { text: string | null | undefined }) {
 const LONGEST_GIST = 70;
 
 /** What stands beside a tool's name, and the arguments that it does not give to the letter. */
-function gistOf({ summary, arguments: given }: ToolBlock): { gist: string; rest: Piece[] } {
+function gistOf({ summary, arguments: given, diffs }: ToolBlock): { gist: string; rest: Piece[] } {
+  if (diffs.length > 0) return { gist: diffs.length === 1 ? diffs[0].path : plural(diffs.length, "file"), rest: given };
   const main = given.find((piece) => isShort(piece) && piece.text === summary);
   if (main) return { gist: summary, rest: given.filter((piece) => piece !== main) };
   const line = given.map(({ name, text }) => (name === null ? text : `${name}: ${text}`)).join(", ");
@@ -111,6 +113,7 @@ export function ToolName({ tool }: { tool: ToolBlock }) {
       <span className={classes("muted gist", brief ? "truncate" : "whole")}>
         <Highlight text={brief ? tool.summary : gistOf(tool).gist} query={query} />
       </span>
+      {tool.diffs.length > 0 && !tool.failed && <LineCounts of={tool.diffs} />}
     </>
   );
 }
@@ -140,6 +143,7 @@ export function Tool({ tool, head, error, waiting = null }: ToolProps) {
         )}
       </div>
       {!brief && rest.length > 0 && <Fields pieces={rest} exact />}
+      {!brief && tool.diffs.map((diff, at) => <Diff key={at} diff={diff} lines={14} named={tool.diffs.length > 1} />)}
       {!brief && (tool.result || (waiting && !error)) && (
         <div className="tool-result">
           <CornerDownRight aria-label="Result" />

@@ -11,7 +11,7 @@ import { toast } from "../../ui/Toast";
 import { Fold, Head, Named, type RowProps } from "./RowHead";
 
 const DEEPEST_INDENT = 6;
-const NO_TOOL = { summary: "", arguments: [], result: null, told: null, failed: false, scope: null };
+const NO_TOOL = { summary: "", arguments: [], diffs: [], result: null, told: null, failed: false, scope: null };
 
 function LooseTools({ passage }: { passage: Passage | undefined }) {
   return passage?.tools.map(

@@ -10,6 +10,8 @@ import { Button } from "../../ui/Button";
 import { navigate, urlWith } from "../../ui/router";
 import { Boundary, Empty, Failed, Loading } from "../../ui/States";
 import { Content } from "./Content";
+import { Changes, useChangedFiles } from "./changedFiles";
+import { EditSteps } from "./EditView";
 import { NodeFacts } from "./NodeFacts";
 import { NodeHead } from "./NodeHead";
 import { RunFacts } from "./RunFacts";
@@ -20,6 +22,7 @@ export function Inspector({ widthPx }: { widthPx: number }) {
   const { selectedKey } = useExplorer();
   const pane = useRef<HTMLElement>(null);
   useMatchInView(pane);
+  const changes = useChangedFiles();
   return (
     <section
       ref={pane}
@@ -29,7 +32,8 @@ export function Inspector({ widthPx }: { widthPx: number }) {
       data-scrolls
       style={{ "--width": `${widthPx}px` } as CSSProperties}
     >
-      <Boundary key={selectedKey}>{selectedKey === null ? <RunFacts /> : <Selection nodeKey={selectedKey} />}</Boundary>
+      <Changes value={changes}><EditSteps />
+<Boundary key={selectedKey}>{selectedKey === null ? <RunFacts /> : <Selection nodeKey={selectedKey} />}</Boundary></Changes>
     </section>
   );
 }

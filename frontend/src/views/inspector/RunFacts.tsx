@@ -10,6 +10,7 @@ import { useExplorer, useSession } from "../../trace/context";
 import { StatusBadge } from "../../ui/Badge";
 import { CopyButton } from "../../ui/Button";
 import { Fact } from "../../ui/Fact";
+import { FilesChanged } from "./FilesChanged";
 import { TrialOutcome } from "./TrialOutcome";
 import { UsageFacts } from "./UsageFacts";
 
@@ -46,6 +47,7 @@ export function RunFacts() {
             </span>
           </Fact>
         </dl>
+        <FilesChanged />
         {properties.length > 0 && (
           <>
             <h3 className="label">Properties</h3>
