@@ -21,19 +21,19 @@ def test_edits_add_up_by_file_in_order_and_only_those_that_took_effect(api):
     trace = api.load(
         run(
             edit(2, "./a.py", "y", "y\nz"),
-            edit(1, "/work/a.py", "x", "y"),
-            edit(1.01, "/work/a.py", "x", "y", parent="tool 1"),
+            edit(1, "/w/a.py", "x", "y"),
+            edit(1.01, "/w/a.py", "x", "y", parent="tool 1"),
             edit(3, "a.py", "nothing", "more", "Error: not found"),
             tool(4, "apply_patch", move, "Success."),
             edit(5, "d.py", "x", "y")[0],
-            metadata={"folder": "/work"},
+            metadata={"folder": "/w"},
         )
     )
     answer, ids = ui(api, "files", trace=trace), ids_by_key(api, trace=trace)
     one, twin, two, three, four, five = (ids[key(f"tool {at}")] for at in (1, 1.01, 2, 3, 4, 5))
     assert answer["files"] == [
-        {"path": "b.py", "state": None, "added": 2, "removed": 2, "edits": [[one, 0], [two, 0], [four, 0]]},
-        {"path": "c.py", "state": "new", "added": 1, "removed": 0, "edits": [[four, 1]]},
+        {"path": "/w/b.py", "state": None, "added": 2, "removed": 2, "edits": [[one, 0], [two, 0], [four, 0]]},
+        {"path": "/w/c.py", "state": "new", "added": 1, "removed": 0, "edits": [[four, 1]]},
     ]
     assert dict(answer["uncounted"]) == {twin: "repeated", three: "failed", five: "unfinished"}
     [block] = next(each["tools"] for each in passages(api, trace=trace) if each["id"] == three)
@@ -75,7 +75,7 @@ def test_a_real_log_agrees_with_the_patches_that_its_agent_recorded(api):
     counts = {}
     for line in map(json.loads, log.read_bytes().splitlines()):
         if isinstance(result := line.get("toolUseResult"), dict) and "structuredPatch" in result:
-            count = counts.setdefault(result["filePath"].removeprefix("/Users/user/code/openagents/"), Counter())
+            count = counts.setdefault(result["filePath"], Counter())
             count.update(["edits", *(text[0] for hunk in result["structuredPatch"] for text in hunk["lines"])])
             count["+"] += len(result["content"].splitlines()) if result.get("type") == "create" else 0
     found = files(api, trace=api.load(log))

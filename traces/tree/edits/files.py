@@ -1,12 +1,15 @@
 """A run's edits, added up by file."""
 
 import posixpath
+import re
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct, field
 
 from traces.tree.edits.diffs import Action, FileEdit
+
+_ABSOLUTE: Final = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 
 
 class EditCount(NamedTuple):
@@ -36,8 +39,9 @@ class ChangedFile(Struct):
 
 def one_spelling(path: str, folder: str | None) -> str:
     """`./app.py`, `app.py` and `/work/app.py` are one file to an agent that works in `/work`."""
-    path = posixpath.normpath(path.replace("\\", "/"))
-    return path.removeprefix(posixpath.normpath(folder.replace("\\", "/")).rstrip("/") + "/") if folder else path
+    if folder and _ABSOLUTE.match(folder) and not _ABSOLUTE.match(path):
+        path = f"{folder}/{path}"
+    return posixpath.normpath(path.replace("\\", "/"))
 
 
 def by_file(edits: Iterable[tuple[tuple[int, int], EditCount, str | None]]) -> list[ChangedFile]:
