@@ -21,6 +21,7 @@ SHARED |= {
     "conversation/turns",
     "request",
     "files",
+    "threads",
     "marks",
     "presentation",
     "metrics",

@@ -51,13 +51,14 @@ def test_a_growing_run_is_read_only_where_it_grew(api, monkeypatch):
     assert (files(api, trace=trace), len(read)) == ({"a.py": (2, 2, 2)}, 1)
 
 
-def test_a_session_has_every_turns_edits_and_a_shared_part_only_its_own(api):
+def test_a_session_has_every_turns_edits_and_a_link_only_what_was_shared(api):
     session = {"metadata": {"session_id": "chat"}}
-    first = api.load(run(edit(1, "a.py", "x", "y"), edit(2, "private.py", "x", "y"), **session))
+    inner = api.load(edit(1, "a.py", "x", "y"))
+    token = api.http.post(f"/api/v1/traces/{inner}/shares").json()["url"].removeprefix("/s/")
+    api.load(run(edit(2, "private.py", "x", "y"), **session))
     api.load(run(edit(3, "a.py", "y", "z", parent="next"), name="next", **session))
     assert files(api, session="chat") == {"a.py": (2, 2, 2), "private.py": (1, 1, 1)}
-    share = api.http.post(f"/api/v1/traces/{first}/shares", json={"node": key("tool 1")}).json()
-    assert files(api, share=share["url"].removeprefix("/s/")) == {"a.py": (1, 1, 1)}
+    assert files(api, share=token) == {"a.py": (1, 1, 1)}
 
 
 def test_where_only_model_calls_are_traced_an_edit_counts_once_it_is_answered(api):

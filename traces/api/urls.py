@@ -7,7 +7,7 @@ from traces.api import attachments, explorer, followed, imports, nodes, producer
 from traces.api import schema as schema  # importing it registers its extension
 from traces.api.across import apart, runs, stats, tables, values
 from traces.api.across import nodes as nodes_across
-from traces.api.analysis import compare, conversation, edits, marks, metrics, summaries
+from traces.api.analysis import compare, conversation, edits, marks, metrics, summaries, threads
 from traces.api.annotations import across as annotations_across
 from traces.api.annotations import views as annotations
 from traces.api.conversation import TraceConversation
@@ -54,6 +54,7 @@ _PRIVATE = [
     route("api/ui/marks", marks.MarksView),
     route("api/ui/presentation", marks.PresentationView),
     route("api/ui/metrics", metrics.MetricsView),
+    route("api/ui/threads", threads.ThreadsView),
     route("api/ui/compare", compare.CompareView),
     route("api/ui/compare/pair", compare.PairView),
     route("api/ui/annotations", annotations.PageAnnotations),

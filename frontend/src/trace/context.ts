@@ -1,5 +1,5 @@
 /** What every view of a trace shares. */
-import { createContext, useContext } from "react";
+import { createContext, useContext, useEffect } from "react";
 import { type Params, withQuery } from "../api/http";
 import type { Connection } from "../api/socket";
 import type { DataSource } from "../api/source";
@@ -78,6 +78,15 @@ export function useEndpoint<T>(endpoint: string | null, params?: Params, options
   const { exact, revision = complete ? `${epoch} ${cursor}` : null } = options;
   const identity = endpoint && withQuery(endpoint, params);
   return useLoad(identity, (signal) => source.get<T>(endpoint ?? "", params, { signal, exact }), revision);
+}
+
+/** Of an endpoint that reads a long run over several requests, and says `more` until it is done. */
+export function useWholeAnswer<T extends { more: boolean }>(endpoint: string | null): Loaded<T> {
+  const loaded = useEndpoint<T>(useExplorer().complete ? endpoint : null);
+  useEffect(() => {
+    if (loaded.data?.more) loaded.reload();
+  }, [loaded.data]);
+  return loaded;
 }
 
 /** The id of the session that the page shows. Null on the page of one trace. */

@@ -149,7 +149,7 @@ def drawn(passage: Passage, blocks: Blocks) -> DrawnPassage:
     return shown
 
 
-def _read_calls(conversation: Conversation, seconds: float | None) -> bool:
+def read_calls(conversation: Conversation, seconds: float | None) -> bool:
     """Takes the fingerprints of calls and messages. False if the time ran out first."""
     order, contents, began = conversation.order, conversation.contents, time.monotonic()
     unread = (place for place in merge(order.calls, order.messages) if not contents.is_remembered(place))
@@ -164,7 +164,7 @@ def _read_calls(conversation: Conversation, seconds: float | None) -> bool:
 
 def outline(conversation: Conversation, seconds: float | None) -> UserTurns:
     """A long run's calls are read over several requests, so that none of them takes much longer than `seconds`."""
-    order, more = conversation.order, not _read_calls(conversation, seconds)
+    order, more = conversation.order, not read_calls(conversation, seconds)
     found = islice(turns(conversation, settled=not more), _FIRST_TURNS if more else None)
     return UserTurns([(order.ids[place], cut(title, _TITLE_LENGTH)) for place, title in found], more)
 

@@ -36,7 +36,9 @@ function FileEdits({ file }: { file: ChangedFile }) {
               <div className="edit-title">
                 <span className="number muted">{at + 1}</span>
                 <NodeLink node={node} />
-                <span className="number muted spacer">{tree.start[node] >= zero && formatOffset(tree.start[node] - zero)}</span>
+                <span className="number muted spacer">
+                  {tree.start[node] >= zero && formatOffset(tree.start[node] - zero)}
+                </span>
                 {diff && <LineCounts of={[diff]} />}
               </div>
               {diff && <Diff diff={diff} lines={12} />}

@@ -32,8 +32,12 @@ export function Inspector({ widthPx }: { widthPx: number }) {
       data-scrolls
       style={{ "--width": `${widthPx}px` } as CSSProperties}
     >
-      <Changes value={changes}><EditSteps />
-<Boundary key={selectedKey}>{selectedKey === null ? <RunFacts /> : <Selection nodeKey={selectedKey} />}</Boundary></Changes>
+      <Changes value={changes}>
+        <EditSteps />
+        <Boundary key={selectedKey}>
+          {selectedKey === null ? <RunFacts /> : <Selection nodeKey={selectedKey} />}
+        </Boundary>
+      </Changes>
     </section>
   );
 }

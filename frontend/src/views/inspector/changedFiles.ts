@@ -1,8 +1,8 @@
 /** The files that the run changed, for the summary and for a selected edit. */
-import { createContext, useEffect } from "react";
+import { createContext } from "react";
 import type { Schemas } from "../../api/types";
 import type { Loaded } from "../../api/useLoad";
-import { useEndpoint, useExplorer } from "../../trace/context";
+import { useExplorer, useWholeAnswer } from "../../trace/context";
 
 export type ChangedFile = Schemas["ChangedFile"];
 type Answer = Schemas["ChangedFiles"];
@@ -10,13 +10,8 @@ type Answer = Schemas["ChangedFiles"];
 export const Changes = createContext<Loaded<Answer> | null>(null);
 
 export function useChangedFiles(): Loaded<Answer> {
-  const { overview, complete } = useExplorer();
-  const mayEdit = complete && overview.traces.some((trace) => trace.tool_count + trace.call_count > 0);
-  const loaded = useEndpoint<Answer>(mayEdit ? "files" : null);
-  useEffect(() => {
-    if (loaded.data?.more) loaded.reload();
-  }, [loaded.data]);
-  return loaded;
+  const mayEdit = useExplorer().overview.traces.some((trace) => trace.tool_count + trace.call_count > 0);
+  return useWholeAnswer<Answer>(mayEdit ? "files" : null);
 }
 
 /** The folder that all paths begin with, if there are several. It ends with a slash. */

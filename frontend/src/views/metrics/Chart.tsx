@@ -2,17 +2,20 @@ import "uplot/dist/uPlot.min.css";
 import { type KeyboardEvent, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
 import { displayName, formatDuration, formatOffset, MINUTE, SECOND } from "../../model/format";
-import { NONE, type NodeIndex } from "../../model/tree";
+import { NONE } from "../../model/tree";
 import { useExplorer } from "../../trace/context";
 import { useParam } from "../../ui/router";
 import { colorOf, useTheme } from "../../ui/theme";
 import { useWidth } from "../../ui/useWidth";
-import type { ChartLines, Line } from "./lines";
+import type { Sign } from "./context";
+import type { Axis, Line } from "./lines";
+import { drawRule, drawSigns, linePoints, nearestColumn, stackedPoints } from "./points";
 
 export const COLORS = ["llm", "tool", "mark", "agent", "guardrail", "retriever", "error", "other"].map(
   (hue) => `--color-${hue}`,
 );
 const HEIGHT_PX = 150;
+const STACK_HEIGHT_PX = 200;
 
 const roundSteps = (powers: number) =>
   Array.from({ length: powers }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
@@ -26,39 +29,34 @@ const TIME_STEPS = [
 interface Props {
   name: string;
   lines: Line[];
-  charts: ChartLines;
+  axis: Axis;
   format(value: number, short?: boolean): string;
   /** A total or a level holds until the next point. */
   stepped?: boolean;
+  /** A bar for each node, with a part for each line. */
+  stacked?: boolean;
+  signs?: readonly Sign[];
 }
 
-/** One column for each point, so that ties and repeats within a mark are all kept. */
-function columnsOf(lines: Line[], x: Float64Array): { nodes: NodeIndex[]; data: uPlot.AlignedData } {
-  const points = lines.flatMap(({ nodes, values }, of) => nodes.map((node, at) => ({ node, of, value: values[at] })));
-  points.sort((a, b) => x[a.node] - x[b.node]);
-  const ys = lines.map((_, of) => points.map((point) => (point.of === of ? point.value : undefined)));
-  return { nodes: points.map(({ node }) => node), data: [points.map(({ node }) => x[node]), ...ys] };
-}
-
-function useZoom(): [[number, number] | null, (value: string | null) => void] {
-  const [text, setText] = useParam("x");
+function useZoom(param: string): [[number, number] | null, (value: string | null) => void] {
+  const [text, setText] = useParam(param);
   const [from, to] = (text ?? "").split("_").map(Number);
   return [Number.isFinite(to - from) && from < to ? [from, to] : null, setText];
 }
 
-export function Chart({ name, lines, charts, format, stepped }: Props) {
+export function Chart({ name, lines, axis: { timed, x, range, zoomParam }, format, stepped, stacked, signs }: Props) {
   const { tree, selected, select } = useExplorer();
   const frame = useRef<HTMLDivElement>(null);
   const chart = useRef<uPlot | null>(null);
   const [widthPx, theme] = [useWidth(frame), useTheme()];
-  const [zoom, setZoom] = useZoom();
+  const [zoom, setZoom] = useZoom(zoomParam);
   const [hovered, setHovered] = useState(NONE);
-  const { nodes, data } = useMemo(() => columnsOf(lines, charts.x), [lines, charts]);
+  const { nodes, data } = useMemo(() => (stacked ? stackedPoints : linePoints)(lines, x), [lines, x, stacked]);
   const colors = lines.map((line, at) => COLORS[line.color ?? at]);
-  const { timed, lastX } = charts;
-  const [from, to] = zoom ?? (timed ? [0, lastX * 1.03] : [0.5, lastX + 0.5]);
-  const latest = useRef({ nodes, data, selected, from, to, format, tree });
-  latest.current = { nodes, data, selected, from, to, format, tree };
+  const [from, to] = zoom ?? range;
+  const heightPx = stacked ? STACK_HEIGHT_PX : HEIGHT_PX;
+  const latest = useRef({ nodes, data, selected, from, to, format, tree, signs });
+  latest.current = { nodes, data, selected, from, to, format, tree, signs };
 
   useLayoutEffect(() => {
     if (!frame.current || !widthPx) return;
@@ -70,10 +68,24 @@ export function Chart({ name, lines, charts, format, stepped }: Props) {
       grid: { stroke: colorOf("--border"), width: 1 },
     };
     const few = (plot: uPlot) => plot.data[0].length / lines.length < widthPx / 8;
+    const asLine = (color: string): uPlot.Series => ({
+      stroke: colorOf(color),
+      width: 1.5,
+      spanGaps: true,
+      paths: stepped ? uPlot.paths.stepped?.({ align: 1 }) : undefined,
+      points: { show: few, size: 5, fill: colorOf(color) },
+    });
+    const asBars = (color: string): uPlot.Series => ({
+      fill: colorOf(color),
+      width: 0,
+      paths: uPlot.paths.bars?.({ size: [0.9, 28, 2] }),
+      points: { show: false },
+    });
+    const pointedAt = (plot: uPlot) => now().nodes[stacked ? (plot.cursor.idx ?? -1) : nearestColumn(plot)] ?? NONE;
     const options: uPlot.Options = {
       width: widthPx,
-      height: HEIGHT_PX,
-      padding: [8, 16, 0, 0],
+      height: heightPx,
+      padding: [stacked ? 12 : 8, 16, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: true, dist: 6, setScale: false } },
       scales: {
@@ -91,18 +103,9 @@ export function Chart({ name, lines, charts, format, stepped }: Props) {
         },
         { ...axis, size: 54, space: 28, values: (_, ticks) => ticks.map((tick) => now().format(tick, true)) },
       ],
-      series: [
-        {},
-        ...colors.map((color) => ({
-          stroke: colorOf(color),
-          width: 1.5,
-          spanGaps: true,
-          paths: stepped ? uPlot.paths.stepped?.({ align: 1 }) : undefined,
-          points: { show: few, size: 5, fill: colorOf(color) },
-        })),
-      ],
+      series: [{}, ...(stacked ? colors.map(asBars).reverse() : colors.map(asLine))],
       hooks: {
-        setCursor: [({ cursor }) => setHovered(now().nodes[cursor.idx ?? -1] ?? NONE)],
+        setCursor: [(plot) => setHovered(pointedAt(plot))],
         setSelect: [
           (plot) => {
             const { left, width } = plot.select;
@@ -113,30 +116,24 @@ export function Chart({ name, lines, charts, format, stepped }: Props) {
         ],
         draw: [
           (plot) => {
+            drawSigns(plot, now().signs ?? []);
             const at = now().nodes.indexOf(now().selected);
-            if (at < 0) return;
-            plot.ctx.fillStyle = colorOf("--accent");
-            plot.ctx.fillRect(
-              plot.valToPos(plot.data[0][at], "x", true) - 0.5,
-              plot.bbox.top,
-              devicePixelRatio,
-              plot.bbox.height,
-            );
+            if (at >= 0) drawRule(plot, plot.data[0][at], "--accent");
           },
         ],
       },
     };
     const plot = new uPlot(options, now().data, frame.current);
     plot.over.addEventListener("click", (event) => {
-      const node = now().nodes[plot.cursor.idx ?? -1];
-      if (node !== undefined) select(now().tree.keys[node], { second: event.shiftKey });
+      const node = pointedAt(plot);
+      if (node !== NONE) select(now().tree.keys[node], { second: event.shiftKey });
     });
     plot.over.addEventListener("dblclick", () => setZoom(null));
     chart.current = plot;
     return () => plot.destroy();
-  }, [widthPx, theme, colors.join(), timed, stepped]);
+  }, [widthPx, theme, colors.join(), timed, stepped, stacked, zoomParam]);
 
-  useEffect(() => chart.current?.setData(data), [data, from, to, selected]);
+  useEffect(() => chart.current?.setData(data), [data, from, to, selected, signs]);
 
   const at = nodes.lastIndexOf(selected);
   function onKeyDown(event: KeyboardEvent) {
@@ -150,15 +147,13 @@ export function Chart({ name, lines, charts, format, stepped }: Props) {
   const read = hovered !== NONE && nodes.includes(hovered) ? hovered : at >= 0 ? selected : NONE;
   const readingOf = ({ nodes: its, values }: Line) => values[read === NONE ? values.length - 1 : its.lastIndexOf(read)];
   const place =
-    read === NONE
-      ? ""
-      : `${displayName(tree.name(read))}, ${timed ? formatOffset(charts.x[read]) : `no. ${charts.x[read]}`}`;
+    read === NONE ? "" : `${displayName(tree.name(read))}, ${timed ? formatOffset(x[read]) : `no. ${x[read]}`}`;
   return (
     <>
       <div
         ref={frame}
         className="chart"
-        style={{ height: HEIGHT_PX }}
+        style={{ height: heightPx }}
         role="slider"
         tabIndex={0}
         aria-label={`Points of ${name}`}

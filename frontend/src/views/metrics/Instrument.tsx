@@ -3,7 +3,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { formatCount, plural } from "../../model/format";
 import { useExplorer } from "../../trace/context";
 import { Chart, COLORS } from "./Chart";
-import { type ChartLines, formatValue, type MetricLine } from "./lines";
+import { type Axis, bucketName, formatValue, type MetricLine } from "./lines";
 
 const MEANINGS = {
   counter: "counter, running total",
@@ -12,7 +12,14 @@ const MEANINGS = {
   histogram: "histogram",
 };
 
-export function Card({ title, note, children }: { title: string; note?: string | null; children: ReactNode }) {
+interface CardProps {
+  title: string;
+  note?: string | null;
+  controls?: ReactNode;
+  children: ReactNode;
+}
+
+export function Card({ title, note, controls, children }: CardProps) {
   return (
     <figure className="card" aria-label={title}>
       <figcaption>
@@ -20,6 +27,7 @@ export function Card({ title, note, children }: { title: string; note?: string |
         <span className="truncate muted" title={note ?? undefined}>
           {note}
         </span>
+        {controls && <div className="card-controls">{controls}</div>}
       </figcaption>
       {children}
     </figure>
@@ -28,13 +36,6 @@ export function Card({ title, note, children }: { title: string; note?: string |
 
 /** Braces mark a unit that only names what is counted: `{call}`. */
 const unitOf = ({ series }: MetricLine) => series.unit?.replace(/^\{(.*)\}$/, "$1");
-
-function bucketName(boundaries: number[], bucket: number): string {
-  const [low, high] = [boundaries[bucket - 1], boundaries[bucket]].map((edge) =>
-    edge === undefined ? null : formatValue(edge, true),
-  );
-  return high === null ? (low === null ? "all" : `> ${low}`) : low === null ? `≤ ${high}` : `${low} – ${high}`;
-}
 
 /** A bar for each bucket from the first that is used to the last. Each click on one selects its next mark. */
 function Histogram({ line, color }: { line: MetricLine; color: string }) {
@@ -73,7 +74,7 @@ function Histogram({ line, color }: { line: MetricLine; color: string }) {
   );
 }
 
-export function Instrument({ lines, charts }: { lines: MetricLine[]; charts: ChartLines }) {
+export function Instrument({ lines, axis }: { lines: MetricLine[]; axis: Axis }) {
   const { name, kind, description } = lines[0].series;
   const unit = unitOf(lines[0]);
   const [from, setFrom] = useState(0);
@@ -85,7 +86,7 @@ export function Instrument({ lines, charts }: { lines: MetricLine[]; charts: Cha
       {kind === "histogram" ? (
         shown.map((line, at) => <Histogram key={line.series.key} line={line} color={COLORS[at]} />)
       ) : (
-        <Chart name={name} lines={shown} charts={charts} format={format} stepped />
+        <Chart name={name} lines={shown} axis={axis} format={format} stepped />
       )}
       {lines.length > COLORS.length && (
         <button type="button" className="more" onClick={() => setFrom(start + COLORS.length)}>

@@ -9,9 +9,10 @@ import { useExplorer } from "../../trace/context";
 import { type Readings, useReadings } from "../../trace/readings";
 import { useFromTree } from "../../trace/useExplorerState";
 import { Button } from "../../ui/Button";
-import { useParam } from "../../ui/router";
+import { setParams, useAddress } from "../../ui/router";
 import { Empty, Failed, Loading, Notice } from "../../ui/States";
 import { Chart } from "./Chart";
+import { ContextChart } from "./ContextChart";
 import { Card, Instrument } from "./Instrument";
 import { type ChartLines, chartLinesOf, formatValue } from "./lines";
 import { Tallies } from "./Tallies";
@@ -41,24 +42,20 @@ function Rejected({ readings }: { readings: Readings }) {
 }
 
 function Usage({ charts }: { charts: ChartLines }) {
-  const { tokens, cost, context, spending } = charts;
+  const { axis, tokens, cost, spending } = charts;
   return (
     <>
       <h2>Tokens and cost</h2>
+      {!!spending.usage.input_tokens && <ContextChart clock={axis} />}
       <div className="cards">
         {tokens.length > 0 && (
           <Card title="Tokens" note="running total; input includes the cache">
-            <Chart name="tokens" lines={tokens} charts={charts} format={formatValue} stepped />
-          </Card>
-        )}
-        {context.length > 0 && (
-          <Card title="Context size" note="input tokens of each call">
-            <Chart name="context size" lines={context} charts={charts} format={formatValue} />
+            <Chart name="tokens" lines={tokens} axis={axis} format={formatValue} stepped />
           </Card>
         )}
         {cost.length > 0 && (
           <Card title="Cost" note={costNote(spending) || "as reported"}>
-            <Chart name="cost" lines={cost} charts={charts} format={(value) => formatCost(value)} stepped />
+            <Chart name="cost" lines={cost} axis={axis} format={(value) => formatCost(value)} stepped />
           </Card>
         )}
       </div>
@@ -77,7 +74,7 @@ export function MetricsView() {
   const { tree, zero, passes } = useExplorer();
   const { readings, revision, error, reload } = useReadings();
   const charts = useFromTree(tree, () => chartLinesOf(tree, zero, passes, readings), [zero, passes, revision]);
-  const [zoom, setZoom] = useParam("x");
+  const isZoomed = useAddress(({ searchParams }) => searchParams.has("x") || searchParams.has("calls"));
   const [most, setMost] = useState(CHARTS_AT_ONCE);
   const { instruments, tools, models } = charts;
 
@@ -97,10 +94,16 @@ export function MetricsView() {
         <span className="muted" role="status">
           {readings.more && !error ? "Reading the measurements…" : passes ? "Of the nodes that pass the filters." : ""}
           {charted &&
-            ` ${charts.timed ? "" : "Points are numbered in order, for want of times. "}Click a point to select its node; drag to zoom.`}
+            ` ${charts.axis.timed ? "" : "Points are numbered in order, for want of times. "}Click a point to select its node; drag to zoom.`}
         </span>
         <span className="spacer" />
-        <Button small variant="quiet" icon={ZoomOut} disabled={!zoom} onClick={() => setZoom(null)}>
+        <Button
+          small
+          variant="quiet"
+          icon={ZoomOut}
+          disabled={!isZoomed}
+          onClick={() => setParams({ x: null, calls: null })}
+        >
           Whole run
         </Button>
       </div>
@@ -111,7 +114,7 @@ export function MetricsView() {
             <h2>Metric marks</h2>
             <div className="cards">
               {instruments.slice(0, most).map((lines) => (
-                <Instrument key={lines[0].series.instrument} lines={lines} charts={charts} />
+                <Instrument key={lines[0].series.instrument} lines={lines} axis={charts.axis} />
               ))}
             </div>
           </>

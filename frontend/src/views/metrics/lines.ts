@@ -31,16 +31,22 @@ export interface Tally {
   firstError: NodeIndex;
 }
 
-export interface ChartLines {
-  /** Whether points stand at their times. Otherwise they are numbered in the order of the tree. */
+/** Where each node stands across a chart. */
+export interface Axis {
+  /** Whether points stand at their times. Otherwise they are numbered in order. */
   timed: boolean;
   x: Float64Array;
-  lastX: number;
+  range: [number, number];
+  /** The parameter of the link that holds its zoom. */
+  zoomParam: "x" | "calls";
+}
+
+export interface ChartLines {
+  axis: Axis;
   /** Of the calls that the lines are made of. */
   spending: Spending;
   tokens: Line[];
   cost: Line[];
-  context: Line[];
   instruments: MetricLine[][];
   tools: Tally[];
   models: Tally[];
@@ -77,20 +83,33 @@ function ranked(tallies: Map<string, Tally>): Tally[] {
   return [...times].sort(([a, aTime], [b, bTime]) => bTime - aTime || b.count - a.count).map(([tally]) => tally);
 }
 
+export function numbered(tree: Tree, nodes: Iterable<NodeIndex>, zoomParam: Axis["zoomParam"]): Axis {
+  const x = new Float64Array(tree.count);
+  let count = 0;
+  for (const node of nodes) x[node] = ++count;
+  return { timed: false, x, range: [0.5, Math.max(count, 1) + 0.5], zoomParam };
+}
+
+/** From the run's start, or from a point before that. Null unless every node has a time, and they are not all zero. */
+function clockOf(tree: Tree, nodes: Int32Array, zero: number): Axis | null {
+  const x = new Float64Array(tree.count);
+  let [first, last] = [0, 0];
+  for (const node of nodes) {
+    x[node] = (Number.isNaN(tree.end[node]) ? tree.start[node] : tree.end[node]) - zero;
+    [first, last] = [Math.min(first, x[node]), Math.max(last, x[node])];
+  }
+  const margin = 0.03 * (last - first);
+  return margin > 0 ? { timed: true, x, range: [first && first - margin, last + margin], zoomParam: "x" } : null;
+}
+
 export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null, readings: Readings): ChartLines {
   const shown = passes ? tree.order.filter((node) => passes[node]) : tree.order;
   const isMeasured = (node: NodeIndex) => readings.ofMark.has(tree.ids[node]) && !tree.flags(node).includes("copied");
   const plotted = shown.filter((node) => (tree.tally(node)?.kind ?? "tool") !== "tool" || isMeasured(node));
-  const timeOf = (node: NodeIndex) => (Number.isNaN(tree.end[node]) ? tree.start[node] : tree.end[node]) - zero;
-  const timed = plotted.every((node) => !Number.isNaN(timeOf(node))) && plotted.some((node) => timeOf(node) > 0);
-  const x = new Float64Array(tree.count);
-  plotted.forEach((node, at) => {
-    x[node] = timed ? timeOf(node) : at + 1;
-  });
-  plotted.sort((a, b) => x[a] - x[b] || tree.compare(a, b));
+  const axis = clockOf(tree, plotted, zero) ?? numbered(tree, plotted, "x");
+  plotted.sort((a, b) => axis.x[a] - axis.x[b] || tree.compare(a, b));
 
   const tokens = [line("Input", 0), line("Cache reads", 1), line("Cache writes", 3), line("Output", 2)];
-  const context = [line("Input", 0), line("Cache reads", 1)];
   const cost = [line("Reported", 0), line("Estimated ≈", 3)];
   const models = new Map<string, Tally>();
   const instruments = new Map<string, Map<Series, MetricLine>>();
@@ -109,7 +128,6 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
     [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens].forEach(
       (value, at) => {
         plot(tokens[at], node, value, true);
-        if (context[at] && tree.category(node) === "llm") plot(context[at], node, value, false);
       },
     );
     plot(cost[0], node, usage.cost_usd, true);
@@ -123,15 +141,12 @@ export function chartLinesOf(tree: Tree, zero: number, passes: Uint8Array | null
   }
   const drawn = (lines: Line[]) => lines.filter((each, at) => each.values.some((value) => value !== 0 || at === 0));
   return {
-    timed,
-    x,
-    lastX: plotted.length ? x[plotted[plotted.length - 1]] : 1,
+    axis,
     spending: spendingOf(
       tree,
       [...plotted].filter((node) => isCounted(tree, node)),
     ),
     tokens: drawn(tokens),
-    context: drawn(context),
     cost: drawn(cost),
     instruments: [...instruments.values()].map((lines) => [...lines.values()]),
     tools: ranked(tools),
@@ -147,4 +162,23 @@ export function formatValue(value: number, short = false): string {
   if (size >= 1e15 || (size > 0 && size < 1e-5)) return value.toExponential(short ? 1 : 4);
   if (short && size >= 10_000) return compact.format(value);
   return Number.isInteger(value) ? value.toLocaleString("en-US") : precise.format(value);
+}
+
+const exactly = (notation: "standard" | "compact") =>
+  new Intl.NumberFormat("en-US", { notation, maximumSignificantDigits: 17 });
+const [exact, exactCompact] = [exactly("standard"), exactly("compact")];
+
+/** With every digit, since neighbours may differ only in the last. */
+function formatBoundary(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-5)) return value.toExponential();
+  const [whole, short] = [exact.format(value), exactCompact.format(value)];
+  return size >= 10_000 && short.length < whole.length ? short : whole;
+}
+
+export function bucketName(boundaries: number[], bucket: number): string {
+  const [low, high] = [boundaries[bucket - 1], boundaries[bucket]].map((edge) =>
+    edge === undefined ? null : formatBoundary(edge),
+  );
+  return high === null ? (low === null ? "all" : `> ${low}`) : low === null ? `≤ ${high}` : `${low} – ${high}`;
 }
