@@ -54,7 +54,7 @@ def test_a_growing_run_is_read_only_where_it_grew(api, monkeypatch):
 def test_a_session_has_every_turns_edits_and_a_link_only_what_was_shared(api):
     session = {"metadata": {"session_id": "chat"}}
     inner = api.load(edit(1, "a.py", "x", "y"))
-    token = api.http.post(f"/api/v1/traces/{inner}/shares").json()["url"].removeprefix("/s/")
+    token = api.http.post(f"/api/v1/traces/{inner}/shares", {}, "application/json").json()["url"].removeprefix("/s/")
     api.load(run(edit(2, "private.py", "x", "y"), **session))
     api.load(run(edit(3, "a.py", "y", "z", parent="next"), name="next", **session))
     assert files(api, session="chat") == {"a.py": (2, 2, 2), "private.py": (1, 1, 1)}

@@ -87,7 +87,8 @@ def test_what_is_no_edit(name, arguments):
 
 
 def test_a_patch_of_several_files_and_one_in_another_folder():
-    patch = "*** Begin Patch\n*** Add File: new\n+x\n*** Delete File: gone\n*** Update File: a\n*** Move to: b\n@@\n--- x\n+++ y"
+    patch = "*** Begin Patch\n*** Add File: new\n+x\n*** Delete File: gone\n"
+    patch += "*** Update File: a\n*** Move to: b\n@@\n--- x\n+++ y"
     assert read("apply_patch", patch) == [
         ("new", "create", ["+x"]),
         ("gone", "delete", []),

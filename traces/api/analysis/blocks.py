@@ -48,7 +48,7 @@ class FileDiff(Struct):
 
 class ToolBlock(Struct, kw_only=True):
     """`result` is null where none was recorded, and `told` unless the model was given something else. `scope` is the
-    key of the tool scope that has a row for it. An edit has `diffs`, and only the `arguments` that those do not show."""
+    key of the tool scope that has a row for it. An edit has `diffs`, and only the `arguments` that they leave out."""
 
     name: str | None
     summary: str

@@ -26,7 +26,7 @@ function markChange(old: DiffLine, now: DiffLine): void {
   while (tail < shorter - head && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
   while (tail > 0 && isWordy(a.at(-tail)) && (isWordy(a.at(-1 - tail)) || isWordy(b.at(-1 - tail)))) tail--;
   const common = (a.slice(0, head) + a.slice(a.length - tail)).trim().length;
-  if (3 * common < Math.min(a.trim().length, b.trim().length)) return;
+  if (4 * common < Math.min(a.trim().length, b.trim().length)) return;
   old.changed = [head, a.length - tail];
   now.changed = [head, b.length - tail];
 }

@@ -16,6 +16,7 @@ import { useParam } from "../../ui/router";
 import { Boundary, Failed, Loading, Notice } from "../../ui/States";
 import { Tabs } from "../../ui/Tabs";
 import { CallView } from "./CallView";
+import { EditView } from "./EditView";
 import { Presentation } from "./Presentation";
 import { FailedTests, testsIn } from "./TestResults";
 
@@ -102,6 +103,7 @@ function Payload({ node }: { node: NodeDetail }) {
     <>
       <Boundary>
         {node.kind === "scope" && node.category === "llm" && <CallView node={node} />}
+        {node.category === "tool" && <EditView />}
         {node.kind === "mark" && <Presentation node={node} />}
         <FailedTests tests={testsIn(node)} />
         <Attachments node={node} />

@@ -1,7 +1,7 @@
 /** The list of changed files, each of which unfolds to its edits. */
 import "./FilesChanged.css";
 import { ChevronDown, ChevronRight } from "lucide-react";
-import { useContext, useState } from "react";
+import { useContext, useEffect, useRef, useState } from "react";
 import { formatOffset, plural } from "../../model/format";
 import { NONE } from "../../model/tree";
 import { Diff, LineCounts } from "../../parts/diffs/Diff";
@@ -25,10 +25,15 @@ function FileEdits({ file }: { file: ChangedFile }) {
     .map(([id, number]) => ({ node: tree.indexOfId(id), number }))
     .filter(({ node }) => node !== NONE);
   const passages = useEntries<Passage>("conversation", [...new Set(edits.map(({ node }) => node))], { batch: 10 });
+  const list = useRef<HTMLOListElement>(null);
+  const hasBegun = !!passages.of(edits[0]?.node);
+  useEffect(() => {
+    if (hasBegun) list.current?.parentElement?.scrollIntoView({ block: "nearest" });
+  }, [hasBegun]);
   return (
     <>
       {passages.error && <Failed error={passages.error} retry={passages.retry} />}
-      <ol className="file-edits" aria-label={`Edits to ${file.path}`}>
+      <ol ref={list} className="file-edits" aria-label={`Edits to ${file.path}`}>
         {edits.map(({ node, number }, at) => {
           const diff = passages.of(node)?.tools.flatMap((tool) => tool.diffs)[number];
           return (

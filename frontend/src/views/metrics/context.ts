@@ -1,6 +1,6 @@
 /** What each call of a thread was given: tokens read from the cache, written to it, and fresh. */
 import type { Schemas } from "../../api/types";
-import { formatTokens } from "../../model/format";
+import { formatCount } from "../../model/format";
 import { isCounted } from "../../model/totals";
 import { NONE, type NodeIndex, type Tree } from "../../model/tree";
 import { type Axis, type Line, numbered } from "./lines";
@@ -69,7 +69,7 @@ export function contextOf(
     { label: "Fresh input", color: 0, nodes, values: fresh },
   ];
   const signs = compactions.map(({ node, before, after }): Sign => {
-    const [from, to] = [before, after].map((call) => call !== undefined && formatTokens(inputOf(tree, call)));
+    const [from, to] = [before, after].map((call) => call !== undefined && formatCount(inputOf(tree, call)));
     const x = clock ? (axis.x[before] + axis.x[after ?? before]) / 2 : axis.x[before] + 0.5;
     return { kind: "compaction", node, x, text: to ? `${from} to ${to} tokens` : `at ${from} tokens` };
   });
