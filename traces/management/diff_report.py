@@ -101,7 +101,7 @@ def _values(field: FieldChange) -> Iterator[tuple[Literal["A", "B"], str]]:
     yield "B", "(absent)" if field.change == "removed" else b
 
 
-def _lines(found: Found, is_first: bool) -> Iterator[str]:
+def lines_of(found: Found, is_first: bool) -> Iterator[str]:
     note = "   (first divergence)" if is_first else ""
     yield f"{_SIGNS[found.changes[0]]} {' and '.join(found.changes)} {found.kind}: {' > '.join(found.path)}{note}"
     if found.from_path is not None:
@@ -117,7 +117,7 @@ def _lines(found: Found, is_first: bool) -> Iterator[str]:
         yield f"    ... and {len(found.fields) - _FIELDS_PRINTED:,} more fields. --json lists them."
 
 
-def _verdict(report: DiffReport, options: CompareOptions) -> str:
+def verdict(report: DiffReport, options: CompareOptions) -> str:
     counts = Counter(change for found in report.differences for change in found.changes)
     compared = counted(report.compared, _noun(options))
     if tally := ", ".join(f"{counts[change]:,} {change}" for change in _SIGNS if counts[change]):
@@ -129,5 +129,5 @@ def _verdict(report: DiffReport, options: CompareOptions) -> str:
 
 def as_lines(report: DiffReport, options: CompareOptions) -> Iterator[str]:
     for at, found in enumerate(report.differences):
-        yield from map(harmless, _lines(found, at == report.first_divergence))
-    yield _verdict(report, options)
+        yield from map(harmless, lines_of(found, at == report.first_divergence))
+    yield verdict(report, options)

@@ -24,6 +24,7 @@ _TOOLS: Final[dict[Callable[..., str], Question | None]] = {
     mcp_tools.search: NODES,
     mcp_tools.outline_run: None,
     mcp_tools.read_node: None,
+    mcp_tools.compare: None,
 }
 """Each with the question whose filters it takes."""
 _INSTRUCTIONS: Final = (
