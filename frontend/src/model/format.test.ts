@@ -32,6 +32,9 @@ test("text is found in any case, and is never a pattern", () => {
     [0, 4],
     [6, 10],
   ]);
+  expect(findAll("ẞ Straße 😀 STRASSE", "strasse").flat()).toEqual([2, 8, 12, 19]);
+  expect(findAll("Maß", "s")).toEqual([[2, 3]]);
+  expect(findAll("ΟΔΟΣ", "σ")).toEqual([[3, 4]]);
   expect(findAll("a.b (c) a-b", "(c) a-")).toEqual([[4, 10]]);
   expect(valueHolds([{ Route: [null, 12345678901234567890n] }], "route")).toBe(true);
   expect(valueHolds([{ Route: [null, 12345678901234567890n] }], "567890")).toBe(true);

@@ -12,8 +12,8 @@ const SLICE_MS = 30;
 
 function nodeHolds(node: NodeDetail, query: string): boolean {
   const { name, data, input, output, error, metadata, category_profile, data_schema, attributes, extra } = node;
-  const described = [metadata, category_profile, data_schema, attributes, extra];
-  return valueHolds([name, data, input, output, error, ...described], query);
+  const described = [metadata, category_profile, data_schema, attributes, node.notes, extra];
+  return valueHolds([name, node.model, data, input, output, error, ...described], query);
 }
 
 function responseKey(endpoint: string, params: Params): string {
