@@ -217,13 +217,15 @@ class Neighbour(Struct):
 class Overview(Struct, kw_only=True):
     """The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session.
 
-    Of a session, `traces` are only those that may have changed since the cursor, and `places` are their indexes among
-    all `trace_count`. `annotations` changes whenever they should be asked for again, and is null if there are none.
+    `session` is set if the page is of a whole session. Its `traces` are only those that may have changed since the
+    cursor, and `places` are their indexes among all `trace_count`. `annotations` changes whenever they should be asked
+    for again, and is null if there are none.
     """
 
     traces: list[Trace]
     places: list[int]
     trace_count: int
+    session: str | None
     status: TraceStatus
     node_count: int
     previous: Neighbour | None

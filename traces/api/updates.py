@@ -83,6 +83,7 @@ def overview(subject: Subject, after: int, settled: Container[int]) -> shapes.Ov
         traces=traces,
         places=list(news),
         trace_count=len(subject.traces),
+        session=subject.traces[0].session if subject.kind == "session" else None,
         status=session_status(subject.traces, time.time_ns()),
         node_count=subject.node_count,
         previous=neighbour(previous),

@@ -91,6 +91,5 @@ export function useWholeAnswer<T extends { more: boolean }>(endpoint: string | n
 
 /** The id of the session that the page shows. Null on the page of one trace. */
 export function useSession(): string | null {
-  const { subject } = useExplorer().source;
-  return subject && "session" in subject ? subject.session : null;
+  return useExplorer().overview.session;
 }

@@ -16,6 +16,7 @@ from traces.formats.export import html
 from traces.formats.jsontext import dumps
 from traces.store import reading
 from traces.store.subjects import Subject
+from traces.tree.readable import counted
 
 _LONGEST_TITLE = 200
 _OTHER_BYTES_PER_NODE = 400
@@ -61,12 +62,19 @@ def warning(subject: Subject) -> str | None:
     return None
 
 
+def _title(subject: Subject) -> str:
+    is_session = subject.kind == "session"
+    return (
+        f"Session of {counted(len(subject.traces), 'trace')}" if is_session else subject.traces[0].name[:_LONGEST_TITLE]
+    )
+
+
 def write(subject: Subject) -> Iterator[bytes]:
     responses = chain(
         [("update", _update(subject)), ("annotations", page_annotations(subject))], embedded_responses(subject)
     )
     return html.write(
-        title=subject.traces[0].name[:_LONGEST_TITLE],
+        title=_title(subject),
         script=_asset("app/app.js").read_text(encoding="utf-8"),
         style=_asset("app/app.css").read_text(encoding="utf-8"),
         icon=_asset("icon.svg").read_bytes(),
