@@ -28,11 +28,13 @@ function PathRows({ followed, now }: { followed: FollowedPath; now: number }) {
         <td>
           <Badge tone={tone}>{label}</Badge>
         </td>
-        <td className="number">
+        <td className="number" data-label="Files read">
           {unread_files > 0 && `${formatCount(files - unread_files)} of `}
           {formatCount(files)}
         </td>
-        <td className="number">{problem_count ? <Badge tone="error">{formatCount(problem_count)}</Badge> : 0}</td>
+        <td className="number" data-label="Problems">
+          {problem_count ? <Badge tone="error">{formatCount(problem_count)}</Badge> : 0}
+        </td>
         <td className="number" title={formatDateTime(last_change)}>
           {formatAgo(last_change, now)}
         </td>
@@ -66,7 +68,7 @@ export function FollowedPaths() {
       <h2>Followed paths</h2>
       {error && paths.length > 0 && <Notice tone="warn">{error.message} This table may be out of date.</Notice>}
       {paths.length > 0 && (
-        <table className="table producers">
+        <table className="table producers stacks">
           <thead>
             <tr>
               <th>Path</th>

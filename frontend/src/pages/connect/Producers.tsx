@@ -20,8 +20,10 @@ function ProducerRows({ producer, now, isCurrent }: { producer: Producer; now: n
           {name || address} <span className="muted">{details}</span>
         </th>
         <td className="mono">{producer.transport}</td>
-        <td className="number">{formatCount(producer.events)}</td>
-        <td className="number">
+        <td className="number" data-label="Events taken">
+          {formatCount(producer.events)}
+        </td>
+        <td className="number" data-label="Refused">
           {producer.refusal_count ? <Badge tone="error">{formatCount(producer.refusal_count)}</Badge> : 0}
         </td>
         <td className="number" title={formatDateTime(last_seen)}>
@@ -31,7 +33,9 @@ function ProducerRows({ producer, now, isCurrent }: { producer: Producer; now: n
       {refusals.map(({ reason, count, last_seen }) => (
         <tr key={reason} className="refusal">
           <td colSpan={3}>{reason}</td>
-          <td className="number muted">{formatCount(count)}</td>
+          <td className="number muted" data-label="Times">
+            {formatCount(count)}
+          </td>
           <td className="number muted" title={formatDateTime(last_seen)}>
             {formatAgo(last_seen, now)}
           </td>
@@ -61,7 +65,7 @@ export function Producers() {
   return (
     <>
       {error && <Notice tone="warn">{error.message} This table may be out of date.</Notice>}
-      <table className="table producers">
+      <table className="table producers stacks">
         <thead>
           <tr>
             <th>Producer</th>
