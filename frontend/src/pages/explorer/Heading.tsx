@@ -7,11 +7,9 @@ import type { Connection } from "../../api/socket";
 import type { Neighbour, Trace } from "../../api/types";
 import { totalCost } from "../../model/cost";
 import { displayName, durationBetween, formatDuration, formatReward, plural, totalTokens } from "../../model/format";
-import { isError } from "../../model/walk";
 import { canChange } from "../../parts/editing/Edits";
 import { isWorthNaming } from "../../parts/editing/targetProject";
 import { useExplorer, useSession } from "../../trace/context";
-import { useFromTree } from "../../trace/useExplorerState";
 import { useJumps } from "../../trace/useNodeCommands";
 import { usePresent } from "../../trace/usePresent";
 import { StatusBadge } from "../../ui/Badge";
@@ -79,11 +77,7 @@ export function Heading() {
 }
 
 function Figures() {
-  const { tree, totals, complete } = useExplorer();
-  // The server counts failed scopes. Here the count is of all that a jump stops on.
-  const errors =
-    useFromTree(tree, () => complete && tree.order.filter((node) => isError(tree, node)).length, [complete]) ||
-    totals.errors;
+  const { tree, totals } = useExplorer();
   const jump = useJumps();
   const running = usePresent(200) - tree.offsetOf(totals.start);
   const duration = Number.isNaN(running) ? durationBetween(totals.start, totals.last) : running;
@@ -98,9 +92,9 @@ function Figures() {
         </span>
       )}
       {!!totalCost(totals.usage) && <Cost of={totals} />}
-      {errors > 0 && (
+      {totals.errors > 0 && (
         <button type="button" className="heading-errors" title="Go to the next error" onClick={() => jump.error(1)}>
-          {plural(errors, "error")}
+          {plural(totals.errors, "error")}
         </button>
       )}
       {totals.marks > 0 && (

@@ -5,7 +5,7 @@ import { ALL_OPEN } from "../../model/rows";
 import { useIsWritingNote } from "../../parts/annotations/writing";
 import { useExplorer } from "../../trace/context";
 import { useNodeCommands } from "../../trace/useNodeCommands";
-import { Button, classes } from "../../ui/Button";
+import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { getParam, useParam } from "../../ui/router";
 import { Splitter } from "../../ui/Splitter";
@@ -30,6 +30,8 @@ const TABS = [
 ] as const;
 
 const NARROWEST_PANE_PX = 300;
+/** As in the style sheet. Narrower, the inspector is beneath the view, and shows unasked only if it has much to say. */
+const SIDE_BY_SIDE_PX = 760;
 const inspectorWidth = remembered("inspector-width", Math.round(Math.min(480, innerWidth * 0.33)));
 
 /** The tabs, and the inspector beside them. */
@@ -46,9 +48,11 @@ export function Workspace() {
   const isJudged = overview.traces.length === 1 && overview.traces[0].outcome !== null;
   const [isWriting, isAnnotated] = [useIsWritingNote(), overview.annotations !== null];
   const [folds] = useState(() => new Store(ALL_OPEN));
-  const [inspecting, setInspecting] = useState(true);
+  const [chosen, setInspecting] = useState<boolean>();
   const panes = useRef<HTMLDivElement>(null);
-  const widestPx = Math.max(NARROWEST_PANE_PX, (useWidth(panes) || innerWidth) - NARROWEST_PANE_PX);
+  const panesPx = useWidth(panes) || innerWidth;
+  const inspecting = chosen ?? (panesPx >= SIDE_BY_SIDE_PX || selectedKey !== null || isJudged || isAnnotated);
+  const widestPx = Math.max(NARROWEST_PANE_PX, panesPx - NARROWEST_PANE_PX);
   const inspectorPx = Math.max(NARROWEST_PANE_PX, Math.min(useStore(inspectorWidth), widestPx));
   const toggleInspector = () => setInspecting(!inspecting);
 
@@ -67,7 +71,6 @@ export function Workspace() {
         <FilterMenu />
         <Button
           variant="quiet"
-          className="wide-only"
           icon={PanelRight}
           label={inspecting ? "Hide the side pane" : "Show the side pane"}
           onClick={toggleInspector}
@@ -75,10 +78,7 @@ export function Workspace() {
       </div>
       <Notices />
       <ActiveFilters />
-      <div
-        ref={panes}
-        className={classes("panes", (selectedKey !== null || isJudged || isAnnotated || isWriting) && "has-content")}
-      >
+      <div ref={panes} className="panes">
         <div className="view" role="tabpanel" aria-label={tab.title}>
           <Boundary key={tab.id}>{tab.View ? <tab.View /> : <Timeline folds={folds} />}</Boundary>
         </div>

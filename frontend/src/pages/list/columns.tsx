@@ -124,7 +124,11 @@ export const COLUMNS: readonly Column[] = [
   { ...figure("calls", "Model calls", (trace) => counted(trace.call_count)), sort: undefined },
   { ...figure("tools", "Tool calls", (trace) => counted(trace.tool_count)), sort: undefined },
   figure("marks", "Marks", (trace) => counted(trace.mark_count)),
-  { ...figure("errors", "Errors", (trace) => counted(trace.error_count)), className: "number list-errors" },
+  {
+    ...figure("errors", "Errors", (trace) => counted(trace.all_error_count)),
+    sort: "-all_errors",
+    className: "number list-errors",
+  },
   figure(
     "tokens",
     "Tokens",
@@ -149,8 +153,8 @@ export function columnsToShow(traces: readonly Trace[], picks: Picks, sort: stri
   const filled = others.filter(({ id, text }) => picks[id] !== false && longest(text) > 0);
   const widthOf = ({ title, text }: Column) => 18 + Math.min(150, LETTER_PX * Math.max(title.length, longest(text)));
   const verdict = filled.some(({ id }) => id === "outcome") ? "outcome" : "status";
-  const isSorted = (id: string) => sort !== DEFAULT_SORT && id === sort.replace("-", "");
-  const shown = new Set(filled.filter(({ id }) => picks[id] || id === verdict || isSorted(id)));
+  const isSorted = (column: Column) => sort !== DEFAULT_SORT && column.sort?.replace("-", "") === sort.replace("-", "");
+  const shown = new Set(filled.filter((each) => picks[each.id] || each.id === verdict || isSorted(each)));
   const namePx = Math.min(420, 40 + LETTER_PX * longest((trace) => trace.name + (trace.title ?? "")));
   let room = widthPx - CONTROLS_PX - namePx - [...shown].reduce((sum, column) => sum + widthOf(column), 0);
   const unasked = UNASKED.flatMap((id) => filled.filter((each) => each.id === id && !shown.has(each)));

@@ -99,7 +99,7 @@ export function measuresOf(ofNodes: boolean, whole?: Group): Measure[] {
     ...(ofNodes ? onNodes : ofRuns),
     {
       id: "errors",
-      title: "Errors",
+      title: "Failed steps",
       value: (group) => group.error_count || null,
       runs: { sort: "-errors" },
       nodes: { "node.status": "error" },

@@ -9,7 +9,7 @@ export const NOT_PASSED = "not_passed";
 export const OUTCOMES: readonly Outcome[] = ["passed", "partial", "failed", "crashed", "unfinished"];
 export const PROPERTY = "property.";
 export const NODE_DATA = "node.data.";
-const SORTS = /^-?(received|name|agent|task|job|outcome|start|duration|nodes|marks|errors|tokens|cost|reward)$/;
+const SORTS = /^-?(received|name|agent|task|job|outcome|start|duration|nodes|marks|(all_)?errors|tokens|cost|reward)$/;
 
 export type View = "runs" | "summary" | "nodes";
 export type Filters = Record<string, string[]>;
@@ -52,6 +52,7 @@ export const FILTERS: Record<string, FilterKind> = {
   "node.model": { label: "Node model" },
   "node.status": { label: "Node status" },
   "node.severity": { label: "Node severity" },
+  "node.error": { label: "Node is an error", type: "yes-no" },
   "node.error_type": { label: "Node error" },
   "node.text": { label: "Node text", type: "text" },
   "node.since": { label: "Node from", type: "time" },
