@@ -26,7 +26,7 @@ def _old(project_id: int, cutoff: Nanoseconds) -> QuerySet[Trace]:
     return (
         Trace.objects.filter(project=project_id, received__lt=cutoff, pinned=False)
         .exclude(id__in=anchors.values("trace_id"))
-        .exclude(selecting.has_any())
+        .filter(selecting.has_none())
         .exclude(open_count__gt=0, live_until__gt=now)
         .exclude(last__range=(cutoff, now))
     )

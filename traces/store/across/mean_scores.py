@@ -1,30 +1,40 @@
 """The mean of each score, over the runs of a group that have it."""
 
-from collections import defaultdict
-from statistics import fmean
+from collections import Counter, defaultdict
 
+from django.db import connection
 from django.db.models import QuerySet
 
-from traces.models import Trace
+from traces.models import Annotation, Trace
 from traces.store.across.groupings import GroupKey, TraceGroupings
-from traces.store.annotations.reviews import reviews
-from traces.store.annotations.selecting import has_any
+from traces.store.text import from_column
+
+_OF_EACH_RUN = """SELECT trace_id, text, avg(value) AS value FROM traces_annotation
+    WHERE kind = 'score' GROUP BY trace_id, text"""
 
 
 class GroupScores:
     """Make it within a snapshot. The key `()` is of all the traces."""
 
     def __init__(self, traces: QuerySet[Trace], by: TraceGroupings) -> None:
-        self._given: defaultdict[GroupKey, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        found = list(by.values_of(traces.filter(has_any(["score"])), "id"))
-        reviewed = reviews([row[-1] for row in found])
-        for row in found:
-            for key in {(), *by.keys(row)}:
-                for name, value in reviewed[row[-1]].scores.items():
-                    self._given[key][name].append(value)
-
-    def means(self, key: GroupKey) -> dict[str, float]:
-        return {name: fmean(values) for name, values in sorted(self._given.get(key, {}).items())}
+        self._sums: defaultdict[GroupKey, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._counts: defaultdict[GroupKey, Counter[str]] = defaultdict(Counter)
+        if not Annotation.objects.filter(kind="score").exists() or not traces.exists():
+            return
+        selected, values = by.values_of(traces, "id").query.sql_with_params()
+        columns = [f"by_{number}" for number in range(len(by.by_name))]
+        keys = ", ".join([*columns, "s.text"])
+        statement = f"""WITH t({", ".join([*columns, "id"])}) AS ({selected})
+            SELECT {keys}, sum(s.value), count(*) FROM ({_OF_EACH_RUN}) s JOIN t ON t.id = s.trace_id GROUP BY {keys}"""
+        with connection.cursor() as cursor:
+            cursor.execute(statement, values)
+            for *row, name, total, count in cursor.fetchall():
+                for key in {(), *by.keys(row)}:
+                    self._sums[key][from_column(name)] += total
+                    self._counts[key][from_column(name)] += count
 
     def counts(self, key: GroupKey) -> dict[str, int]:
-        return {name: len(values) for name, values in sorted(self._given.get(key, {}).items())}
+        return dict(sorted(self._counts.get(key, Counter()).items()))
+
+    def means(self, key: GroupKey) -> dict[str, float]:
+        return {name: self._sums[key][name] / count for name, count in self.counts(key).items()}

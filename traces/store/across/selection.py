@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce
 from traces.models import Project, Trace
 from traces.store import search, sql, tallies
 from traces.store.analyser import work
-from traces.store.annotations.selecting import has_any, has_label
+from traces.store.annotations.selecting import has_label, has_none
 from traces.store.text import to_column
 from traces.tree.identity import session_id
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
@@ -126,7 +126,7 @@ def _lacks(name: str) -> Q:
     if name.startswith(PROPERTY):
         return _has_property(name.removeprefix(PROPERTY), ())
     if name in ("label", "annotation"):
-        return ~(has_label() if name == "label" else has_any())
+        return has_none([name]) if name == "label" else has_none()
     return {"model": Q(model_names="[]"), "start": Q(began__isnull=True)}.get(name) or Q(**{f"{name}__isnull": True})
 
 

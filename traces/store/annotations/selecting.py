@@ -1,9 +1,8 @@
 """Annotations across runs, as filters and as a grouping."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 
 from traces.formats.jsontext import loads
@@ -14,18 +13,14 @@ from traces.store.text import from_column, to_column
 _MOST_NAMES = 200
 
 
-def _holders(**lookups: Any) -> QuerySet[Any]:
-    return Annotation.objects.filter(**lookups).values("trace_id")
+def has_label(labels: Collection[str]) -> Q:
+    given = Annotation.objects.filter(kind="label", text__in=list(map(to_column, labels)))
+    return Q(id__in=given.values("trace_id"))
 
 
-def has_label(labels: Collection[str] = ()) -> Q:
-    """Any of these, or with none given, any at all."""
-    named = {"text__in": list(map(to_column, labels))} if labels else {}
-    return Q(id__in=_holders(kind="label", **named))
-
-
-def has_any(kinds: Collection[str] = Annotation.Kind.values) -> Q:
-    return Q(id__in=_holders(kind__in=list(kinds)))
+def has_none(kinds: Collection[str] = Annotation.Kind.values) -> Q:
+    """Not by NOT IN, for which PostgreSQL would read a large table once for each trace."""
+    return Q(~Exists(Annotation.objects.filter(trace_id=OuterRef("id"), kind__in=list(kinds))))
 
 
 def score_names(traces: QuerySet[Trace]) -> list[str]:
