@@ -14,6 +14,7 @@ import { getParam, Link, navigate, urlWith, usePath } from "../../ui/router";
 import { Empty, Failed, Loading } from "../../ui/States";
 import { useStore } from "../../ui/store";
 import { Heading } from "./Heading";
+import { WithAnnotations } from "./Review";
 import { Workspace } from "./Workspace";
 
 function sourceAt(path: string): DataSource {
@@ -54,9 +55,11 @@ function Explorer({ path, onRenamed }: { path: string; onRenamed(path: string): 
   if (!explorer) return <Frame>{state.error ? <Unavailable error={state.error} /> : <Loading />}</Frame>;
   return (
     <ExplorerContext value={explorer}>
-      <Frame heading={<Heading />}>
-        <Workspace />
-      </Frame>
+      <WithAnnotations>
+        <Frame heading={<Heading />}>
+          <Workspace />
+        </Frame>
+      </WithAnnotations>
     </ExplorerContext>
   );
 }

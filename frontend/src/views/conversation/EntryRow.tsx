@@ -1,6 +1,7 @@
 import { memo, type ReactNode, useState } from "react";
 import { messageOf } from "../../api/http";
 import { displayName, formatCount, plural } from "../../model/format";
+import { HiddenNotes, InlineNotes } from "../../parts/annotations/Signs";
 import { FetchRest } from "../../parts/messages/Excerpt";
 import { CopyText, ErrorText, Message, MessageList, RoleName, Tool, ToolName } from "../../parts/messages/Messages";
 import { Fields, Holder, Speech } from "../../parts/messages/Pieces";
@@ -9,6 +10,7 @@ import { Badge } from "../../ui/Badge";
 import { classes } from "../../ui/Button";
 import { toast } from "../../ui/Toast";
 import { Fold, Head, Named, type RowProps } from "./RowHead";
+import { standsForNode } from "./rows";
 
 const DEEPEST_INDENT = 6;
 const NO_TOOL = { summary: "", arguments: [], diffs: [], result: null, told: null, failed: false, scope: null };
@@ -88,6 +90,7 @@ function Scope(props: RowProps) {
           <Head of={props}>
             <Named of={props} summary={summary} />
             {!!errors && <Badge tone="error">{plural(errors, "error")} within</Badge>}
+            {open === false && <HiddenNotes tree={tree} node={node} />}
           </Head>
         </div>
       )}
@@ -140,6 +143,7 @@ function Content(props: RowProps) {
       return (
         <Fold of={props} what={name}>
           <Named of={props} summary={`× ${formatCount(props.marks?.length)}`} />
+          {!props.open && <HiddenNotes tree={tree} node={node} marks={props.marks} />}
         </Fold>
       );
     default:
@@ -171,6 +175,9 @@ export const EntryRow = memo((props: RowProps) => {
           <Content {...props} passage={(whole?.of === passage && whole?.passage) || passage} />
         </FetchRest>
       </Holder>
+      {standsForNode(props) && (
+        <InlineNotes nodeKey={tree.keys[node]} named={type === "wrapper" || !!passage?.is_repeat} />
+      )}
     </li>
   );
 });

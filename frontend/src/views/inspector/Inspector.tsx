@@ -9,6 +9,7 @@ import { useEndpoint, useExplorer } from "../../trace/context";
 import { Button } from "../../ui/Button";
 import { navigate, urlWith } from "../../ui/router";
 import { Boundary, Empty, Failed, Loading } from "../../ui/States";
+import { NodeNotes } from "./AnnotationParts";
 import { Content } from "./Content";
 import { Changes, useChangedFiles } from "./changedFiles";
 import { EditSteps } from "./EditView";
@@ -54,17 +55,23 @@ function Selection({ nodeKey }: { nodeKey: string }) {
 
   if (selected === NONE && complete && error instanceof HttpError && [400, 404].includes(error.status)) {
     return (
-      <Empty icon={FileQuestion} title="This trace has no such node">
-        <p>The link may be damaged, or the node may not have arrived yet.</p>
-        <Button className="inspector-back" onClick={() => select(null)}>
-          Show the summary
-        </Button>
-      </Empty>
+      <>
+        <div className="inspector-gone">
+          <NodeNotes nodeKey={nodeKey} />
+        </div>
+        <Empty icon={FileQuestion} title="This trace has no such node">
+          <p>The link may be damaged, or the node may not have arrived yet.</p>
+          <Button className="inspector-back" onClick={() => select(null)}>
+            Show the summary
+          </Button>
+        </Empty>
+      </>
     );
   }
   return (
     <>
       {selected !== NONE && <NodeHead node={selected} summary={data?.summary} />}
+      <NodeNotes nodeKey={nodeKey} trace={data?.trace} />
       {data ? (
         <Content node={data} revision={revision} />
       ) : error ? (

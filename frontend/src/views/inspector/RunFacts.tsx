@@ -10,6 +10,7 @@ import { useExplorer, useSession } from "../../trace/context";
 import { StatusBadge } from "../../ui/Badge";
 import { CopyButton } from "../../ui/Button";
 import { Fact } from "../../ui/Fact";
+import { RunAnnotations } from "./AnnotationParts";
 import { FilesChanged } from "./FilesChanged";
 import { TrialOutcome } from "./TrialOutcome";
 import { UsageFacts } from "./UsageFacts";
@@ -26,6 +27,7 @@ export function RunFacts() {
   return (
     <>
       {trace && (trace.outcome || trace.job) && <TrialOutcome trace={trace} />}
+      <RunAnnotations trace={trace?.id} />
       <div className="inspector-block">
         <h2>{trace ? "This trace" : "This session"}</h2>
         {trace?.title && <p className="inspector-prompt">{trace.title}</p>}
