@@ -87,6 +87,7 @@ def trace(
         failed_tests=summary.failed_tests,
         exception=summary.exception,
         properties=summary.properties or {},
+        findings=summary.finding_counts or {},
         labels=review.labels,
         scores=review.scores,
         notes=[*gap_notes(summary.gaps), *((summary.run_facts or {}).get("notes") or [])],

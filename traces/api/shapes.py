@@ -60,6 +60,7 @@ class Trace(Struct, kw_only=True):
     failed_tests: list[str]
     exception: str | None
     properties: Properties
+    findings: dict[str, int]
     labels: list[str]
     scores: dict[str, float]
     notes: list[str]

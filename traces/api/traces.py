@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from traces.api import present, shapes
 from traces.api.base import View
 from traces.store import editing
+from traces.store.findings import with_finding_counts
 from traces.store.same_run import same_runs
 from traces.store.subjects import locate
 from traces.tree.trace_summary import LONGEST_NAME
@@ -27,7 +28,7 @@ class TraceDetail(View):
     def get(self, request: Request, id: str) -> Response:
         """The trace that now holds the node with this address."""
         subject = self.trace_at(id)
-        [trace] = subject.traces
+        trace = with_finding_counts(subject)
         return Response(present.trace(subject.project, trace, same_run=same_runs([trace]).get(trace.id, ())))
 
     @extend_schema(request=TraceChanges, responses=shapes.Trace)

@@ -3,7 +3,7 @@
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from traces.access.rules import Rule
-from traces.api import attachments, explorer, followed, imports, nodes, producers, shares, traces
+from traces.api import attachments, explorer, findings, followed, imports, nodes, producers, shares, traces
 from traces.api import schema as schema  # importing it registers its extension
 from traces.api.across import apart, runs, stats, tables, values
 from traces.api.across import nodes as nodes_across
@@ -30,6 +30,7 @@ _PUBLIC = [
     route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),
     route("api/v1/traces/<str:id>/search", nodes.NodeSearch),
     route("api/v1/traces/<str:id>/conversation", TraceConversation),
+    route("api/v1/traces/<str:id>/findings", findings.TraceFindings),
     # DRF takes a path parameter named `format` for the choice of a renderer.
     route("api/v1/traces/<str:id>/export/<str:format_name>", exports.TraceExport),
     route("api/v1/traces/<str:id>/annotations", annotations.TraceAnnotations),
@@ -42,6 +43,7 @@ _PRIVATE = [
     route("api/ui/node", explorer.NodeView),
     route("api/ui/records", explorer.RecordsView),
     route("api/ui/search", explorer.SearchView),
+    route("api/ui/findings", findings.PageFindings),
     route("api/ui/summaries", summaries.SummariesView),
     route("api/ui/attachment", attachments.AttachmentView),
     route("api/ui/export", exports.PageExport),

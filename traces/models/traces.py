@@ -188,12 +188,16 @@ class Trace(WithUsage):
     """These three say how far its search text has got. See `store/search_text`."""
     tallied = models.BigIntegerField(null=True, db_default=0)
     """The version that its tallies are of. Never null: allowing it lets SQLite add the column without a copy."""
+    examined = models.BigIntegerField(null=True, db_default=0)
+    """The version that its findings are of. Never null either."""
+    finding_counts = models.TextField(null=True)
 
     class Meta:
         indexes = [
             models.Index(name="trace_by_arrival", fields=["received", "id"]),
             models.Index(name="trace_by_session", fields=["session", "at"], condition=Q(session__isnull=False)),
             models.Index(name="trace_by_projection", fields=["projection"]),
+            models.Index(name="trace_unexamined", fields=["received", "id"], condition=Q(examined__lt=F("version"))),
             models.Index(name="trace_untallied", fields=["received", "id"], condition=Q(tallied__lt=F("version"))),
             models.Index(
                 name="trace_lacks_text", fields=["received", "id"], condition=Q(text_version__lt=F("version"))

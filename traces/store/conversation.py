@@ -22,11 +22,11 @@ _BONES = """SELECT id, parent_id, trace_id,
             WHEN kind = 'mark' AND severity IN ('debug', 'trace') THEN 'minor' ELSE kind END,
         CASE category WHEN 'agent' THEN name ELSE '' END, at, "end", flags,
         CASE WHEN status IN ('open', 'error') THEN status ELSE '' END
-    FROM traces_node WHERE trace_id IN ?* ORDER BY at, position, key"""
+    FROM traces_node WHERE trace_id IN ?* AND kind <> ? ORDER BY at, position, key"""
 _FIRST_NODES = 2000
 
 
-class _Reading(NamedTuple):
+class KeptOrder(NamedTuple):
     bounds: tuple[list[int], frozenset[int] | None]
     """The subject's traces, and its nodes if it is a part."""
     order: ReadingOrder
@@ -35,7 +35,7 @@ class _Reading(NamedTuple):
 
 @dataclass
 class _Shelf:
-    reading: _Reading | None = None
+    reading: KeptOrder | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -44,13 +44,14 @@ def _shelf(*_identity: object) -> _Shelf:
     return _Shelf()
 
 
-def _bones(subject: Subject, limit: str = "") -> list[Bone]:
-    rows = sql.run(_BONES + limit, subject.trace_ids)
+def _bones(subject: Subject, limit: str = "", *, with_marks: bool = True) -> list[Bone]:
+    rows = sql.run(_BONES + limit, subject.trace_ids, "" if with_marks else "mark")
     return list(starmap(Bone, rows if subject.only is None else (row for row in rows if row[0] in subject.only)))
 
 
-def _read(subject: Subject, earlier: _Reading | None) -> _Reading:
-    order, fingerprints = ReadingOrder(_bones(subject), subject.trace_ids, subject.version), {}
+def read_order(subject: Subject, earlier: KeptOrder | None, *, with_marks: bool = True) -> KeptOrder:
+    """It takes over the fingerprints of an earlier one that still hold."""
+    order, fingerprints = ReadingOrder(_bones(subject, with_marks=with_marks), subject.trace_ids, subject.version), {}
     if earlier:
         statement = "SELECT id FROM traces_node WHERE trace_id IN ?* AND version > ?"
         changed = {node_id for (node_id,) in sql.run(statement, subject.trace_ids, earlier.order.version)}
@@ -60,10 +61,10 @@ def _read(subject: Subject, earlier: _Reading | None) -> _Reading:
             is_same = reports == earlier.order.other_reports.get(node_id, [])
             if not is_same or not changed.isdisjoint([node_id, *reports]):
                 fingerprints.pop(node_id, None)
-    return _Reading((subject.trace_ids, subject.only), order, fingerprints)
+    return KeptOrder((subject.trace_ids, subject.only), order, fingerprints)
 
 
-def _load(subject: Subject, ids: Sequence[int]) -> Iterator[LoadedNode]:
+def load(subject: Subject, ids: Sequence[int]) -> Iterator[LoadedNode]:
     for node, records in reading.with_records(subject, reading.nodes_by_id(subject, ids)):
         yield LoadedNode(node, node_payload(records), sum(len(record.body) for record in records))
 
@@ -79,16 +80,16 @@ def conversation_of(subject: Subject, *, since: int | None = None) -> Conversati
     with shelf.lock:
         kept, least = shelf.reading, subject.version if since is None else min(since, subject.version)
         if kept and kept.order.version > subject.version:
-            kept = _read(subject, None)
+            kept = read_order(subject, None)
         elif not kept or kept.order.version < least or kept.bounds != (subject.trace_ids, subject.only):
-            kept = shelf.reading = _read(subject, kept)
-    return Conversation(Contents(kept.order, partial(_load, subject), kept.fingerprints))
+            kept = shelf.reading = read_order(subject, kept)
+    return Conversation(Contents(kept.order, partial(load, subject), kept.fingerprints))
 
 
 def beginning_of(subject: Subject) -> Conversation:
     """The conversation of the earliest nodes alone, which a page can show while a long run is put in order."""
     order = ReadingOrder(_bones(subject, f" LIMIT {_FIRST_NODES}"), subject.trace_ids, subject.version)
-    return Conversation(Contents(order, partial(_load, subject), {}))
+    return Conversation(Contents(order, partial(load, subject), {}))
 
 
 def passages(subject: Subject) -> Iterator[Passage]:

@@ -35,17 +35,19 @@ _SUMMARY_JSON = {
     name: SUMMARY_FIELDS.index(name)
     for name in (
         *("gaps", "model_names", "run_facts", "amount_counts", "model_counts", "properties", "offers"),
-        *("statement", "replaced", "checkpoint", "ancestry_ids"),
+        *("statement", "replaced", "checkpoint", "ancestry_ids", "finding_counts"),
     )
 }
 """The fields whose columns hold JSON text, each with its place in a row. Every other field is its column as it is."""
 
 _SUMMARY_COLUMNS = sql.columns(SUMMARY_FIELDS)
-_SAVE_SUMMARIES = sql.insertion("traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id"))
+_SAVE_SUMMARIES = sql.insertion(
+    "traces_trace", (*SUMMARY_FIELDS, "folded"), keeping=("id", "project_id", "finding_counts")
+)
 _SAVE_FIGURES = sql.insertion(
     "traces_trace",
     (*SUMMARY_FIELDS, "folded"),
-    keeping=("id", "project_id", "received", "session", "at", "projection", "ancestry_ids"),
+    keeping=("id", "project_id", "received", "session", "at", "projection", "ancestry_ids", "finding_counts"),
 )
 
 
@@ -184,7 +186,7 @@ def delete_nodes(where: str, *values: object) -> None:
 
 def delete_traces(ids: Collection[int]) -> None:
     """Their rows, and what the analyser has kept of them. Their nodes stay."""
-    for table in ("traces_textpiece", "traces_tally"):
+    for table in ("traces_textpiece", "traces_tally", "traces_keptfindings"):
         sql.run(f"DELETE FROM {table} WHERE trace_id IN ?*", list(ids))
     sql.run("DELETE FROM traces_trace WHERE id IN ?*", list(ids))
 

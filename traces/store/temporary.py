@@ -22,6 +22,7 @@ _TABLES = (
     models.Node,
     models.Reply,
     models.Tally,
+    models.KeptFindings,
     models.Origin,
     models.Trace,
     models.Tombstone,

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from msgspec.structs import replace
+
 from traces.tree.nodes import Node
 from traces.tree.times import SECOND
 from traces.tree.usage import COST_DIGITS
@@ -132,3 +134,9 @@ def estimate(node: Node) -> float | None:
         + rates.request
     )
     return round(dollars, COST_DIGITS)
+
+
+def saving(call: Node, otherwise: Node) -> float | None:
+    """How much less a call would have cost with other token counts, at list prices."""
+    real, other = (estimate(replace(each, cost_usd=None)) for each in (call, otherwise))
+    return None if real is None or other is None or other >= real else round(real - other, COST_DIGITS)

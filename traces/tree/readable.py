@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Final
 
 from traces.tree.nodes import Json
+from traces.tree.usage import Usage
 
 _LINE_LENGTH: Final = 240
 
@@ -17,6 +18,27 @@ def as_text(value: Json, indent: int | None = None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def seconds_text(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if abs(seconds) < 0.9995:
+        return f"{seconds * 1000:.3g} ms"
+    if abs(seconds) < 59.95:
+        return f"{seconds:.3g} s"
+    if round(seconds) < 3600:
+        return "{} min {:02} s".format(*divmod(round(seconds), 60))
+    return "{:,} h {:02} min".format(*divmod(round(seconds / 60), 60))
+
+
+def cost_text(usage: Usage, unpriced_calls: int) -> str:
+    """`≈` if any of it is an estimate, and `+` if it lacks some calls."""
+    if usage.cost_usd is None and usage.estimated_cost_usd is None:
+        return ""
+    dollars = (usage.cost_usd or 0) + (usage.estimated_cost_usd or 0)
+    digits = 2 if dollars >= 0.1 or not dollars else 4 if dollars >= 0.001 else 6
+    return f"{'≈ ' * (usage.estimated_cost_usd is not None)}${dollars:,.{digits}f}{'+' * bool(unpriced_calls)}"
 
 
 def cut(text: str, length: int) -> str:

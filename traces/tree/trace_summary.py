@@ -72,6 +72,8 @@ class TraceSummary(Totals, gc=False):
     run_facts: dict[str, Json] | None = None
     ancestry_ids: list[str] | None = None
     """UUIDs that its ATIF names, and that are keys in another trace if the run's own events are stored too."""
+    finding_counts: dict[str, int] | None = None
+    """By kind, as far as the analyser has got. Only it changes them."""
 
     @property
     def is_outdated(self) -> bool:

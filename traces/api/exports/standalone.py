@@ -12,6 +12,7 @@ from traces.api.analysis import embedded_responses
 from traces.api.annotations.shapes import page_annotations
 from traces.api.attachments import embedded_attachments
 from traces.api.explorer import raw_records
+from traces.api.findings import finding_page
 from traces.formats.export import html
 from traces.formats.jsontext import dumps
 from traces.store import reading
@@ -71,7 +72,8 @@ def _title(subject: Subject) -> str:
 
 def write(subject: Subject) -> Iterator[bytes]:
     responses = chain(
-        [("update", _update(subject)), ("annotations", page_annotations(subject))], embedded_responses(subject)
+        [("update", _update(subject)), ("annotations", page_annotations(subject)), ("findings", finding_page(subject))],
+        embedded_responses(subject),
     )
     return html.write(
         title=_title(subject),

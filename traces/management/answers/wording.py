@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from traces.tree.readable import seconds_text
 from traces.tree.times import SECOND, Nanoseconds
 from traces.tree.usage import Usage
 
@@ -19,18 +20,6 @@ class Options(NamedTuple):
     room: str
 
 
-def seconds_text(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    if abs(seconds) < 0.9995:
-        return f"{seconds * 1000:.3g} ms"
-    if abs(seconds) < 59.95:
-        return f"{seconds:.3g} s"
-    if round(seconds) < 3600:
-        return "{} min {:02} s".format(*divmod(round(seconds), 60))
-    return "{:,} h {:02} min".format(*divmod(round(seconds / 60), 60))
-
-
 def duration_text(start: Nanoseconds | None, end: Nanoseconds | None) -> str:
     return "" if start is None or end is None or end < start else seconds_text((end - start) / SECOND)
 
@@ -43,15 +32,6 @@ def time_text(time: str | None) -> str:
 def tokens_text(usage: Usage | None, unmetered_calls: int = 0) -> str:
     counts = [count for count in (usage.input_tokens, usage.output_tokens) if count is not None] if usage else []
     return f"{sum(counts):,}{'+' * bool(unmetered_calls)}" if counts else ""
-
-
-def cost_text(usage: Usage, unpriced_calls: int) -> str:
-    """`≈` if any of it is an estimate, and `+` if it lacks some calls."""
-    if usage.cost_usd is None and usage.estimated_cost_usd is None:
-        return ""
-    dollars = (usage.cost_usd or 0) + (usage.estimated_cost_usd or 0)
-    digits = 2 if dollars >= 0.1 or not dollars else 4 if dollars >= 0.001 else 6
-    return f"{'≈ ' * (usage.estimated_cost_usd is not None)}${dollars:,.{digits}f}{'+' * bool(unpriced_calls)}"
 
 
 def number_text(number: float | None) -> str:

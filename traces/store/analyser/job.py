@@ -36,7 +36,7 @@ class Job:
     give_up: Callable[[TraceSummary], None]
     """Stamps a trace on which `work` fails, so that it holds up no other and can still be opened."""
     blocks_answers: bool = True
-    """Whether an answer about one trace waits for the job, and `pending` counts the traces that are behind.
+    """Whether every answer about one trace waits for the job, and `pending` counts the traces that are behind.
 
     If not, whatever uses the job's results makes up for what it has not reached, and a server does it in short turns.
     """

@@ -15,6 +15,7 @@ from django.dispatch import receiver
 from traces.formats.records import Record
 from traces.models import Node, Project, Trace
 from traces.store import failures, rows, sql, subjects
+from traces.store.analyser.examining import EXAMINING, FEW_NODES
 from traces.store.analyser.job import Job
 from traces.store.analyser.rereading import REREAD_FORMS
 from traces.store.analyser.tallying import TALLYING
@@ -23,9 +24,10 @@ from traces.store.analyser.turns import QUEUE, claimed, give_way
 from traces.store.analyser.upgrade import UPGRADE
 from traces.tree.trace_summary import TraceSummary
 
-JOBS: tuple[Job, ...] = (UPGRADE, TALLYING, SEARCH_TEXT)
+JOBS: tuple[Job, ...] = (UPGRADE, EXAMINING, TALLYING, SEARCH_TEXT)
 """In the order in which a trace goes through them."""
 
+_FEW_TRACES = 100
 _TRACES_AT_ONCE = 500
 _TRACES_PER_PASS = 2000
 _TURN_SECONDS = 2
@@ -51,8 +53,16 @@ def is_anything_due() -> bool:
 
 
 def pending(traces: QuerySet[Trace]) -> int:
-    """How many of these traces are not up to date."""
-    return _behind(traces).count() if is_anything_behind() else 0
+    """How many of these traces are not up to date. If a few small ones lack their findings, they get them now."""
+    unexamined = 0
+    if Trace.objects.filter(EXAMINING.behind).exists():
+        sizes = list(traces.filter(EXAMINING.behind).values_list("node_count", flat=True)[: _FEW_TRACES + 1])
+        if 0 < len(sizes) <= _FEW_TRACES and sum(sizes) <= FEW_NODES:
+            with sql.outside_snapshot():
+                deque(Pass(traces, jobs=[EXAMINING]).steps(in_turn=False), maxlen=0)
+        elif sizes:
+            unexamined = traces.filter(EXAMINING.behind).count()
+    return unexamined + (_behind(traces).count() if is_anything_behind() else 0)
 
 
 class Pass:

@@ -1,0 +1,74 @@
+"""The job that keeps each trace's findings.
+
+It reads outside a snapshot. A node that changes meanwhile has a version above the stamp, and so is read again.
+"""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from django.db.models import F, Q
+from msgspec import to_builtins
+
+from traces.models import Project
+from traces.store import sql
+from traces.store.analyser.job import Job, is_quiet
+from traces.store.analyser.turns import rest
+from traces.store.commit import locked
+from traces.store.findings import UNEXAMINED, counts_of, examine
+from traces.store.subjects import Subject
+from traces.tree.findings.finding import Finding
+from traces.tree.trace_summary import PROJECTION_VERSION, TraceSummary
+
+FEW_NODES: Final = 2000
+_GROWTH: Final = 16
+_STAMP: Final = """WITH w(trace, reached, counts) AS (VALUES ??)
+    UPDATE traces_trace SET examined = w.reached, finding_counts = nullif(w.counts, '{}') FROM w
+    WHERE id = w.trace AND examined < w.reached RETURNING id"""
+
+
+def _save(examined: Sequence[tuple[TraceSummary, list[Finding]]]) -> None:
+    project_id = examined[0][0].project_id
+    stamps = [(trace.id, trace.version, json.dumps(counts_of(found))) for trace, found in examined]
+    kept = [(project_id, trace.id, json.dumps(to_builtins(found))) for trace, found in examined if found]
+    with locked(project_id):
+        stamped = {trace_id for (trace_id,) in sql.with_rows(_STAMP, stamps)}
+        sql.run("DELETE FROM traces_keptfindings WHERE trace_id IN ?*", list(stamped))
+        columns = ("project_id", "trace_id", "findings")
+        sql.insert("traces_keptfindings", columns, (row for row in kept if row[1] in stamped))
+
+
+def _keep(traces: Sequence[TraceSummary]) -> Iterator[None]:
+    project = Project.objects.get(pk=traces[0].project_id)
+    examined, count = [], 0
+    for trace in traces:
+        try:
+            examined.append((trace, examine(Subject("trace", project, (trace,)), rest)))
+        except LookupError:  # no fault if its nodes have gone meanwhile
+            if sql.run("SELECT 1 FROM traces_trace WHERE id = ? AND epoch = ?", trace.id, trace.epoch):
+                raise
+        if (count := count + trace.node_count) >= FEW_NODES and examined:
+            _save(examined)
+            examined, count = [], 0
+            yield
+    if examined:
+        _save(examined)
+        yield
+
+
+def _due() -> Q:
+    """Threads are laid out anew each time, so a long run that goes on waits until it has grown by a fixed part."""
+    has_ended = Q(live_until__lt=time.time_ns()) | (is_quiet() & Q(open_count=0))
+    has_grown = Q(version__gt=F("examined") + F("node_count") / _GROWTH)
+    return Q(node_count__lte=FEW_NODES) | has_ended | has_grown
+
+
+EXAMINING: Final = Job(
+    name="search for findings",
+    behind=UNEXAMINED & ~Q(projection__lt=PROJECTION_VERSION),
+    work=_keep,
+    give_up=lambda trace: _save([(trace, [])]),
+    blocks_answers=False,
+    due=_due,
+)
