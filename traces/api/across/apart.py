@@ -46,7 +46,7 @@ class _Side:
         selection = query.selection(projects)
         self.pending, self.traces = selection.pending(), selection.traces()
         self.whole = RunCount(self.traces.count(), leads.filters_in(query))
-        unbounded = replace(selection, model=())  # so that a run's other models count too
+        unbounded = replace(selection, model=(), finding=())  # so that a run's other models count too
         self.counts: dict[str, Counter[str]] = {
             kind: values.run_counts(unbounded, self.traces, kind) for kind in _KINDS
         }
@@ -55,9 +55,9 @@ class _Side:
         return ShareOfRuns(self.counts[kind][value], self.whole.count)
 
     def having(self, kind: str, value: str) -> RunCount:
-        """A second value of a filter would widen the group, so then it is the nodes that are led to."""
+        """A second value of a filter would widen the group, so then it is the nodes that are led to, where nodes have it."""
         own: Filters = {kind: [value]}
-        if kind in self.whole.filters:
+        if kind in self.whole.filters and kind != "finding":
             own = {"node.kind": ["mark"], "node.name": [value]} if kind == "mark" else {f"node.{kind}": [value]}
         return RunCount(self.counts[kind][value], self.whole.filters | own)
 

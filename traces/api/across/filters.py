@@ -10,6 +10,7 @@ from traces.api.query import Query, Texts, TimeField, choices
 from traces.models import Project
 from traces.store.across.node_filters import DATA, NODE_MAY_LACK, ON_FACTS, NodeFilters
 from traces.store.across.selection import MAY_LACK, PROPERTY, Selection
+from traces.tree.findings.finding import FINDING_KINDS
 from traces.tree.nodes import Kind, Severity, Status
 from traces.tree.outcomes import NOT_PASSED, OUTCOMES
 from traces.tree.trace_summary import TraceStatus
@@ -34,6 +35,7 @@ class SelectionQuery(Query):
     session = Texts("A session's id.")
     task = Texts("A Harbor task's name.")
     job = Texts("A Harbor job's name.")
+    finding = choices(FINDING_KINDS, "A kind of finding that it has.")
     mark = Texts("The name of a mark that the trace has.")
     tool = Texts("The name of a tool that it called.")
     error_type = Texts("The type of error with which one of its steps failed.")

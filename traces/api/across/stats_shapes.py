@@ -12,7 +12,7 @@ Filters = dict[str, list[str]]
 """The whole query, the selection included, that lists the runs or nodes behind a figure."""
 
 
-DistinctionKind = Literal["mark", "tool", "error_type", "model"]
+DistinctionKind = Literal["mark", "tool", "error_type", "model", "finding"]
 """Each is the name of a filter of a selection."""
 
 

@@ -43,7 +43,7 @@ _FORMULA_SIGNS: Final = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _OF_A_RUN: Final = (
     *("id", "url", "project", "name", "title", "session", "agent", "models", "job", "task", "status", "outcome"),
     *("reward", "exception", "failed_tests", "start", "end", "node_count", "mark_count", "tool_count"),
-    *("tool_error_count", "all_error_count", *COUNTS),
+    *("tool_error_count", "all_error_count", "findings", *COUNTS),
 )
 _OF_A_NODE: Final = (
     *("trace", "trace_name", "key", "parent", "url", "kind", "category", "name", "tool", "model", "status"),

@@ -22,7 +22,7 @@ from traces.tree.trace_summary import TraceStatus
 
 START: Final = Coalesce("root_start", "first")
 PROPERTY: Final = "property."
-MAY_LACK: Final = ("job", "task", "agent", "model", "session", "outcome", "start", "label", "annotation")
+MAY_LACK: Final = ("job", "task", "agent", "model", "session", "outcome", "start", "label", "annotation", "finding")
 """What `without` takes, beside any property."""
 _MOST_WORDS: Final = 20
 
@@ -47,6 +47,7 @@ class Selection:
     exception: bool | None = None
     pinned: bool | None = None
     label: Collection[str] = ()
+    finding: Collection[str] = ()
     mark: Collection[str] = ()
     tool: Collection[str] = ()
     error_type: Collection[str] = ()
@@ -65,7 +66,8 @@ class Selection:
 
     def pending(self, *, searches_nodes: bool = False) -> int:
         """How many traces an answer has out of date, or leaves out of its search. Ask first, so that 0 holds for it."""
-        traces = replace(self, text=()).traces()
+        without = [name for name in self.without if name != "finding"]
+        traces = replace(self, text=(), finding=(), without=without).traces()
         left_out = search.left_out(traces) if self.text or searches_nodes else set()
         return len(left_out) + work.pending(traces.exclude(among(left_out)) if left_out else traces)
 
@@ -127,6 +129,8 @@ def _lacks(name: str) -> Q:
         return _has_property(name.removeprefix(PROPERTY), ())
     if name in ("label", "annotation"):
         return has_none([name]) if name == "label" else has_none()
+    if name == "finding":
+        return Q(finding_counts__isnull=True)
     return {"model": Q(model_names="[]"), "start": Q(began__isnull=True)}.get(name) or Q(**{f"{name}__isnull": True})
 
 
@@ -155,6 +159,7 @@ def _conditions(selection: Selection) -> Iterator[Q]:
     yield any_of(map(_has_words, selection.q))
     yield any_of(Q(model_names__contains=json.dumps(model)) for model in selection.model)
     yield from (_has_property(name, values) for name, values in selection.properties.items() if values)
+    yield any_of(Q(finding_counts__contains=json.dumps(kind)) for kind in selection.finding)
     yield from map(_lacks, selection.without)
     if selection.label:
         yield has_label(selection.label)
