@@ -18,10 +18,11 @@ def _program(name):
 
 def require(*names):
     """Skip without these programs or modules. In CI that would hide a gap, so there it fails."""
-    finders = {"postgres": lambda _: postgres.programs(), "redis-server": _program, "nginx": _program}
+    finders = dict.fromkeys(("redis-server", "nginx", "firefox-esr"), _program)
+    finders["postgres"] = lambda _: postgres.programs()
     if missing := [name for name in names if not finders.get(name, find_spec)(name)]:
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up(f"needs {', '.join(missing)} (Debian's postgresql, redis-server and nginx, and the `team` extra)")
+        give_up(f"needs {', '.join(missing)} (see the packages in .ci/run, and the `team` extra)")
 
 
 class _Service:
