@@ -1,5 +1,6 @@
 // biome-ignore-all lint/a11y: rows are placed one by one, so the table is made of roles, and the keys are handled on the grid
 import "../../ui/grid.css";
+import { Flag } from "lucide-react";
 import { useMemo, useRef } from "react";
 import { displayName, formatCost, formatDuration, formatTokens } from "../../model/format";
 import { Badge, type Tone } from "../../ui/Badge";
@@ -54,7 +55,7 @@ export function PairList({ pairs, selected, firstDivergence, select }: Props) {
     () => FIGURES.filter(([, field]) => pairs.some(({ a, b }) => (a?.[field] ?? b?.[field]) != null)),
     [pairs],
   );
-  const columns = { gridTemplateColumns: `minmax(180px, 1fr) 150px 84px 84px${" 84px".repeat(figures.length)}` };
+  const columns = { gridTemplateColumns: `var(--first-columns) repeat(${2 + figures.length}, 84px)` };
   const time = (side: Side | null) => (
     <span role="gridcell" className={classes("number", side?.failed ? "failed" : "muted")}>
       {side?.failed ? "failed" : side?.duration != null ? formatDuration(side.duration) : side && "•"}
@@ -99,7 +100,12 @@ export function PairList({ pairs, selected, firstDivergence, select }: Props) {
                       <span className="truncate muted spacer" title={pair.summary ?? undefined}>
                         {pair.summary}
                       </span>
-                      {pair.at === firstDivergence && <Badge>first divergence</Badge>}
+                      {pair.at === firstDivergence && (
+                        <span className="first-divergence" title="The first divergence">
+                          <Flag size={13} aria-hidden />
+                          <Badge>first divergence</Badge>
+                        </span>
+                      )}
                     </span>
                     <span role="gridcell" className="grid-cell">
                       <DifferenceBadges pair={pair} />
