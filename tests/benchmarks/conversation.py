@@ -85,6 +85,9 @@ def size_rows(browser, nodes):
             if turn == "again":
                 yield scroll_row(page, f"a comparison at {nodes:,} nodes", ".grid-body")
             page.close()
+        page, taken = open_page(browser, f"{server.url}/compare?a={a}&b={b}&shape=1", "[role=gridcell]:has(.badge)")
+        yield Row(f"compare the shapes of two unlike runs of {nodes:,} nodes", f"{taken:.1f} s")
+        page.close()
         taken = seconds(lambda: site.run("diff", a, a, check=True, timeout=None))
         yield Row(f"diff of two equal runs of {nodes:,} nodes", f"{taken:.1f} s")
 

@@ -73,15 +73,34 @@ def node_facts(records: Sequence[Record]) -> Facts:
     return fold_facts(claims_of(records))
 
 
-def node_payload(records: Sequence[Record]) -> Payload:
+def _bare_payload_of(record: Record) -> Payload:
+    form = FORMS[record.form]
+    return (form.bare_payload or form.payload)(record)
+
+
+def _are_halves(first: Record, second: Record) -> bool:
+    return first.form == second.form == "atof" and first.slot == "start" and second.slot == "end"
+
+
+def _folded(records: Sequence[Record], read: Callable[[Record], Payload]) -> Payload:
+    """Nearly every node is one of the first two cases, which need no ranking."""
+    if len(records) == 2 and _are_halves(records[0], records[1]):
+        return join_halves(read(records[0]), read(records[1]))
+    if len(records) == 1 and (form := FORMS[records[0].form]).rank != Rank.OVERLAY and not form.joint:
+        return replace(read(records[0]))
     ranked = [record for record in in_force(records) if FORMS[record.form].rank != Rank.OVERLAY]
     if ranked and (joint := _joint_of(ranked)):
-        payloads = _readings(ranked, joint, joint.payload, _payload_of)
+        payloads = _readings(ranked, joint, joint.payload, read)
     else:
-        payloads = list(map(_payload_of, ranked))
-    if [(record.form, record.slot) for record in ranked[:2]] == [("atof", "start"), ("atof", "end")]:
+        payloads = list(map(read, ranked))
+    if len(ranked) > 1 and _are_halves(ranked[0], ranked[1]):
         payloads[:2] = [join_halves(payloads[0], payloads[1])]
-    payload = fold_payloads(payloads)
+    return fold_payloads(payloads)
+
+
+def node_payload(records: Sequence[Record], *, bare: bool = False) -> Payload:
+    """A `bare` one may lack its `attributes`, `extra` and `notes`."""
+    payload = _folded(records, _bare_payload_of if bare else _payload_of)
     payload.output, wrapper = unwrapped(payload.output)
     if wrapper:
         payload.extra = payload.extra | {"result_wrapper": wrapper}

@@ -98,6 +98,8 @@ class Form:
     rank: int
     facts: Callable[[Record], Facts]
     payload: Callable[[Record], Payload]
+    bare_payload: Callable[[Record], Payload] | None = None
+    """The same without `attributes`, `extra` and `notes`, where that is much quicker."""
     joint: Joint | None = None
     """Shared by the forms whose records are read together, such as the lines of one reply."""
     progress: Callable[[Record], int] | None = None

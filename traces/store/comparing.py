@@ -42,30 +42,28 @@ class _Readings:
     """What has been read of a run, by the versions of its nodes."""
 
     def __init__(self, ignored: re.Pattern[str] | None) -> None:
-        self.ignored, self.ids = ignored, GeneratedIds()
+        self.ignored, self.ids, self.quiet = ignored, GeneratedIds(), settings.QUIET_NAMES
         self.digests: dict[int, int] = {}
         self.doubts: dict[int, Sequence[str]] = {}
         """The words of a node that another node may yet show to be ids."""
 
-    def content(self, node: Node, payload: Payload) -> tuple[Content, bytes, list[str]]:
+    def content(self, node: Node, payload: Payload) -> tuple[Content, bytes, Sequence[str]]:
         """The content without the ids that are known so far, its text, and the words that are in doubt."""
         content, own_ids = content_of(node, payload)
+        declares = node.name not in self.quiet  # those are read only on request, which must change no other node
+        if own_ids and declares:
+            self.ids.add(own_ids)
         text = dumps(content, sort_keys=True)
-        words = random_words(text)
+        if not (words := random_words(text)) and not self.ignored:
+            return content, text, ()
         doubts = [word for word in words if not self.ids.is_in(word)]
-        if node.name not in settings.QUIET_NAMES:  # which are read only on request
-            if own_ids:
-                self.ids.add(own_ids)
-            if doubts:
-                self.ids.add(self._declared(node, content))
-                doubts = [word for word in doubts if not self.ids.is_in(word)]
-        if self.ignored:
-            content = without_fields(content, self.ignored)
+        if doubts and declares:
+            self.ids.add(self._declared(node, content))
+            doubts = [word for word in doubts if not self.ids.is_in(word)]
+        plain = without_fields(content, self.ignored) if self.ignored else content
         if len(doubts) < len(words):
-            content = self.ids.hidden(content)
-        if self.ignored or len(doubts) < len(words):
-            text = dumps(content, sort_keys=True)
-        return content, text, doubts
+            plain = self.ids.hidden(plain)
+        return plain, text if plain is content else dumps(plain, sort_keys=True), doubts
 
     def _declared(self, node: Node, content: Content) -> Iterable[str]:
         """A tool's input is the model's own words. In metadata, any UUID is the framework's."""
@@ -74,7 +72,7 @@ class _Readings:
         return chain(ids_declared_in(parts), *map(uuids_in, random_words(envelope)))
 
     def _read(self, subject: Subject, nodes: list[Node]) -> None:
-        for node, payload in reading.with_payloads(subject, nodes):
+        for node, payload in reading.with_payloads(subject, nodes, bare=True):
             _, text, doubts = self.content(node, payload)
             if doubts or node.version in self.doubts:
                 self.doubts[node.version] = tuple(map(sys.intern, doubts))
@@ -136,7 +134,7 @@ class ComparedSubject:
             return ((node, self._shape(node)) for node in nodes)
         if not self.readings.digests:
             self._read_all()
-        found = reading.with_payloads(self.subject, nodes)
+        found = reading.with_payloads(self.subject, nodes, bare=True)
         return ((node, self._shape(node) | self.readings.content(node, payload)[0]) for node, payload in found)
 
 

@@ -131,8 +131,8 @@ def with_records(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, l
         yield from zip(chunk, records_by_key(subject.project.pk, [each.key for each in chunk]), strict=True)
 
 
-def with_payloads(subject: Subject, of: Iterable[Node]) -> Iterator[tuple[Node, Payload]]:
-    return ((each, node_payload(records)) for each, records in with_records(subject, of))
+def with_payloads(subject: Subject, of: Iterable[Node], *, bare: bool = False) -> Iterator[tuple[Node, Payload]]:
+    return ((each, node_payload(records, bare=bare)) for each, records in with_records(subject, of))
 
 
 def as_written(records: Sequence[Record]) -> Payload:

@@ -157,25 +157,26 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     return facts
 
 
-def _payload(record: Record) -> Payload:
-    event: Event = loads(record.body)
-    attributes = event.get("attributes")
-    payload = Payload(
-        metadata=event.get("metadata"),
-        category_profile=event.get("category_profile"),
-        data_schema=event.get("data_schema"),
-        attributes=attributes if isinstance(attributes, list) else [] if attributes is None else [attributes],
-        parent_uuid=_identifier(event.get("parent_uuid")),
-        extra={name: value for name, value in event.items() if name not in _KNOWN_FIELDS},
-    )
-    if record.slot == "start":
+def _content(event: Event, slot: str) -> Payload:
+    payload = Payload()
+    payload.metadata, payload.category_profile = event.get("metadata"), event.get("category_profile")
+    payload.data_schema, payload.parent_uuid = event.get("data_schema"), _identifier(event.get("parent_uuid"))
+    if slot == "start":
         payload.input = event.get("data")
-    elif record.slot == "end":
+    elif slot == "end":
         payload.output, payload.error = event.get("data"), conventions.error_of(payload.metadata)
         if event.get("category") == "tool":
             payload.error = payload.error or failure_in(payload.output)
     else:
         payload.data = event.get("data")
+    return payload
+
+
+def _payload(record: Record) -> Payload:
+    event: Event = loads(record.body)
+    payload, attributes = _content(event, record.slot), event.get("attributes")
+    payload.attributes = attributes if isinstance(attributes, list) else [] if attributes is None else [attributes]
+    payload.extra = {name: value for name, value in event.items() if name not in _KNOWN_FIELDS}
     if doubt := time_doubt(event):
         payload.notes.append(doubt)
     return payload
@@ -186,4 +187,5 @@ ATOF = Form(
     rank=Rank.ATOF,
     facts=lambda record: _facts(loads(record.body), record.slot, record.source),
     payload=_payload,
+    bare_payload=lambda record: _content(loads(record.body), record.slot),
 )

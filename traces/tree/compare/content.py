@@ -88,7 +88,7 @@ def _without_ids_and_times(value: Json, ids: dict[str, str]) -> Json:
         if (role := _role_of(name)) == "id" and isinstance(field, str):
             ids[field] = name
         elif role is None:
-            kept[name] = _without_ids_and_times(field, ids)
+            kept[name] = field if type(field) is str else _without_ids_and_times(field, ids)
     return kept
 
 
@@ -115,12 +115,15 @@ def content_of(node: Node, payload: Payload) -> tuple[Content, set[str]]:
     In metadata and profiles, a field's name tells an id or a time. A payload is the producer's own, and its `order_id`
     may be the very point, so there only the ids that the node's envelope gives are hidden.
     """
+    parts = {"data": payload.data, "input": payload.input, "output": payload.output}
     ids: dict[str, str] = {}
-    metadata = payload.metadata and _without_ids_and_times(payload.metadata, ids)
-    profile = payload.category_profile and _without_ids_and_times(payload.category_profile, ids)
+    if payload.metadata is not None and (kept := _without_ids_and_times(payload.metadata, ids)) != {}:
+        parts["metadata"] = kept
+    if payload.category_profile is not None and (kept := _without_ids_and_times(payload.category_profile, ids)) != {}:
+        parts["category_profile"] = kept
     generated = {value for value, field in ids.items() if is_generated(field, value)} if ids else set()
-    own = {*ids, node.key, payload.parent_uuid}
-    made_up = generated if node.category == "llm" and node.kind == "scope" else None
+    if (parent := payload.parent_uuid) and parent != node.parent_key:
+        generated.add(parent)
     content = {}
     for label, fact in (
         ("category", node.category),
@@ -132,17 +135,10 @@ def content_of(node: Node, payload: Payload) -> tuple[Content, set[str]]:
     ):
         if fact is not None:
             content[label] = fact
-    for label, value in (
-        ("data", payload.data),
-        ("input", payload.input),
-        ("output", payload.output),
-        ("metadata", None if metadata == {} else metadata),
-        ("category_profile", None if profile == {} else profile),
-    ):
+    own, made_up = {*ids, node.key, parent}, generated if node.category == "llm" and node.kind == "scope" else None
+    for label, value in parts.items():
         if value is not None:
             content[label] = _steady(value, own, made_up)
-    if payload.parent_uuid not in (None, node.parent_key):
-        generated.add(str(payload.parent_uuid))
     return content, generated
 
 

@@ -21,7 +21,8 @@ _CLASS_OF: Final = {"0": string.digits, "A": string.ascii_uppercase, "w": f"{str
 _CLASSES: Final = bytes(
     ord(next((name for name, members in _CLASS_OF.items() if chr(byte) in members), " ")) for byte in range(256)
 )
-_TELLING: Final = re.compile(rb"0[^ ]*")
+_TELLING: Final = re.compile(rb"0(?:(?<=[wA]0)|[wA])[^ ]*"), re.compile(rb"A(?<=[wA]A)[^ ]*")
+"""Among classes: to the end of a word, from a digit beside a letter, and from an inner capital."""
 _PLAINLY_GENERATED: Final = re.compile(
     rf"""(?:lc_run--|run--?|lc_|adk-){_UUID.pattern}(?:-\d+)?
     | (?:chatcmpl-|toolu_|srvtoolu_|tooluse_)(?=.*[A-Z\d])[\w-]{{8,}}
@@ -45,18 +46,17 @@ _IN_A_PRINTED_MESSAGE: Final = re.compile(r"response_metadata=\{\}, (?:name='[\w
 def random_words(text: bytes) -> set[str]:
     """The words of a JSON text that could be or hold an id: long ones with a digit or an inner capital.
 
-    All payloads pass through here, and a search of the classes of their bytes is ten times as fast as one of the text.
+    All payloads pass through here, and a search of the classes of their bytes is far quicker than one of the text.
     """
     for escape in (b"\\\\", b"\\n", b"\\r", b"\\t") if b"\\" in text else ():
         text = text.replace(escape, b"  ")
     classes = text.translate(_CLASSES)
-    if b"A" in classes:
-        classes = classes.replace(b"wA", b"w0").replace(b"AA", b"A0")
     words = set()
-    for found in _TELLING.finditer(classes):
-        start, end = classes.rfind(b" ", 0, found.start()) + 1, found.end()
-        if end - start >= _SHORTEST and not (word := text[start:end]).isdigit():
-            words.add(word.decode())
+    for pattern in _TELLING:
+        for found in pattern.finditer(classes):
+            start, end = classes.rfind(b" ", 0, found.start()) + 1, found.end()
+            if end - start >= _SHORTEST:
+                words.add(text[start:end].decode())
     return words
 
 
@@ -100,7 +100,7 @@ class GeneratedIds:
 
     def add(self, ids: Iterable[str]) -> None:
         """One such as `1` or `default` would hide what is no id."""
-        self._known.update(each for each in ids if each not in self._known and _RANDOM.fullmatch(each))
+        self._known.update(filter(_RANDOM.fullmatch, ids))
 
     def add_keys(self, keys: Iterable[str]) -> None:
         self._known.update(keys)
