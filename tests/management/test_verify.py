@@ -66,6 +66,7 @@ def test_the_documented_rules_hold_and_nothing_is_kept(api, verify):
         (agent(tool(5, "refund", {"order": 7}, "done")), "run > refund: order: 7"),
         (agent(chat(6, 49_001)), "run > chat: input_tokens 49,001"),
         (agent(chat(6, None)), "run > chat: does not tell it"),
+        (agent(*(tool(at, "retry", {"n": 1}, "no") for at in (4, 5, 6))), "run > retry: "),
     ],
 )
 def test_a_broken_rule_names_its_nodes(verify, events, line):
@@ -160,6 +161,7 @@ def test_rules_as_windows_saves_them(verify):
             ":18: rule 4, atmost: There is no key 'atmost'. Did you mean",
         ),
         ('[[rule]]\n[rule.node]\nname = "x"\nkind = "marks"', ':4: rule 1, node.kind: "marks" is not a valid choice'),
+        ('finding = "loops"\nat_most = 0', ":2: rule 1, finding: There is no finding 'loops'. Did you mean loop?"),
         ('measure = "duration"', ":2: rule 1, measure: Give a bound"),
         ('measure = "duration"\nat_most = "5 s"', ":3: rule 1, at_most: Give a number"),
         ('measure = "duration"\nat_most = nan', ":3: rule 1, at_most: Give a number"),

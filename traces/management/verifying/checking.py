@@ -11,8 +11,9 @@ from traces.management.addresses import origin
 from traces.management.verifying import relations
 from traces.management.verifying.measures import MEASURES, TOTAL_COST, known_sum
 from traces.management.verifying.rules import Bounds, Pattern, Rule
-from traces.store import reading
+from traces.store import reading, rows
 from traces.store.across.node_filters import DATA, NodeFilters, field_at
+from traces.store.findings import findings_of
 from traces.store.subjects import Subject
 from traces.tree.nodes import Kind, Node
 from traces.tree.order import sibling_order
@@ -28,14 +29,13 @@ _RELATIONS: Final = {
 
 
 class NodeAtFault(Struct):
-    """`path` has the last names down to it. `url` is for a stored trace."""
+    """`path` has the last names down to it, and `remark` its fault or else its summary. `url` is for a stored trace."""
 
     key: str
     kind: Kind
     name: str
     path: list[str]
-    summary: str | None
-    reason: str | None
+    remark: str | None
     url: str | None
 
 
@@ -103,6 +103,18 @@ def _each_trace(subject: Subject) -> Iterator[Subject]:
     return (Subject("trace", subject.project, (trace,)) for trace in subject.traces)
 
 
+def _check_findings(subject: Subject, rule: Rule) -> _Outcome:
+    found = [each for trace in _each_trace(subject) for each in findings_of(trace) if each.kind == rule.finding]
+    outcome = _Outcome(len(found), f"Found {counted(len(found), 'finding')}")
+    if rule.bounds.is_short(len(found)):
+        outcome.miss(rule.bounds)
+    if rule.bounds.is_past(len(found)):
+        messages = {key: each.message for each in found for key in each.nodes}
+        nodes = sorted(rows.load_nodes(subject.project.pk, messages), key=sibling_order)
+        outcome.miss(rule.bounds, [(node, messages[node.key]) for node in nodes])
+    return outcome
+
+
 def _check_measure(subject: Subject, rule: Rule, name: str) -> _Outcome:
     measure = MEASURES[name]
     values = [measure.of_trace(trace) for trace in subject.traces]
@@ -138,14 +150,18 @@ def _named(subject: Subject, blamed: Sequence[tuple[Node, str | None]], is_store
         while (parent := above.get(line[-1].parent_id or 0)) and len(line) < _LONGEST_PATH:
             line.append(parent)
         url = origin() + present.node_url(subject.address(subject.traces[0].root), node.key) if is_stored else None
-        yield NodeAtFault(node.key, node.kind, node.name, [each.name for each in line[::-1]], node.summary, reason, url)
+        yield NodeAtFault(
+            node.key, node.kind, node.name, [each.name for each in line[::-1]], reason or node.summary, url
+        )
 
 
 def _verdict(subject: Subject, rule: Rule, is_stored: bool) -> Verdict:
     if rule.node:
         outcome = _check_nodes(subject, rule, rule.node)
+    elif rule.measure:
+        outcome = _check_measure(subject, rule, rule.measure)
     else:
-        outcome = _check_measure(subject, rule, rule.measure or "")
+        outcome = _check_findings(subject, rule)
     traces = subject.traces
     return Verdict(
         rule=rule.number,

@@ -29,8 +29,7 @@ def report_of(groups: ByTrace) -> VerifyReport:
 def _details(verdict: Verdict) -> Iterator[str]:
     yield verdict.message
     for node in verdict.nodes[:_MOST_NODES]:
-        remark = node.reason or node.summary
-        yield f"- {' > '.join(node.path)}{f': {remark}' if remark else ''}  [{node.url or node.key}]"
+        yield f"- {' > '.join(node.path)}{f': {node.remark}' if node.remark else ''}  [{node.url or node.key}]"
     if verdict.node_count > _MOST_NODES:
         yield f"... and {counted(verdict.node_count - _MOST_NODES, 'more node')}."
 

@@ -15,6 +15,7 @@ from django.http import QueryDict
 from traces.api.across.filters import NodeFilterQuery
 from traces.management.verifying.measures import MEASURES
 from traces.store.across.node_filters import DATA, NodeFilters
+from traces.tree.findings.finding import FINDING_KINDS
 from traces.tree.nodes import Json
 from traces.tree.readable import as_text, cut
 
@@ -147,7 +148,7 @@ def _rule(number: int, table: dict[str, Json]) -> Rule:
         raise _Mistake(topics[1] if topics else "", "A rule has one of node, finding and measure.")
     [topic] = topics
     node = _pattern(topic, table[topic]) if topic == "node" else None
-    finding = _one_of((), table[topic], topic, topic) if topic == "finding" else None
+    finding = _one_of(FINDING_KINDS, table[topic], topic, topic) if topic == "finding" else None
     measure = _one_of(MEASURES, table[topic], topic, topic) if topic == "measure" else None
     relations = {key: _pattern(key, table[key]) for key in RELATIONS if key in table}
     if relations and not node:
