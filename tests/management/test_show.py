@@ -46,13 +46,27 @@ def test_the_outcome_comes_before_the_totals_and_the_outline(api, shell):
     assert places == sorted({*places} - {-1}), text
 
 
+def test_findings_and_notes_lead_to_their_nodes(api, shell):
+    trace = api.load(long_run(300, failing=[150, 151, 152]))
+    for body in ({"text": "Wrong from here", "node": key("long 99")}, {"label": "flaky"}):
+        api.http.post(f"/api/v1/traces/{trace}/annotations", body, content_type="application/json")
+    [finding] = api.pages(f"/api/v1/traces/{trace}/findings")
+    text = shell("show", trace, "--max-chars", 2000)
+    assert f"Findings: 1 failure_streak\n  failure_streak {finding['nodes'][0]} " in text
+    assert json.dumps(finding["message"], ensure_ascii=False) in text
+    assert f'label "flaky"\n  note "Wrong from here" on {key("long 99")}\nTotals' in text
+    assert key("long 99") in keys_in(text)
+    assert "Findings: 1 failure_streak" in shell("show", trace, "--max-chars", 600)
+    assert re.search(r"1 failure_streak +flaky", shell("list", "finding=failure_streak"))
+
+
 def test_what_is_routine_is_folded_and_never_an_error(api, shell):
     failing = [7, 150, 151, 222]
     trace = api.load(
         [*long_run(300, failing), mark("alarm", 99, "long", metadata={"nemo_relay.log.severity": "error"})]
     )
     errors = {key("alarm"), *(key(f"long {number}") for number in failing)}
-    for most in (750, 1000, 1500, 2500, 8000, 20_000):
+    for most in (800, 1000, 1500, 2500, 8000, 20_000):
         text = shell("show", trace, "--max-chars", most)
         assert len(text) <= most
         assert errors <= set(keys_in(text)), most
@@ -67,7 +81,7 @@ def test_what_is_routine_is_folded_and_never_an_error(api, shell):
 
 def test_with_no_room_for_all_errors_each_kind_comes_first_and_the_rest_can_be_had(api, shell):
     odd = {"otel.status_code": "ERROR", "otel.status_description": "No route"}
-    events = [*long_run(200, range(200), error="Full"), start("odd", 100.7, "long"), end("odd", 100.8, metadata=odd)]
+    events = [*long_run(200, range(200)), start("odd", 100.7, "long"), end("odd", 100.8, metadata=odd)]
     trace = api.load(events)
     text = shell("show", trace, "--max-chars", 1000)
     assert len(text) <= 1000

@@ -1,5 +1,6 @@
 """A run's nodes, a line for each, with the routine ones folded."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
@@ -62,7 +63,7 @@ def _ends_of(text: str, length: int) -> str:
 class Outline:
     """Nodes are known by their places in tree order. Only those that get a line are held whole."""
 
-    def __init__(self, subject: Subject, pointed_at: Collection[str] = ()) -> None:
+    def __init__(self, subject: Subject, pointed_at: Collection[str]) -> None:
         self.subject = subject
         self.ids: list[int] = []
         self.depths: list[int] = []
@@ -119,12 +120,12 @@ class Outline:
             yield from reversed(line)
 
     def errors_by_novelty(self) -> list[int]:
-        """The first of each kind, and then the repeats."""
+        """The first of each kind, and then those that differ from one at most in their numbers."""
         read, firsts = self.errors[:_MOST_ERRORS_READ], dict[tuple[str, str], int]()
         self.load(read)
         for place in read:
             node = self._nodes[place]
-            firsts.setdefault((node.name, self._errors[place] or node.summary or ""), place)
+            firsts.setdefault((node.name, re.sub(r"\d+", "", self._errors[place] or node.summary or "")), place)
         return list(dict.fromkeys([*firsts.values(), *read]))
 
     def line(self, place: int, detail: int, *, indented: bool = True) -> str:

@@ -8,7 +8,7 @@ from traces.api.across.nodes import ListedNodePage
 from traces.api.across.stats_shapes import NodeGroup, NodeStats, RunGroup, RunStats
 from traces.management.addresses import with_query
 from traces.management.answers import wording
-from traces.tree.readable import as_text, one_line
+from traces.tree.readable import as_text, cost_text, one_line, seconds_text
 from traces.tree.times import parse_time
 
 Row = dict[str, str]
@@ -25,13 +25,17 @@ def _short(text: str | None) -> str:
     return one_line(text or "", _NAME_LENGTH)
 
 
+def _scores(scores: dict[str, float]) -> str:
+    return one_line(", ".join(f"{name} {wording.number_text(value)}" for name, value in scores.items()), _TEXT_LENGTH)
+
+
 def _spending(of: shapes.Trace | RunGroup | NodeGroup) -> Row:
     errors = of.all_error_count if isinstance(of, shapes.Trace) else of.error_count
     return {
         "calls": f"{of.call_count:,}" if of.call_count else "",
         "errors": f"{errors:,}" if errors else "",
         "tokens": wording.tokens_text(of.usage, of.unmetered_call_count),
-        "cost": wording.cost_text(of.usage, of.unpriced_call_count),
+        "cost": cost_text(of.usage, of.unpriced_call_count),
     }
 
 
@@ -46,6 +50,9 @@ def of_runs(page: shapes.TracePage) -> Iterator[Row]:
             "started": wording.time_text(run.start),
             "took": wording.duration_text(parse_time(run.start), parse_time(run.end or run.last)),
             **_spending(run),
+            "findings": wording.counts_text(run.findings),
+            "labels": _short(", ".join(run.labels)),
+            "scores": _scores(run.scores),
             LINK: run.url,
         }
 
@@ -60,6 +67,7 @@ def _counts(group: RunGroup | NodeGroup) -> Row:
         "passed": f"{group.outcomes['passed']:,}/{finished:,}" if finished else "",
         "change": group.change or "",
         "reward": wording.number_text(group.mean_reward),
+        "scores": _scores(group.mean_scores),
     }
 
 
@@ -68,7 +76,7 @@ def _group_row(labels: Row, group: RunGroup | NodeGroup) -> Row:
         link = with_query("/", {"view": "nodes", **group.filters})
     else:
         link = present.trace_url(group.trace) if group.trace else with_query("/", group.filters)
-    median, p95 = map(wording.seconds_text, (group.duration.median, group.duration.p95))
+    median, p95 = map(seconds_text, (group.duration.median, group.duration.p95))
     return {**labels, **_counts(group), **_spending(group), "median": median, "p95": p95, LINK: link}
 
 

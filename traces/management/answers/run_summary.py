@@ -1,22 +1,23 @@
 """A run within a number of characters: its headline, and as much of its outline as there is room for."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Final
 
 from traces.management.answers.headline import Headline
-from traces.management.answers.outline import Outline
+from traces.management.answers.outline import Interest, Outline
 from traces.management.answers.wording import Options
 from traces.store import reading
 from traces.store.subjects import Subject
 from traces.tree.readable import counted
 
 LEAST_CHARS: Final = 600
-USUAL_CHARS: Final = 8000
+USUAL_CHARS: Final = 12_000
 _SHORTEST_LINE: Final = 40
 _DETAILS: Final = (100, 40, 0)
-_LIST_LENGTHS: Final = (100, 30, 10, 5, 3, 1)
+_LIST_LENGTHS: Final = (sys.maxsize, 100, 30, 15, 10, 7, 5, 3, 2, 1)
 
 
 def _length(lines: Iterable[str]) -> int:
@@ -26,8 +27,8 @@ def _length(lines: Iterable[str]) -> int:
 class RunSummary:
     def __init__(self, subject: Subject, max_chars: int, options: Options) -> None:
         self.subject, self.room, self.options = subject, max_chars, options
-        self.headline = Headline(subject)
-        self.outline = Outline(subject)
+        self.headline = Headline(subject, options)
+        self.outline = Outline(subject, self.headline.pointed_at())
         self.most_lines = max_chars // _SHORTEST_LINE
 
     def _fullest(self, written: Callable[[int], list[str]], least: int, most: int) -> list[str] | None:
@@ -55,11 +56,12 @@ class RunSummary:
             lines.append(f"Left out: {left_out:,} of {len(self.outline.ids):,} nodes. {how}")
         return [*lines, f"{options.node} gives one node whole."]
 
-    def _tree(self, head: list[str], order: list[int], detail: int) -> list[str] | None:
-        """Every error in its place, and others as they fit."""
-        if not (errors := set(self.outline.errors)) <= set(order):
+    def _tree(self, head: list[str], order: list[int], detail: int, kept: Interest) -> list[str] | None:
+        """All that is at least as interesting as `kept`, each in its place, and others as they fit."""
+        wanted = {place for place, interest in enumerate(self.outline.interests) if interest <= kept}
+        if not wanted <= set(order):
             return None
-        needed = max((number for number, place in enumerate(order, 1) if place in errors), default=1)
+        needed = max((number for number, place in enumerate(order, 1) if place in wanted), default=1)
         return self._fullest(
             lambda count: [*head, "", *self.outline.folded(order[:count], detail), "", *self._footer(count)],
             needed,
@@ -78,7 +80,8 @@ class RunSummary:
         outline, heads = self.outline, list(self._heads())
         order = list(islice(outline.by_interest(), self.most_lines))
         outline.load(order)
-        yield from (self._tree(heads[0], order, detail) for detail in _DETAILS[:2])
+        yield self._tree(heads[0], order, _DETAILS[0], Interest.LANDMARK)
+        yield self._tree(heads[0], order, _DETAILS[1], Interest.ERROR)
         errors = outline.errors if len(outline.errors) <= self.most_lines else []
         outline.load(errors)
         for detail in _DETAILS[1:]:

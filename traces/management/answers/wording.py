@@ -1,6 +1,7 @@
 """Figures as the pages write them. What is unknown is an empty text."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from traces.tree.readable import seconds_text
 from traces.tree.times import SECOND, Nanoseconds
@@ -32,6 +33,10 @@ def time_text(time: str | None) -> str:
 def tokens_text(usage: Usage | None, unmetered_calls: int = 0) -> str:
     counts = [count for count in (usage.input_tokens, usage.output_tokens) if count is not None] if usage else []
     return f"{sum(counts):,}{'+' * bool(unmetered_calls)}" if counts else ""
+
+
+def counts_text(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
 def number_text(number: float | None) -> str:
