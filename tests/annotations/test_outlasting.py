@@ -76,7 +76,7 @@ def test_a_note_whose_node_has_gone_stays_with_the_run_and_through_a_restore(api
     [trace] = api.traces()
     kept = annotations(api, trace["id"])
     assert [each["node_state"] for each in kept] == ["gone", None, None, None]
-    assert (kept[0]["node_title"].split()[0], trace["labels"]) == ("a.mark", ["a"])
+    assert (kept[0]["node_title"].split(":")[0], trace["labels"]) == ("a.mark", ["a"])
     send(api, "PATCH", f"/api/v1/traces/{trace['id']}/annotations/{kept[1]['id']}", {"text": "edited \uffff"})
     annotate(api, trace["id"], node=key("b.mark"), text="here")
     link = send(api, "POST", f"/api/v1/traces/{trace['id']}/shares", {"annotations": True}).json()

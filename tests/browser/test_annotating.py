@@ -60,7 +60,7 @@ def test_reviewing_a_selection_from_the_keyboard_and_labelling_many(server, page
     for name, typed in ("a", "gave up"), ("b", ""), ("c", "fi"):
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         page.keyboard.press("r")
-        expect(page.get_by_role("option", name="fine")).to_be_visible()
+        expect(page.get_by_role("combobox", name="Label")).to_be_focused()
         page.keyboard.type(f"{typed}\n")
     expect(page.get_by_text("No trace matches")).to_be_visible()
     assert [trace["labels"] for trace in server.api.traces()] == [["gave up"], ["gave up"], ["fine"], ["fine"]]

@@ -25,5 +25,14 @@ def position_in(cursor: str, fits: Callable[[Json], bool]) -> Json:
     return position
 
 
+def number_in(cursor: str | None) -> int:
+    """For a list whose position is one number, and begins at 0."""
+
+    def fits(given: Json) -> bool:
+        return isinstance(given, list) and list(map(type, given)) == [int] and 0 <= given[0] < 2**63
+
+    return int(position_in(cursor, fits)[0]) if cursor else 0
+
+
 def next_url(request: Request, cursor: str | None) -> str | None:
     return cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api.across import leads
-from traces.api.across.cursors import cursor_of, next_url, position_in
+from traces.api.across.cursors import cursor_of, next_url, number_in
 from traces.api.across.filters import NodeFilterQuery, SelectionQuery
 from traces.api.across.stats_shapes import Duration, NodeGroup, NodeStats, RunGroup, RunStats
 from traces.api.base import View
@@ -151,14 +151,10 @@ class Summary:
         return self._row((), self.total, self._addresses([self.total]))
 
 
-def _is_offset(given: object) -> bool:
-    return isinstance(given, list) and list(map(type, given)) == [int] and given[0] >= 0
-
-
 def stats(projects: Sequence[Project], query: StatsQuery) -> RunStats | NodeStats:
     """Its `next` is a bare cursor."""
     limit, cursor = query.validated_data["limit"], query.validated_data.get("cursor")
-    [first] = position_in(cursor, _is_offset) if cursor else [0]
+    first = number_in(cursor)
     with sql.snapshot():
         summary = Summary(projects, query)
         return (NodeStats if summary.of_nodes else RunStats)(

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces import models
-from traces.api.across.cursors import cursor_of, next_url, position_in
+from traces.api.across.cursors import cursor_of, next_url, number_in
 from traces.api.across.filters import SelectionQuery
 from traces.api.across.tables import Table, as_csv
 from traces.api.annotations.shapes import Annotation, AnnotationPage, shown
@@ -53,14 +53,10 @@ class AnnotationsQuery(SelectionQuery, PagedQuery):
         return models.Annotation.objects.filter(trace_id__in=traces.values("id"))
 
 
-def _is_id(given: object) -> bool:
-    return isinstance(given, list) and list(map(type, given)) == [int] and 0 <= given[0] < 2**63
-
-
 def page_of(annotations: QuerySet[models.Annotation], query: PagedQuery) -> AnnotationPage:
     """Its `next` is a bare cursor."""
     limit, cursor = query.validated_data["limit"], query.validated_data.get("cursor")
-    [after] = position_in(cursor, _is_id) if cursor else [0]
+    after = number_in(cursor)
     found = list(query.of_kind(annotations).filter(id__gt=after)[: limit + 1])
     return AnnotationPage(shown(found[:limit]), cursor_of([found[limit - 1].id]) if len(found) > limit else None)
 

@@ -15,7 +15,7 @@ NodeState = Literal["same", "changed", "gone"]
 
 
 def title_of(node: Node) -> str:
-    return " ".join(filter(None, ((node.tool or node.name)[:120], node.summary)))
+    return ": ".join(filter(None, ((node.tool or node.name)[:120], node.summary)))
 
 
 def _digests(node: Node, payload: Payload) -> dict[str, str]:

@@ -19,7 +19,6 @@ import { Link, navigate, useTitle } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
 import { ExportMenu } from "./ExportMenu";
 import { ListSteps } from "./ListSteps";
-import { Review } from "./Review";
 import { ShareDialog } from "./ShareDialog";
 import { TraceMenu } from "./TraceMenu";
 
@@ -51,7 +50,6 @@ export function Heading() {
         <h1 className="truncate">{name}</h1>
         <StatusBadge status={trace?.outcome ?? totals.status} />
         {trace?.reward != null && <span className="number heading-reward">reward {formatReward(trace.reward)}</span>}
-        <Review trace={trace} />
         {title && title !== name && !trace?.outcome && (
           <span className="heading-title truncate" title={title}>
             {title}

@@ -1,4 +1,4 @@
-/** Annotating from the keyboard, and what the heading says of it. */
+/** Annotating from the keyboard, and the run's labels beside the tabs. */
 import { MessageSquareText, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { messageOf, withQuery } from "../../api/http";
@@ -16,7 +16,7 @@ import {
 } from "../../parts/annotations/writing";
 import { lastList, nextInList } from "../../parts/frame/lastList";
 import { AnnotationsContext, isNote, useAnnotations, useLoadedAnnotations } from "../../trace/annotations";
-import { useExplorer } from "../../trace/context";
+import { useExplorer, useSession } from "../../trace/context";
 import { useStep } from "../../trace/useNodeCommands";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
@@ -26,37 +26,43 @@ import { Notice } from "../../ui/States";
 import { useStore } from "../../ui/store";
 import { toast } from "../../ui/Toast";
 
-const LABELS_IN_HEADING = 2;
+const LABELS_SHOWN = 3;
 
 export function WithAnnotations({ children }: { children: ReactNode }) {
   return <AnnotationsContext value={useLoadedAnnotations()}>{children}</AnnotationsContext>;
 }
 
-/** `trace` is missing on a session's page. */
-export function Review({ trace }: { trace?: Trace }) {
-  const { tree, select } = useExplorer();
+export function Review() {
+  const { tree, select, overview } = useExplorer();
+  const trace = useSession() === null ? overview.traces[0] : undefined;
   const { all, notesOn } = useAnnotations();
-  const [mayAnnotate, place, isOpen, stepTo] = [useMayAnnotate(), useNotePlace(), useStore(reviewing), useStep()];
+  const [mayAnnotate, place, then, stepTo] = [useMayAnnotate(), useNotePlace(), useStore(reviewing), useStep()];
   const notes = all.filter(isNote).length;
   const step = (direction: 1 | -1) => () =>
     stepTo(direction, (node) => notesOn.has(tree.keys[node])) || toast("There is no note on a step in view.");
   const group = "Review";
   useCommands([
-    { group, title: "Label this run", keys: ["r"], disabled: !mayAnnotate || !trace, run: () => reviewing.set(true) },
+    {
+      group,
+      title: "Label this run, and open the next of the list",
+      keys: ["r"],
+      disabled: !mayAnnotate || !trace,
+      run: () => reviewing.set("go on"),
+    },
     { group, title: "Add a note", keys: [";"], disabled: !mayAnnotate || !place, run: () => beginDraft(place ?? "") },
     { group, title: "Next note", keys: ["."], disabled: !notes, run: step(1) },
     { group, title: "Previous note", keys: [","], disabled: !notes, run: step(-1) },
   ]);
-  useEffect(() => () => reviewing.set(false), []);
+  useEffect(() => () => reviewing.set(null), []);
   const labels = trace?.labels ?? [];
   return (
     <>
       {labels.length > 0 && (
         <span className="label-row wide-only" title={labels.join("\n")}>
-          {labels.slice(0, LABELS_IN_HEADING).map((label) => (
+          {labels.slice(0, LABELS_SHOWN).map((label) => (
             <LabelBadge key={label} label={label} />
           ))}
-          {labels.length > LABELS_IN_HEADING && <span className="muted">+{labels.length - LABELS_IN_HEADING}</span>}
+          {labels.length > LABELS_SHOWN && <span className="muted">+{labels.length - LABELS_SHOWN}</span>}
         </span>
       )}
       {notes > 0 && (
@@ -70,17 +76,17 @@ export function Review({ trace }: { trace?: Trace }) {
           {formatCount(notes)}
         </Button>
       )}
-      {isOpen && trace && <ReviewDialog trace={trace} onClose={() => reviewing.set(false)} />}
+      {then && trace && <ReviewDialog trace={trace} stays={then === "stay"} onClose={() => reviewing.set(null)} />}
     </>
   );
 }
 
-function ReviewDialog({ trace, onClose }: { trace: Trace; onClose(): void }) {
+function ReviewDialog({ trace, stays, onClose }: { trace: Trace; stays: boolean; onClose(): void }) {
   const labels = useAnnotations().all.filter(({ label }) => label);
   const { ids, next: more, href } = useStore(lastList);
   const [failure, setFailure] = useState<unknown>(null);
   const isBusy = useRef(false);
-  const at = ids.indexOf(trace.id);
+  const at = stays ? -1 : ids.indexOf(trace.id);
 
   async function give(label: string, stay: boolean) {
     if (isBusy.current) return;
@@ -100,18 +106,22 @@ function ReviewDialog({ trace, onClose }: { trace: Trace; onClose(): void }) {
   const place = `${formatCount(at + 1)} of ${formatCount(ids.length)}${more ? "+" : ""}`;
   return (
     <Dialog title={at < 0 ? "Label this run" : `Label run ${place}`} className="review" onClose={onClose}>
-      {labels.map((each) => (
-        <div key={each.id} className="label-row">
-          <LabelBadge label={each.label ?? ""} />
-          <Button
-            variant="quiet"
-            small
-            icon={X}
-            label={`Remove ${each.label}`}
-            onClick={() => withdraw(each).catch(setFailure)}
-          />
+      {labels.length > 0 && (
+        <div className="label-row review-labels">
+          {labels.map((each) => (
+            <div key={each.id} className="label-row">
+              <LabelBadge label={each.label ?? ""} />
+              <Button
+                variant="quiet"
+                small
+                icon={X}
+                label={`Remove ${each.label}`}
+                onClick={() => withdraw(each).catch(setFailure)}
+              />
+            </div>
+          ))}
         </div>
-      ))}
+      )}
       <LabelPicker project={trace.project} held={trace.labels} onPick={give} />
       {failure !== null && <Notice tone="error">{messageOf(failure)}</Notice>}
       {at >= 0 && (

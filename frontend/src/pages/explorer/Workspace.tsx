@@ -20,6 +20,7 @@ import { MetricsView } from "../../views/metrics/MetricsView";
 import { Timeline } from "../../views/timeline/Timeline";
 import { ActiveFilters, FilterMenu } from "./FilterMenu";
 import { Notices } from "./Notices";
+import { Review } from "./Review";
 import { SearchBox } from "./SearchBox";
 
 const TABS = [
@@ -67,6 +68,7 @@ export function Workspace() {
       <div className="workspace-bar">
         <Tabs name="Views" tabs={TABS} current={tab.id} onChange={showTab} />
         <span className="spacer" />
+        <Review />
         <SearchBox />
         <FilterMenu />
         <Button

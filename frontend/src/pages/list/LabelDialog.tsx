@@ -36,14 +36,14 @@ export function LabelDialog({ ticked, filters, count, onClose }: Props) {
     onClose();
   }
   const extents = [
-    ["ticked", plural(ticked.length, "selected run")],
+    ["ticked", `the ${formatCount(ticked.length)} selected`],
     ["all", `all ${formatCount(count)} of this list`],
   ] as const;
   return (
     <Dialog title="Label runs" onClose={onClose}>
       <div className="list-choosers">
         <Choice
-          label="Action:"
+          label="Action"
           value={action}
           options={[
             ["add", "add a label"],
@@ -51,7 +51,7 @@ export function LabelDialog({ ticked, filters, count, onClose }: Props) {
           ]}
           onChange={setAction}
         />
-        <Choice label="on" value={extent} options={extents} onChange={setExtent} />
+        <Choice label="Runs" value={extent} options={extents} onChange={setExtent} />
       </div>
       <LabelPicker project={filters.project?.[0]} held={held} onPick={(label) => apply(label).catch(setFailure)} />
       {failure !== null && <Notice tone="error">{messageOf(failure)}</Notice>}

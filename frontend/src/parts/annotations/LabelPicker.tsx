@@ -24,9 +24,10 @@ interface Props {
 export function LabelPicker({ project, held = [], onPick }: Props) {
   const [typed, setTyped] = useState("");
   const [moved, setMoved] = useState(0);
+  const [entered, setEntered] = useState<{ withShift: boolean }>();
   const list = useId();
   const chosen = useRef<HTMLDivElement>(null);
-  const { data } = useLoad(`labels of ${project}`, (signal) =>
+  const { data, error } = useLoad(`labels of ${project}`, (signal) =>
     getJson<Schemas["FilterValues"]>("/api/ui/values", { of: "label", project, limit: 1000 }, { signal }),
   );
   const counts = new Map(data?.results.map(({ value, count }) => [value, count]));
@@ -36,6 +37,14 @@ export function LabelPicker({ project, held = [], onPick }: Props) {
   const at = Math.min(moved, choices.length - 1);
   useEffect(() => void chosen.current?.scrollIntoView({ block: "nearest" }), [at]);
 
+  // Enter waits for the known labels, or a quick typist would make a new one out of the beginning of another.
+  const isSettled = Boolean(data || error) || used.includes(choices[at]);
+  useEffect(() => {
+    if (!entered || !isSettled) return;
+    setEntered(undefined);
+    if (at >= 0) pick(choices[at], entered.withShift);
+  }, [entered, isSettled]);
+
   function pick(label: string, withShift: boolean) {
     recent.set([label, ...recent.get().filter((each) => each !== label)].slice(0, MOST_RECENT));
     onPick(label, withShift);
@@ -44,9 +53,8 @@ export function LabelPicker({ project, held = [], onPick }: Props) {
     const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
     if (step === undefined || event.nativeEvent.isComposing) return;
     event.preventDefault();
-    if (at < 0) return;
-    if (step) setMoved((at + step + choices.length) % choices.length);
-    else pick(choices[at], event.shiftKey);
+    if (!step) setEntered({ withShift: event.shiftKey });
+    else if (at >= 0) setMoved((at + step + choices.length) % choices.length);
   }
   return (
     <div className="label-picker">

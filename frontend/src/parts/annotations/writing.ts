@@ -51,5 +51,5 @@ export function useNotePlace(): string | null {
 
 export const useIsWritingNote = (): boolean => useDraft(useNotePlace()) !== undefined;
 
-/** Whether the dialog that labels the open run is showing. */
-export const reviewing = new Store(false);
+/** What the reader wants once the open run is labelled. Null while the dialog for that is closed. */
+export const reviewing = new Store<"stay" | "go on" | null>(null);

@@ -15,7 +15,7 @@ import { Button } from "../../ui/Button";
 import { useParam } from "../../ui/router";
 import { Notice } from "../../ui/States";
 
-const AT_FIRST = 30;
+const AT_FIRST = 12;
 
 /** What a note is about, which leads there unless it has gone. */
 function About({ note }: { note: Annotation }) {
@@ -93,7 +93,7 @@ export function RunAnnotations({ trace }: { trace?: string }) {
             >
               Note
             </Button>
-            <Button {...small} icon={Tag} title="Label the run (r)" onClick={() => reviewing.set(true)}>
+            <Button {...small} icon={Tag} title="Label the run (r)" onClick={() => reviewing.set("stay")}>
               Label
             </Button>
             <Button {...small} icon={Gauge} title="Give the run a score" onClick={() => setScoring(true)}>
