@@ -5,6 +5,7 @@ export type Schemas = components["schemas"];
 
 export type Annotation = Schemas["Annotation"];
 export type Columns = Schemas["Columns"];
+export type Finding = Schemas["Finding"];
 export type Hits = Schemas["Hits"];
 export type ImportReport = Schemas["ImportReport"];
 export type MetricPage = Schemas["MetricPage"];

@@ -23,6 +23,11 @@ async function withExport(source: DataSource, params: Params, use: (response: Re
   }
 }
 
+function isDeclined(response: Response, action: string): boolean {
+  const warning = response.headers.get("X-Export-Warning");
+  return warning !== null && !confirm(`${warning}\n\n${action} it anyway?`);
+}
+
 function fileNameOf(response: Response): string {
   const header = response.headers.get("Content-Disposition") ?? "";
   const encoded = /filename\*=utf-8''([^;]+)/i.exec(header)?.[1];
@@ -41,8 +46,7 @@ export function download(source: DataSource, format: string, choices: ExportChoi
   const slow = setTimeout(() => toast("Preparing the file…"), 1000);
   return withExport(source, { format_name: format, marks, annotations }, async (response) => {
     clearTimeout(slow);
-    const warning = response.headers.get("X-Export-Warning");
-    if (warning && !confirm(`${warning}\n\nDownload it anyway?`)) return response.body?.cancel();
+    if (isDeclined(response, "Download")) return response.body?.cancel();
     toast(`Downloading ${fileNameOf(response)}`);
     saveFile(await response.blob(), fileNameOf(response));
   }).finally(() => clearTimeout(slow));
@@ -54,6 +58,7 @@ export function copyMarkdown(source: DataSource, node: string | null, choices: E
     source,
     { format_name: "markdown", node, annotations: choices.annotations || null },
     async (response) => {
+      if (isDeclined(response, "Copy")) return response.body?.cancel();
       if (await copyText(await response.text())) toast("Markdown copied.");
     },
   );

@@ -55,9 +55,9 @@ class _Side:
         return ShareOfRuns(self.counts[kind][value], self.whole.count)
 
     def having(self, kind: str, value: str) -> RunCount:
-        """A second value of a filter would widen the group, so then it is the nodes that are led to, where nodes have it."""
+        """A second value of a filter would widen the group, so then it is the nodes that are led to."""
         own: Filters = {kind: [value]}
-        if kind in self.whole.filters and kind != "finding":
+        if kind in self.whole.filters and kind != "finding":  # no filter on nodes has findings
             own = {"node.kind": ["mark"], "node.name": [value]} if kind == "mark" else {f"node.{kind}": [value]}
         return RunCount(self.counts[kind][value], self.whole.filters | own)
 

@@ -13,6 +13,7 @@ import { useExplorerState } from "../../trace/useExplorerState";
 import { getParam, Link, navigate, urlWith, usePath } from "../../ui/router";
 import { Empty, Failed, Loading } from "../../ui/States";
 import { useStore } from "../../ui/store";
+import { WithFindings } from "./Findings";
 import { Heading } from "./Heading";
 import { WithAnnotations } from "./Review";
 import { Workspace } from "./Workspace";
@@ -56,9 +57,11 @@ function Explorer({ path, onRenamed }: { path: string; onRenamed(path: string): 
   return (
     <ExplorerContext value={explorer}>
       <WithAnnotations>
-        <Frame heading={<Heading />}>
-          <Workspace />
-        </Frame>
+        <WithFindings>
+          <Frame heading={<Heading />}>
+            <Workspace />
+          </Frame>
+        </WithFindings>
       </WithAnnotations>
     </ExplorerContext>
   );

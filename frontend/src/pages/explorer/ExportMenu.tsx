@@ -5,6 +5,7 @@ import { useExplorer } from "../../trace/context";
 import { copyMarkdown, download, EXPORTS } from "../../trace/exports";
 import { useCommands } from "../../ui/commandRegistry";
 import { Menu, MenuItem } from "../../ui/Menu";
+import { SecretMenuItem } from "./Findings";
 
 export function ExportMenu() {
   const { source, selected, selectedKey, overview } = useExplorer();
@@ -17,6 +18,7 @@ export function ExportMenu() {
   ]);
   return (
     <Menu name="Export" button={{ icon: Download, children: <span className="heading-word">Export</span> }}>
+      <SecretMenuItem />
       {EXPORTS.map(({ format, title, hint }) => (
         <MenuItem key={format} icon={Download} hint={hint} onSelect={() => download(source, format, choices)}>
           {title}

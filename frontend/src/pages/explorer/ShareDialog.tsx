@@ -12,6 +12,7 @@ import { Badge } from "../../ui/Badge";
 import { Button, CopyButton } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Notice } from "../../ui/States";
+import { SecretNotice } from "./Findings";
 
 type Share = Schemas["Share"];
 
@@ -35,6 +36,7 @@ export function ShareDialog({ trace, onClose }: { trace: Trace | null; onClose()
   );
   return (
     <Dialog title="Share" className="share" onClose={onClose}>
+      <SecretNotice onLeave={onClose} />
       {boot.loopback && (
         <Notice tone="warn">
           <p>

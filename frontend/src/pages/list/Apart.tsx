@@ -87,7 +87,8 @@ export function Apart({ by, filters }: { by: string; filters: Filters }) {
                 <tr key={`${found.kind} ${found.value}`}>
                   <th scope="row">
                     <span className="truncate summary-name" title={found.value}>
-                      <span className="apart-kind muted">{byTitle(found.kind)}</span> {found.value}
+                      <span className="apart-kind muted">{byTitle(found.kind)}</span>{" "}
+                      {valueText(found.kind, found.value)}
                     </span>
                   </th>
                   {SIDES.map((side) => (
@@ -108,8 +109,8 @@ export function Apart({ by, filters }: { by: string; filters: Filters }) {
         ) : (
           data && (
             <Empty title="Nothing sets them apart">
-              No mark, tool, error or model is clearly commoner in {names.a} ({plural(data.a.count, "run")}) or in{" "}
-              {names.b} ({plural(data.b.count, "run")}). What is too rare to tell is left out.
+              No finding, mark, tool, error or model is clearly commoner in {names.a} ({plural(data.a.count, "run")}) or
+              in {names.b} ({plural(data.b.count, "run")}). What is too rare to tell is left out.
             </Empty>
           )
         )}

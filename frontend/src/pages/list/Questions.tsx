@@ -10,7 +10,7 @@ const QUESTIONS: readonly [title: string, hint: string, params: Record<string, s
   ["Which tasks regressed?", "Passes of each task, job by job", { by: "task,job" }],
   [
     "What sets failed runs apart?",
-    "Marks, tools, errors and models, against the runs that passed",
+    "Findings, marks, tools, errors and models, against the runs that passed",
     { apart: "outcome" },
   ],
   [
@@ -18,6 +18,7 @@ const QUESTIONS: readonly [title: string, hint: string, params: Record<string, s
     "Model calls by day and model",
     { of: "nodes", "node.category": "llm", by: "day,model", show: "cost" },
   ],
+  ["What looks wrong?", "Runs by their findings, such as loops and cache breaks", { by: "finding" }],
   ["Which sessions are there?", "The latest first, each with its first prompt", { by: "session" }],
   ["Which tools fail most?", "Calls, errors and time of each tool", { ...TOOLS, by: "tool", order: "errors" }],
   [

@@ -12,7 +12,7 @@ import { type ListQuery, PROPERTY, selectionOf } from "./query";
 import { useAnswer, useNames } from "./useAnswer";
 import { CsvLink, NoMatch, ViewBar, ViewBody } from "./ViewParts";
 
-const BY_RUN = ["job", "task", "agent", "model", "session", "day", "outcome", "status", "label"];
+const BY_RUN = ["job", "task", "agent", "model", "session", "day", "outcome", "status", "finding", "label"];
 const BY_NODE = ["tool", "name", "category", "error_type"];
 const ALL_FIGURES = "all";
 const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -8,6 +8,7 @@ import { Badge, StatusBadge } from "../../ui/Badge";
 import { Link } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
 import { ANNOTATION_COLUMNS } from "./annotationColumns";
+import { FINDING_COLUMN } from "./findingColumn";
 import { changeQuery, DEFAULT_SORT, PROPERTY } from "./query";
 
 export interface Column {
@@ -112,6 +113,7 @@ export const COLUMNS: readonly Column[] = [
   },
   figure("reward", "Reward", (trace) => format.formatReward(trace.reward)),
   { id: "cause", title: "Cause", text: causeOf, cell: (trace) => <Cause trace={trace} /> },
+  FINDING_COLUMN,
   ...ANNOTATION_COLUMNS,
   filtering("project", "Project", (trace) => (boot.projects.length > 1 ? trace.project : null)),
   { ...filtering("job", "Job", (trace) => trace.job), sort: "job" },
@@ -141,7 +143,9 @@ export const COLUMNS: readonly Column[] = [
 
 /** The columns that are shown unasked while there is room, the most telling first. */
 const UNASKED =
-  "labels scores reward project cause job duration cost start errors tokens marks agent model received task".split(" ");
+  "labels scores reward project cause findings job duration cost start errors tokens marks agent model received task".split(
+    " ",
+  );
 const LETTER_PX = 7;
 const CONTROLS_PX = 120;
 
@@ -158,9 +162,9 @@ export function columnsToShow(traces: readonly Trace[], picks: Picks, sort: stri
   const namePx = Math.min(420, 40 + LETTER_PX * longest((trace) => trace.name + (trace.title ?? "")));
   let room = widthPx - CONTROLS_PX - namePx - [...shown].reduce((sum, column) => sum + widthOf(column), 0);
   const unasked = UNASKED.flatMap((id) => filled.filter((each) => each.id === id && !shown.has(each)));
-  // A cause, an error and a review are rare by nature. Any other column that most runs leave empty comes last.
+  // A cause, an error, a finding and a review are rare by nature. Any other column that most runs leave empty comes last.
   const isSparse = ({ id, text }: Column) =>
-    !["errors", "labels", "scores"].includes(id) &&
+    !["errors", "findings", "labels", "scores"].includes(id) &&
     2 * traces.filter(id === "cause" ? ({ outcome }) => outcome : text).length < traces.length;
   for (const column of unasked.sort((a, b) => Number(isSparse(a)) - Number(isSparse(b)))) {
     if (widthOf(column) > room) continue;

@@ -1,7 +1,9 @@
 /** The figures of a summary's group: how each reads, and which list lies behind it. */
+
 import { withQuery } from "../../api/http";
 import type { Outcome, Schemas } from "../../api/types";
 import { costNote, costText, totalCost } from "../../model/cost";
+import { findingTitle } from "../../model/findings";
 import * as format from "../../model/format";
 import { OUTCOMES, PROPERTY, viewUrl } from "./query";
 
@@ -153,5 +155,6 @@ export const valueKey = ({ group }: Group, by: string): string => JSON.stringify
 export function valueName({ group }: Group, by: string): string {
   const value = group[by] ?? null;
   if (value === null) return `no ${byTitle(by)}`;
+  if (by === "finding") return findingTitle(String(value));
   return (typeof value === "string" ? value || "(empty)" : JSON.stringify(value)).slice(0, 500);
 }

@@ -1,6 +1,7 @@
 /** What the three views show, as the URL holds it. Filters have the names that the API gives them. */
 import { withQuery } from "../../api/http";
 import type { Outcome } from "../../api/types";
+import { FINDING_KINDS } from "../../model/findings";
 import { type ParamChanges, setParams } from "../../ui/router";
 
 export const PAGE_SIZE = 50;
@@ -30,6 +31,7 @@ export const FILTERS: Record<string, FilterKind> = {
   task: { label: "Task" },
   outcome: { label: "Outcome", among: [NOT_PASSED, ...OUTCOMES] },
   status: { label: "Status", among: ["running", "incomplete", "error", "ok"] },
+  finding: { label: "Finding", among: FINDING_KINDS },
   label: { label: "Label" },
   agent: { label: "Agent" },
   model: { label: "Model" },

@@ -2,6 +2,7 @@ import { memo, type ReactNode, useState } from "react";
 import { messageOf } from "../../api/http";
 import { displayName, formatCount, plural } from "../../model/format";
 import { HiddenNotes, InlineNotes } from "../../parts/annotations/Signs";
+import { HiddenFindings, InlineFindings } from "../../parts/findings/FindingSigns";
 import { FetchRest } from "../../parts/messages/Excerpt";
 import { CopyText, ErrorText, Message, MessageList, RoleName, Tool, ToolName } from "../../parts/messages/Messages";
 import { Fields, Holder, Speech } from "../../parts/messages/Pieces";
@@ -90,6 +91,7 @@ function Scope(props: RowProps) {
           <Head of={props}>
             <Named of={props} summary={summary} />
             {!!errors && <Badge tone="error">{plural(errors, "error")} within</Badge>}
+            {open === false && <HiddenFindings tree={tree} node={node} />}
             {open === false && <HiddenNotes tree={tree} node={node} />}
           </Head>
         </div>
@@ -143,6 +145,7 @@ function Content(props: RowProps) {
       return (
         <Fold of={props} what={name}>
           <Named of={props} summary={`× ${formatCount(props.marks?.length)}`} />
+          {!props.open && <HiddenFindings tree={tree} node={node} marks={props.marks} />}
           {!props.open && <HiddenNotes tree={tree} node={node} marks={props.marks} />}
         </Fold>
       );
@@ -175,6 +178,7 @@ export const EntryRow = memo((props: RowProps) => {
           <Content {...props} passage={(whole?.of === passage && whole?.passage) || passage} />
         </FetchRest>
       </Holder>
+      {standsForNode(props) && <InlineFindings nodeKey={tree.keys[node]} />}
       {standsForNode(props) && (
         <InlineNotes nodeKey={tree.keys[node]} named={type === "wrapper" || !!passage?.is_repeat} />
       )}

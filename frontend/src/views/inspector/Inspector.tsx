@@ -13,6 +13,7 @@ import { NodeNotes } from "./AnnotationParts";
 import { Content } from "./Content";
 import { Changes, useChangedFiles } from "./changedFiles";
 import { EditSteps } from "./EditView";
+import { NodeFindings } from "./FindingList";
 import { NodeFacts } from "./NodeFacts";
 import { NodeHead } from "./NodeHead";
 import { RunFacts } from "./RunFacts";
@@ -71,6 +72,7 @@ function Selection({ nodeKey }: { nodeKey: string }) {
   return (
     <>
       {selected !== NONE && <NodeHead node={selected} summary={data?.summary} />}
+      <NodeFindings nodeKey={nodeKey} />
       <NodeNotes nodeKey={nodeKey} trace={data?.trace} />
       {data ? (
         <Content node={data} revision={revision} />

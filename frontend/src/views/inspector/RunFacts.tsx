@@ -12,6 +12,7 @@ import { CopyButton } from "../../ui/Button";
 import { Fact } from "../../ui/Fact";
 import { RunAnnotations } from "./AnnotationParts";
 import { FilesChanged } from "./FilesChanged";
+import { RunFindings } from "./FindingList";
 import { TrialOutcome } from "./TrialOutcome";
 import { UsageFacts } from "./UsageFacts";
 
@@ -27,6 +28,7 @@ export function RunFacts() {
   return (
     <>
       {trace && (trace.outcome || trace.job) && <TrialOutcome trace={trace} />}
+      <RunFindings />
       <RunAnnotations trace={trace?.id} />
       <div className="inspector-block">
         <h2>{trace ? "This trace" : "This session"}</h2>

@@ -1,8 +1,10 @@
 import { type PointerEvent, useMemo } from "react";
+import type { Finding } from "../../api/types";
 import { Shape } from "../../model/spans";
 import type { NodeIndex } from "../../model/tree";
 import { isError } from "../../model/walk";
 import { useExplorer } from "../../trace/context";
+import { useFindings } from "../../trace/findings";
 import { Canvas } from "../../ui/Canvas";
 import { drag } from "../../ui/drag";
 import { colorOf } from "../../ui/theme";
@@ -60,6 +62,7 @@ function summarise({ tree, spans, axis }: Scene, passes: Uint8Array | null, hits
 export function Minimap({ scene, viewport }: { scene: Scene; viewport: Viewport }) {
   const { passes, search, selected } = useExplorer();
   const { spans, axis, tree } = scene;
+  const findings = useFindings().all;
   const pieces = useMemo(() => summarise(scene, passes, search.hits), [spans, axis, passes, search.hits]);
   const { widthPx, whole, places, isZoomed } = viewport;
   const placesPerPx = whole / Math.max(1, widthPx - 2 * INSET_PX);
@@ -108,6 +111,14 @@ export function Minimap({ scene, viewport }: { scene: Scene; viewport: Viewport 
     () => <Canvas width={widthPx} height={HEIGHT_PX} draw={drawPieces} />,
     [pieces, widthPx, whole],
   );
+  // One sign for each few pixels: that of the costliest finding there.
+  const flagged = new Map<number, Finding>();
+  for (const finding of findings) {
+    const node = tree.indexOfKey(finding.nodes[0]);
+    if (!spans.shape[node] || (passes && !passes[node])) continue;
+    const left = 2 * Math.round(pxOf(axis.placeOf(spans.from[node])) / 2);
+    if (!flagged.has(left)) flagged.set(left, finding);
+  }
   const selectedAt = spans.from[selected];
   return (
     <div
@@ -118,6 +129,9 @@ export function Minimap({ scene, viewport }: { scene: Scene; viewport: Viewport 
       onDoubleClick={() => viewport.show(null)}
     >
       {picture}
+      {[...flagged].map(([left, { kind }]) => (
+        <div key={left} className="minimap-finding" data-finding={kind} style={{ left }} />
+      ))}
       {selectedAt >= 0 && <div className="minimap-selected" style={{ left: pxOf(axis.placeOf(selectedAt)) }} />}
       {isZoomed && <div className="minimap-window" style={{ left: leftPx, width: Math.max(2, rightPx - leftPx) }} />}
     </div>

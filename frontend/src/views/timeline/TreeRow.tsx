@@ -6,6 +6,7 @@ import { Shape } from "../../model/spans";
 import type { NodeIndex } from "../../model/tree";
 import { isError } from "../../model/walk";
 import { HiddenNotes, NoteSign } from "../../parts/annotations/Signs";
+import { FindingSigns, HiddenFindings } from "../../parts/findings/FindingSigns";
 import { Badge, FlagBadges, SeverityBadge } from "../../ui/Badge";
 import { classes } from "../../ui/Button";
 import { Highlight } from "../../ui/Highlight";
@@ -84,6 +85,8 @@ export const TreeRow = memo(function TreeRow(props: Props) {
         <span className="row-aside truncate" title={aside ?? undefined}>
           {aside && aside !== name && <Highlight text={aside.slice(0, LONGEST_NAME)} query={query} />}
         </span>
+        {!run && <FindingSigns nodeKey={key} />}
+        {state === FOLDED && <HiddenFindings tree={tree} node={node} marks={run} />}
         {!run && <NoteSign nodeKey={key} />}
         {state === FOLDED && <HiddenNotes tree={tree} node={node} marks={run} />}
         {status === "open" && <Badge tone="accent">open</Badge>}

@@ -1,0 +1,33 @@
+import type { Trace } from "../../api/types";
+import { FINDING_KINDS, findingTitle } from "../../model/findings";
+import { FindingBadge } from "../../parts/findings/FindingSigns";
+import { changeQuery } from "./query";
+
+/** Several kinds share the cell as their signs and counts. */
+function entries({ findings }: Trace) {
+  const kinds = FINDING_KINDS.filter((kind) => findings[kind]);
+  return kinds.map((kind) => {
+    const title = findingTitle(kind) + (findings[kind] > 1 ? ` × ${findings[kind]}` : "");
+    return { kind, title, text: kinds.length > 1 ? String(findings[kind]) : title };
+  });
+}
+
+export const FINDING_COLUMN = {
+  id: "findings",
+  title: "Findings",
+  text: (trace: Trace) => entries(trace).reduce((all, { text }) => `${all}icon ${text}`, ""),
+  cell: (trace: Trace) => (
+    <span className="list-findings">
+      {entries(trace).map(({ kind, title, text }) => (
+        <button
+          key={kind}
+          type="button"
+          aria-label={`${title}. Show only such runs`}
+          onClick={() => changeQuery({ finding: kind })}
+        >
+          <FindingBadge kind={kind} title={title} text={text} />
+        </button>
+      ))}
+    </span>
+  ),
+};

@@ -1,0 +1,33 @@
+/** The findings of what the page shows, kept fresh during a live run. */
+import { createContext, useContext, useMemo } from "react";
+import type { Finding, Schemas } from "../api/types";
+import { placeFindings } from "../model/findings";
+import type { NodeIndex } from "../model/tree";
+import { useEndpoint, useExplorer } from "./context";
+
+export interface Findings {
+  /** The costliest first. */
+  all: readonly Finding[];
+  /** Those that name a node. */
+  of(key: string): readonly Finding[];
+  /** How many lie beneath each node that has any. */
+  beneath: ReadonlyMap<NodeIndex, number>;
+  error: Error | undefined;
+}
+
+const NO_FINDINGS: Findings = { all: [], of: () => [], beneath: new Map(), error: undefined };
+
+/** Apart from the explorer's, so that the rows of a sound live run are not drawn again at each change. */
+export const FindingsContext = createContext(NO_FINDINGS);
+export const useFindings = (): Findings => useContext(FindingsContext);
+
+export function useLoadedFindings(): Findings {
+  const { tree, version, complete } = useExplorer();
+  const { data, error } = useEndpoint<Schemas["FindingPage"]>(complete ? "findings" : null);
+  return useMemo(() => {
+    const all = data?.results ?? [];
+    if (all.length === 0 && !error) return NO_FINDINGS;
+    const { on, beneath } = placeFindings(all, tree);
+    return { all, of: (key) => on.get(key) ?? [], beneath, error };
+  }, [data, error, tree, version]);
+}
