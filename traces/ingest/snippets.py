@@ -149,7 +149,7 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
         "Save this as ~/.config/nemo-relay/plugins.toml, or add its sinks to yours.", "toml", _toml(target)
     )
     activate = SnippetStep(
-        "A Python agent reads that file only within plugin.activate. After pip install nemo-relay, run it so.",
+        "In Python, that file is read only within plugin.activate. After pip install nemo-relay, try this.",
         "python",
         ACTIVATION,
     )

@@ -11,7 +11,7 @@ import { useAnswer } from "./useAnswer";
 import { CsvLink, NoMatch, openRow, Pager, ViewBar, ViewBody } from "./ViewParts";
 
 const SHORTCUTS = [
-  ["Failed", "node.status", "error"],
+  ["Failed", "node.error", "true"],
   ["Tool calls", "node.category", "tool"],
   ["Marks", "node.kind", "mark"],
 ] as const;
@@ -39,7 +39,7 @@ export function NodesView({ query: { filters, cursor } }: { query: ListQuery }) 
       </ViewBar>
       <ViewBody isCurrent={Boolean(data)} error={error} retry={cursor ? () => changeQuery({}) : reload}>
         {page?.results.length ? (
-          <table className="table list-table node-table" aria-label="Nodes">
+          <table className="table list-table node-table stacks" aria-label="Nodes">
             <thead>
               <tr>
                 <th>Node</th>
