@@ -17,7 +17,7 @@ _CHUNK_BYTES: Final = 256 * 1024
 _LONGEST_STEM: Final = 60
 
 
-class Format(NamedTuple):
+class FileKind(NamedTuple):
     suffix: str
     media_type: str
     needs_times: bool = False
@@ -26,12 +26,12 @@ class Format(NamedTuple):
 
 
 FORMATS: Final = {
-    "atof": Format(".atof.jsonl", "application/x-ndjson", needs_times=True),
-    "atif": Format(".atif.json", "application/json", projects_marks=True),
-    "otlp": Format(".otlp.json", "application/json", needs_times=True, projects_marks=True),
-    "otlp-proto": Format(".otlp.pb", "application/x-protobuf", needs_times=True, projects_marks=True),
-    "markdown": Format(".md", "text/markdown; charset=utf-8", holds_annotations=True),
-    "html": Format(".html", "text/html; charset=utf-8", holds_annotations=True),
+    "atof": FileKind(".atof.jsonl", "application/x-ndjson", needs_times=True),
+    "atif": FileKind(".atif.json", "application/json", projects_marks=True),
+    "otlp": FileKind(".otlp.json", "application/json", needs_times=True, projects_marks=True),
+    "otlp-proto": FileKind(".otlp.pb", "application/x-protobuf", needs_times=True, projects_marks=True),
+    "markdown": FileKind(".md", "text/markdown; charset=utf-8", holds_annotations=True),
+    "html": FileKind(".html", "text/html; charset=utf-8", holds_annotations=True),
 }
 
 
@@ -59,7 +59,7 @@ class Export:
             )
 
     @property
-    def format(self) -> Format:
+    def format(self) -> FileKind:
         return FORMATS[self.format_name]
 
     @property
