@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bundle bench
+.PHONY: run test bench lint lint-python lint-frontend bundle
 
 run: $(VENV)/.run
 	$(BIN)/python manage.py serve $(ARGS)
@@ -13,13 +13,17 @@ test: $(VENV)/.test
 bench: $(VENV)/.test
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-# The two targets below need Node 20 or later.
-lint: $(VENV)/.lint frontend/node_modules/.package-lock.json
+lint: lint-python lint-frontend
+
+lint-python: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+# The two targets below need Node 20 or later.
+lint-frontend: frontend/node_modules/.package-lock.json
 	cd frontend && npm run lint && npm run typecheck
 
 bundle: $(VENV)/.run frontend/node_modules/.package-lock.json
@@ -34,11 +38,11 @@ $(VENV)/.run: requirements.txt | $(BIN)/python
 
 $(VENV)/.test: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e ".[test,team]"
-	touch $@
+	touch $@ $(VENV)/.run
 
 $(VENV)/.lint: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e ".[test,team,lint]"
-	touch $@
+	touch $@ $(VENV)/.test $(VENV)/.run
 
 frontend/node_modules/.package-lock.json: frontend/package-lock.json
 	cd frontend && npm ci --no-audit --no-fund
