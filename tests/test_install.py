@@ -11,7 +11,7 @@ from tests.support.corpus import ROOT, capture
 
 
 @pytest.fixture
-def installed(tmp_path, site):
+def installed(tmp_path, make_site):
     """A site whose commands run from an unpacked wheel. The dependencies are those of the tests."""
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path / "dist"]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
@@ -22,6 +22,7 @@ def installed(tmp_path, site):
     module, function = re.search(r"relay-web = (.+):(.+)", entry_points.read_text()).groups()
     script = tmp_path / "packages" / "relay-web"
     script.write_text(f"import {module}\nassert {module}.__file__.startswith({str(tmp_path)!r})\n{module}.{function}()")
+    site = make_site(migrated=False)
     site.command = lambda *arguments: [sys.executable, str(script), *map(str, arguments)]
     return site
 

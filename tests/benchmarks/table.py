@@ -64,7 +64,7 @@ def analyse(site):
 def scratch_site(**settings):
     """An empty store, removed afterwards. Put input files in its `folder`."""
     with tempfile.TemporaryDirectory(prefix="relay-web-bench-") as folder:
-        site = Site(Path(folder), **settings)
+        site = Site(Path(folder), migrated=False, **settings)
         try:
             yield site
         finally:

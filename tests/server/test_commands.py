@@ -8,7 +8,8 @@ from tests.support.relay_agent import TRANSPORTS, RelayAgent, stream_sink
 from tests.support.servers import free_port, wait_for
 
 
-def test_serve_imports_its_paths_prints_its_address_and_opens_the_trace(site, tmp_path):
+def test_serve_imports_its_paths_prints_its_address_and_opens_the_trace(make_site, tmp_path):
+    site = make_site(migrated=False)
     browser, opened, broken = tmp_path / "browser", tmp_path / "opened", tmp_path / "broken.jsonl"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}')
     browser.chmod(0o700)
@@ -38,7 +39,8 @@ def test_a_wrong_call_is_explained(server, arguments, words):
     assert (done.returncode, words in done.stderr) == (2, True)
 
 
-def test_runserver_migrates_serves_static_files_and_takes_every_transport(site, tmp_path):
+def test_runserver_migrates_serves_static_files_and_takes_every_transport(make_site, tmp_path):
+    site = make_site(migrated=False)
     port = free_port()
     server = site.start(port, "runserver", port)
     assert server.http.get("/static/icon.svg").status_code == 200

@@ -41,7 +41,7 @@ def every_node(api):
 
 @pytest.fixture(scope="module")
 def upgraded(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("released"))
+    site = Site(tmp_path_factory.mktemp("released"), migrated=False)
     try:
         install_database(site)
         server = site.serve()

@@ -13,9 +13,9 @@ _TABLES = ("project", "record", "node", "trace", "tombstone", "share")
 
 
 def install_database(site):
-    """Give an empty site the released database. PostgreSQL gets its rows, in the tables of that release."""
+    """Give a site with no store the released database. PostgreSQL gets its rows, in the tables of that release."""
     file = site.folder / "data/relay-web.sqlite3"
-    file.parent.mkdir(exist_ok=True)
+    file.parent.mkdir()
     file.write_bytes(gzip.decompress((GOLDEN / "store.sqlite3.gz").read_bytes()))
     if site.database:
         migrated = site.run("migrate", "traces", "0002")

@@ -1,11 +1,16 @@
 """The real server, in a process of its own on loopback."""
 
+import atexit
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
+from functools import cache
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -38,19 +43,31 @@ def _administer(statement):
         database.execute(statement)
 
 
+@cache
+def _template():
+    """An empty store, since a copy is made far sooner than migrations run."""
+    site = Site(Path(tempfile.mkdtemp(prefix="relay-web-template-")), migrated=False)
+    atexit.register(shutil.rmtree, site.folder)
+    atexit.register(site.close)
+    site.run("migrate", check=True)
+    return site
+
+
 class Site:
     """A data folder and a database, with the product's commands. On PostgreSQL when the suite is."""
 
-    def __init__(self, folder, **settings):
-        """`settings` are named without their prefix: AUTH="1"."""
+    def __init__(self, folder, *, migrated=True, **settings):
+        """`settings` are named without their prefix: AUTH="1". Unless `migrated`, there is no store yet."""
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RELAY_WEB_", "DJANGO_"))}
         self.database = None
         if POSTGRES_URL and "DATABASE_URL" not in settings:
             self.database = f"site_{uuid.uuid4().hex}"
-            _administer(f"CREATE DATABASE {self.database}")
+            _administer(f"CREATE DATABASE {self.database} TEMPLATE {_template().database if migrated else 'template1'}")
             settings["DATABASE_URL"] = urlsplit(POSTGRES_URL)._replace(path=f"/{self.database}").geturl()
+        elif migrated and not settings.keys() & {"DATABASE_URL", "DATA_DIR"}:
+            shutil.copytree(_template().folder / "data", folder / "data", ignore=shutil.ignore_patterns("secret_key*"))
         settings = {"DATA_DIR": folder / "data", **settings}
         self.env = inherited | {f"RELAY_WEB_{name}": str(value) for name, value in settings.items()}
         self.servers = []
