@@ -115,7 +115,7 @@ def test_labels_filter_and_group_and_scores_are_averaged(api, reviewed):
         assert api.http.get("/api/v1/traces", row["filters"]).json()["count"] == row["count"]
     by_team = api.get("/api/v1/stats?by=property.team")["results"]
     assert [row["mean_scores"]["quality"] for row in by_team] == [0.75, 0]
-    for by in ("", "day", "status,model,project", "job&text=of&without=task"):
+    for by in ("", "day", "status,model,project", "finding", "job&text=of&without=task"):
         assert [row["mean_scores"] for row in api.get(f"/api/v1/stats?by={by}")["results"]] == [total["mean_scores"]]
     assert api.get("/api/v1/stats?project=none")["total"]["mean_scores"] == {}
     of_nodes = api.get("/api/v1/stats?of=nodes&by=label&label=bad")["results"]

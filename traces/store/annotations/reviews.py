@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from statistics import fmean
+from math import fsum
 from typing import Final, NamedTuple
 
 from traces.models import Annotation
@@ -28,7 +28,7 @@ def _reviews(found: Iterable[sql.Row]) -> dict[int, Review]:
     return {
         trace_id: Review(
             sorted(text for kind, text in own if kind == "label"),
-            {name: fmean(values) for (kind, name), values in sorted(own.items()) if kind == "score"},
+            {name: fsum(values) / len(values) for (kind, name), values in sorted(own.items()) if kind == "score"},
         )
         for trace_id, own in given.items()
     }
