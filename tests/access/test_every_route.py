@@ -23,6 +23,7 @@ SHARED |= {
     "files",
     "threads",
     "marks",
+    "marks/fields",
     "presentation",
     "metrics",
 }

@@ -66,7 +66,7 @@ def test_a_merge_never_widens_a_link(api):
     for endpoint in ("node", "records"):
         assert api.http.get(f"/api/ui/{endpoint}?share={token}&trace={outer}&key={key('outer')}").status_code == 404
     every_id = "+".join(map(str, api.get(f"/api/ui/update?trace={outer}")["nodes"]["id"]))
-    for endpoint in ("update", "conversation", "marks", "metrics"):
+    for endpoint in ("update", "conversation", "marks", "marks/fields", "metrics"):
         assert "private" not in json.dumps(api.get(f"/api/ui/{endpoint}?share={token}&ids={every_id}"))
     for name in ("atof", "atif", "otlp", "markdown"):
         export = api.http.get(f"/api/ui/export?share={token}&format_name={name}")

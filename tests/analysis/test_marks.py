@@ -27,3 +27,11 @@ def test_a_row_offers_its_fields_as_columns(api):
 def test_any_path_can_be_a_column(api):
     fields = row(api, field=["data.hops.0", "data.a.b", "data.absent", "metadata.by"])["fields"]
     assert fields == {"data.hops.0": '{"port": "Brest"}', "data.a.b": "null", "metadata.by": "me"}
+
+
+def test_the_fields_of_every_mark_are_on_offer_also_of_those_that_come_later(api):
+    trace = api.load(run([mark(f"m{n}", n, "run", name="step", data={"n": n}) for n in range(1, 300)]))
+    assert ui(api, "marks/fields", trace=trace)["fields"] == [{"path": "data.n", "example": "1", "names": ["step"]}]
+    api.load([mark("last", 400, "run", data={"n": 0, "rare": True, "vector": [0] * 99})])
+    fields = {field["path"]: field["names"] for field in ui(api, "marks/fields", trace=trace)["fields"]}
+    assert (fields["data.n"], fields["data.rare"], len(fields)) == (["step", "last"], ["last"], 12)

@@ -37,17 +37,20 @@ def test_the_table_of_marks(server, page):
     expect(cells(page, 6)).to_have_text(["north"])
 
 
-def test_the_csv_has_every_mark_that_passes_and_no_formula(server, page):
+def test_the_csv_has_every_mark_that_passes_in_the_tables_order_and_no_formula(server, page):
     marks = [mark(f"m{n}", 1 + n / 1000, "run", name="=cmd()", data={"n": -n, "note": "@é,\n"}) for n in range(900)]
     events = run(marks, mark("noise", 5, "run"))
-    open_tab(page, server, "marks", events, f"&col=data.n&col=data.note&hide=noise&node={key('m899')}")
-    expect(page.get_by_role("row", selected=True)).to_contain_text("-899")
+    open_tab(page, server, "marks", events, f"&col=data.n&col=data.note&hide=noise&node={key('m0')}")
+    page.get_by_role("columnheader").get_by_role("button", name="n", exact=True).click()
+    expect(page.get_by_role("row", selected=True)).to_have_attribute("aria-rowindex", "901")
+    page.reload()
+    expect(page.get_by_role("row", selected=True)).to_have_attribute("aria-rowindex", "901")
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     with Path(download.value.path()).open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) == 900
-    assert rows[-1] == {
+    assert [int(row["data.n"]) for row in rows] == list(range(-899, 1))
+    assert rows[0] == {
         "time": "2027-01-15T08:00:01.899000000Z",
         "offset_seconds": "1.899000000",
         "name": "'=cmd()",
@@ -74,6 +77,20 @@ def test_metric_marks_are_charted_by_their_meaning_and_a_point_leads_to_its_mark
     expect(inspector.get_by_role("row").filter(has_text="demo.calls")).to_contain_text("counter2")
     page.get_by_role("button", name="invalid.metric").first.click()
     expect(inspector).to_contain_text("a counter is u64 or f64, not i64")
+
+
+def test_a_click_means_the_nearest_dot_where_two_series_have_one_at_a_time(server, page):
+    def sample(name, at, value):
+        gauge = {"name": "gpu.util", "kind": "gauge", "value": value, "value_type": "f64", "attributes": {"gpu": name}}
+        schema = {"name": "nemo.relay.metric_measurements", "version": "1"}
+        return mark(name, at, "run", data={"measurements": [gauge]}, data_schema=schema)
+
+    inspector = open_tab(page, server, "metrics", run(sample("idle", 5, 10), sample("busy", 5.001, 90))[:-1])
+    plot = page.get_by_role("figure", name="gpu.util").locator(".u-over")
+    size = plot.bounding_box()
+    for name, height in (("idle", 0.9), ("busy", 0.1)):
+        plot.click(position={"x": size["width"] * 0.97, "y": size["height"] * height})
+        expect(inspector.get_by_role("heading", name=name)).to_be_visible()
 
 
 def test_tokens_cost_and_tools_follow_a_growing_run(server, page):

@@ -54,6 +54,7 @@ _PRIVATE = [
     route("api/ui/request", conversation.RequestView),
     route("api/ui/files", edits.ChangedFilesView),
     route("api/ui/marks", marks.MarksView),
+    route("api/ui/marks/fields", marks.MarkFieldsView),
     route("api/ui/presentation", marks.PresentationView),
     route("api/ui/metrics", metrics.MetricsView),
     route("api/ui/threads", threads.ThreadsView),

@@ -1,12 +1,7 @@
-"""The files that a subject's tools changed. What has been read is kept for a few subjects, so a live run costs only
-its growth."""
+"""The files that a subject's tools changed."""
 
 import re
-import threading
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
 from msgspec import Struct
@@ -14,6 +9,7 @@ from msgspec import Struct
 from traces.formats.forms import node_payload
 from traces.store import reading, sql
 from traces.store.conversation import conversation_of
+from traces.store.growth import Gathered, gathered
 from traces.store.subjects import Subject
 from traces.tree.conversation.pairing import ToolUse
 from traces.tree.conversation.tool_uses import use_of_scope
@@ -25,7 +21,6 @@ from traces.tree.nodes import UNTIMED, Flag, Node
 
 Reason = Literal["failed", "unfinished", "repeated"]
 
-_AT_ONCE: Final = 200
 _CHANGED: Final = """SELECT id, version, trace_id, category, coalesce(tool, name) FROM traces_node
     WHERE trace_id IN ?* AND version > ? AND kind = 'scope' AND category IN ('tool', 'llm')"""
 _ASKS_FOR_TOOL: Final = re.compile(rb"tool_call|tool_use|function_?[cC]all|toolUse|tool-call")
@@ -42,18 +37,6 @@ class ChangedFiles(Struct):
 class _Edited(NamedTuple):
     node: Node
     edits: list[tuple[EditCount, Reason | None]]
-
-
-@dataclass
-class _Progress:
-    cursor: int = 0
-    edited: dict[int, _Edited] = field(default_factory=dict)
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-@lru_cache(maxsize=8)
-def _progress(*_identity: object) -> _Progress:
-    return _Progress()
 
 
 def _edits(node: Node, use: ToolUse) -> list[tuple[EditCount, Reason | None]]:
@@ -90,23 +73,26 @@ def _read(subject: Subject, ids: list[int]) -> Iterator[_Edited]:
     yield from _of_calls(subject, calls) if calls else ()
 
 
-def _catch_up(subject: Subject, progress: _Progress, without_tools: frozenset[int], seconds: float | None) -> bool:
-    """False if the time ran out first."""
-    began = time.monotonic()
-    waiting = sorted(
-        (version, node_id)
-        for node_id, version, trace_id, category, name in sql.run(_CHANGED, subject.trace_ids, progress.cursor)
-        if (trace_id in without_tools if category == "llm" else is_editor(name) or is_shell(name))
-    )
-    for batch in sql.chunks(waiting, _AT_ONCE):
-        for found in _read(subject, [node_id for _, node_id in batch]):
-            progress.edited.pop(found.node.id, None)
-            progress.edited.update({found.node.id: found} if found.edits else {})
-        progress.cursor = batch[-1][0]
-        if seconds is not None and time.monotonic() - began > seconds:
-            return False
-    progress.cursor = max(progress.cursor, subject.version)
-    return True
+def _edited(subject: Subject, seconds: float | None) -> tuple[dict[int, _Edited], bool]:
+    """The nodes that hold edits, by id, and whether all have been read."""
+    without_tools = frozenset(trace.id for trace in subject.traces if not trace.tool_count)
+    kept: Gathered[int, _Edited] = gathered(subject, "edits", without_tools)
+
+    def read(ids: list[int]) -> None:
+        for each in _read(subject, ids):
+            if each.edits:
+                kept.found[each.node.id] = each
+            else:
+                kept.found.pop(each.node.id, None)
+
+    with kept.lock:
+        changed = (
+            (version, node_id)
+            for node_id, version, trace_id, category, name in sql.run(_CHANGED, subject.trace_ids, kept.cursor)
+            if (trace_id in without_tools if category == "llm" else is_editor(name) or is_shell(name))
+        )
+        is_whole = kept.catch_up(subject, changed, read, seconds)
+        return kept.found.copy(), is_whole
 
 
 def _in_order(subject: Subject, edited: dict[int, _Edited]) -> list[_Edited]:
@@ -120,12 +106,7 @@ def changed_files(subject: Subject, seconds: float | None = None) -> ChangedFile
 
     Edits are the tool scopes'. In a trace that has none, they are the tool calls in the models' replies.
     """
-    without_tools = frozenset(trace.id for trace in subject.traces if not trace.tool_count)
-    identities = tuple((trace.id, trace.root, trace.received, trace.epoch) for trace in subject.traces)
-    progress = _progress(subject.project.pk, identities, subject.only, without_tools)
-    with progress.lock:
-        is_whole = _catch_up(subject, progress, without_tools, seconds)
-        edited = progress.edited.copy()
+    edited, is_whole = _edited(subject, seconds)
     folders = {trace.id: (trace.properties or {}).get("folder") for trace in subject.traces}
     counted, uncounted = [], {}
     for node, edits in _in_order(subject, edited):

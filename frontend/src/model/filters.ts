@@ -21,11 +21,14 @@ export const NO_FILTERS: Filters = {
   focus: null,
 };
 
+/** The gravest last. */
+export const SEVERITIES: readonly Severity[] = ["trace", "debug", "info", "warn", "error", "fatal"];
+
 /** The facets whose values are the product's own. Any other value in a link is ignored. */
 const CHOICES: Partial<Record<keyof Filters, readonly string[]>> = {
   kind: ["scope", "mark", "message"] satisfies Kind[],
   status: ["open", "ok", "error", "unset"] satisfies Status[],
-  severity: ["trace", "debug", "info", "warn", "error", "fatal"] satisfies Severity[],
+  severity: SEVERITIES,
   flag: Object.keys(FLAG_MEANINGS),
 };
 

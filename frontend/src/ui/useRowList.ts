@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type RefObject, useEffect, useLayoutEffect, useRef } from "react";
 import { useVirtualRows, type VirtualRows } from "./useVirtualRows";
 
-interface RowList extends VirtualRows {
+export interface RowList extends VirtualRows {
   /** The rows to draw. */
   shown: number[];
   onKeyDown(event: KeyboardEvent): void;

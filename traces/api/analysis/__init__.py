@@ -8,6 +8,7 @@ from traces.api.analysis.metrics import metric_page
 from traces.api.analysis.threads import call_threads
 from traces.store import reading
 from traces.store.changed_files import changed_files
+from traces.store.mark_fields import mark_fields
 from traces.store.subjects import Subject
 
 
@@ -18,6 +19,7 @@ def embedded_responses(subject: Subject) -> Iterator[tuple[str, object]]:
     yield "threads", call_threads(subject)
     yield "files", changed_files(subject)
     yield "marks", mark_rows(subject, marks, None)
+    yield "marks/fields", mark_fields(subject)
     yield "metrics", metric_page(subject, 0, None)
     for key, presented in mark_details(subject, marks):
         if presented.presenter or presented.problem:

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api.analysis.blocks import LONGEST_TEXT, Blocks, Piece, Said, ToolBlock
-from traces.api.analysis.queries import IdsQuery
+from traces.api.analysis.queries import READING_SECONDS, IdsQuery
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.explorer import KeyQuery
 from traces.store import reading, sql
@@ -29,7 +29,6 @@ from traces.tree.readable import cut, summary_of
 
 _KINDS: Final[tuple[RowKind, ...]] = get_args(RowKind)
 _UNSETTLED_ROWS: Final = 300
-_OUTLINE_SECONDS: Final = 0.25
 _AT_ONCE: Final = 32
 _FIRST_ROWS: Final = 40
 _FIRST_TURNS: Final = 200
@@ -212,7 +211,7 @@ class TurnsView(SubjectView):
     def get(self, request: Request) -> Response:
         with sql.snapshot():
             conversation = conversation_of(self.subject(), since=self.checked(VersionQuery)["since"])
-            return Response(outline(conversation, _OUTLINE_SECONDS))
+            return Response(outline(conversation, READING_SECONDS))
 
 
 class RequestView(SubjectView):

@@ -10,10 +10,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from traces.api.analysis.queries import IdsQuery
+from traces.api.analysis.queries import READING_SECONDS, IdsQuery
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.explorer import KeyQuery
-from traces.store import reading
+from traces.store import reading, sql
+from traces.store.mark_fields import MarkFields, mark_fields
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node, Payload
 from traces.tree.presenters.registry import PresentedMark, present_mark
@@ -69,6 +70,13 @@ class MarksView(SubjectView):
         subject, query = self.subject(), self.checked(MarksQuery)
         marks = (node for node in reading.nodes_by_id(subject, query["ids"]) if node.kind == "mark")
         return Response(mark_rows(subject, marks, query["field"]))
+
+
+class MarkFieldsView(SubjectView):
+    @extend_schema(parameters=SUBJECT_PARAMETERS, responses=MarkFields)
+    def get(self, request: Request) -> Response:
+        with sql.snapshot():
+            return Response(mark_fields(self.subject(), READING_SECONDS))
 
 
 class PresentationView(SubjectView):

@@ -1,6 +1,9 @@
-from typing import Any
+from typing import Any, Final
 
 from rest_framework import serializers
+
+READING_SECONDS: Final = 0.25
+"""How long one request reads payloads, before it answers with `more`."""
 
 
 class IdsQuery(serializers.Serializer[Any]):

@@ -9,13 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api.analysis.conversation import read_calls
+from traces.api.analysis.queries import READING_SECONDS
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.store import sql
 from traces.store.conversation import conversation_of
 from traces.store.subjects import Subject
 from traces.tree.conversation.compactions import compacted_thread
 
-_SECONDS: Final = 0.25
 _COMPACTIONS: Final = """SELECT id FROM traces_node WHERE trace_id IN ?* AND kind = 'mark'
     AND (name = 'compaction' OR category = 'context_management') ORDER BY at, position"""
 
@@ -54,4 +54,4 @@ class ThreadsView(SubjectView):
     @extend_schema(parameters=SUBJECT_PARAMETERS, responses=CallThreads)
     def get(self, request: Request) -> Response:
         with sql.snapshot():
-            return Response(call_threads(self.subject(), _SECONDS))
+            return Response(call_threads(self.subject(), READING_SECONDS))

@@ -1,10 +1,10 @@
 import { useState } from "react";
-import { useExplorer } from "../../trace/context";
-import { useEntries } from "../../trace/useEntries";
-import { samplesOf } from "./table";
-import type { MarkRow } from "./types";
+import type { Schemas } from "../../api/types";
+import { plural } from "../../model/format";
+import { useExplorer, useWholeAnswer } from "../../trace/context";
+import { useFromTree } from "../../trace/useExplorerState";
+import { pathFor } from "./table";
 
-const SAMPLES = 200;
 const MOST_OFFERED = 80;
 
 interface Props {
@@ -13,30 +13,26 @@ interface Props {
   toggle(path: string): void;
 }
 
-/** Offers the fields of a sample of the marks, and takes any other path that is typed. */
+/** Offers the fields of the marks in the table, and takes any other path that is typed. */
 export function ColumnPicker({ marks, paths, toggle }: Props) {
-  const { tree, selected } = useExplorer();
+  const { tree } = useExplorer();
   const [typed, setTyped] = useState("");
-  const [samples] = useState(() => [
-    ...(marks.includes(selected) ? [selected] : []),
-    ...samplesOf(tree, marks, SAMPLES),
-  ]);
-  const rows = useEntries<MarkRow>("marks", samples, { batch: SAMPLES + 1 });
-  const examples = new Map<string, string>();
-  for (const node of samples) {
-    for (const [path, value] of Object.entries(rows.of(node)?.fields ?? {})) {
-      if (!examples.has(path)) examples.set(path, value);
-    }
-  }
+  const { data, error } = useWholeAnswer<Schemas["MarkFields"]>("marks/fields");
+  const examples = useFromTree(tree, () => {
+    const names = new Set(Array.from(marks, tree.name));
+    const fields = data?.fields.filter((field) => field.names?.some((name) => names.has(name)) ?? true);
+    return new Map(fields?.map(({ path, example }) => [path, example]));
+  }, [marks, data]);
   const known = [...new Set([...examples.keys(), ...paths])];
-  const offered = known.filter((path) => path.toLowerCase().includes(typed.toLowerCase())).slice(0, MOST_OFFERED);
+  const found = known.filter((path) => path.toLowerCase().includes(typed.trim().toLowerCase()));
 
   function add() {
-    if (!typed) return;
-    toggle(offered.length === 1 ? offered[0] : /^(data|metadata)(\.|$)/.test(typed) ? typed : `data.${typed}`);
+    const path = pathFor(typed, known);
+    if (typed.trim() && !paths.includes(path)) toggle(path);
     setTyped("");
   }
 
+  const isReading = !data || data.more;
   return (
     <div className="column-picker">
       <input
@@ -47,14 +43,19 @@ export function ColumnPicker({ marks, paths, toggle }: Props) {
         onChange={(event) => setTyped(event.target.value)}
         onKeyDown={(event) => event.key === "Enter" && add()}
       />
-      {offered.map((path) => (
+      {found.slice(0, MOST_OFFERED).map((path) => (
         <label key={path}>
           <input type="checkbox" aria-label={path} checked={paths.includes(path)} onChange={() => toggle(path)} />
           <span className="mono truncate">{path}</span>
           <span className="muted truncate example">{examples.get(path)}</span>
         </label>
       ))}
-      {offered.length === 0 && <p className="muted">{rows.error?.message ?? "No field is on offer."}</p>}
+      {found.length > MOST_OFFERED && (
+        <p className="muted">{plural(found.length - MOST_OFFERED, "more field")}: type a part of the name.</p>
+      )}
+      {(error || isReading || found.length === 0) && (
+        <p className="muted">{error?.message ?? (isReading ? "Reading the marks…" : "No mark has such a field.")}</p>
+      )}
     </div>
   );
 }

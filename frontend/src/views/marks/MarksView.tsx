@@ -10,13 +10,15 @@ import { useHasGrown } from "../../trace/useHasGrown";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { Popover } from "../../ui/Menu";
-import { setParams, useAddress } from "../../ui/router";
+import { setParams, useAddress, useParam } from "../../ui/router";
 import { Empty } from "../../ui/States";
 import { toast } from "../../ui/Toast";
 import { ColumnPicker } from "./ColumnPicker";
 import { marksCsv } from "./csv";
 import { MarksTable } from "./MarksTable";
+import { isByTime, sortIn } from "./sorting";
 import { countsByName, marksOf } from "./table";
+import { useSortedMarks } from "./useSortedMarks";
 
 const MOST_NAMES = 60;
 const MOST_COLUMNS = 20;
@@ -60,14 +62,18 @@ export function MarksView() {
   const total = overview.traces.reduce((sum, trace) => sum + trace.mark_count, 0);
   const pathsJson = useAddress((url) => JSON.stringify([...new Set(url.searchParams.getAll("col"))]));
   const paths: string[] = useMemo(() => JSON.parse(pathsJson).filter(Boolean).slice(0, MOST_COLUMNS), [pathsJson]);
-  const toggle = (path: string) => setParams({ col: toggled(paths, path) });
+  const [sortParam] = useParam("sort");
+  const sort = useMemo(() => sortIn(sortParam, paths), [sortParam, paths]);
+  const { sorted, isSorted, read, error } = useSortedMarks(marks, sort);
+  const toggle = (path: string) =>
+    setParams({ col: toggled(paths, path), ...(sort.column === path && { sort: null }) });
   const live = useHasGrown() || explorer.totals.status === "running";
   const [saving, setSaving] = useState(false);
 
   async function save() {
     setSaving(true);
     try {
-      saveFile(await marksCsv(explorer, marks, paths), "marks.csv");
+      saveFile(await marksCsv(explorer, marks, paths, sort), "marks.csv");
     } catch (error) {
       toast(`The marks could not be saved. ${messageOf(error)}`, "error");
     }
@@ -91,7 +97,11 @@ export function MarksView() {
           {passes && `${formatCount(marks.length)} of `}
           {plural(total, "mark")}
         </span>
-        <span className="spacer" />
+        <span className="muted number truncate spacer" aria-live="polite">
+          {error
+            ? `The marks could not be sorted. ${messageOf(error)}`
+            : !isSorted && `Sorting: ${formatCount(read)} read`}
+        </span>
         <Popover name="Columns" button={{ small: true, variant: "quiet", icon: Columns3, children: "Columns" }}>
           <ColumnPicker marks={marks} paths={paths} toggle={toggle} />
         </Popover>
@@ -101,7 +111,14 @@ export function MarksView() {
       </div>
       <NameCounts />
       {marks.length > 0 ? (
-        <MarksTable follows={live} marks={marks} paths={paths} toggle={toggle} />
+        <MarksTable
+          marks={sorted}
+          paths={paths}
+          toggle={toggle}
+          sort={sort}
+          isSorted={isSorted}
+          follows={live && isByTime(sort)}
+        />
       ) : (
         <Empty icon={Diamond} title={passes ? "No mark passes the filters" : "The marks are on their way"} />
       )}

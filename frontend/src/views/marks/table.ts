@@ -1,7 +1,10 @@
+import type { DataSource } from "../../api/source";
 import { NONE, type NodeIndex, type Tree } from "../../model/tree";
+import { byId } from "../../trace/useEntries";
 import type { MarkRow } from "./types";
 
 const LONGEST_ANCESTRY = 12;
+const MARKS_AT_ONCE = 400;
 
 /** The marks that pass, in time order. */
 export function marksOf(tree: Tree, passes: Uint8Array | null): Int32Array {
@@ -27,15 +30,25 @@ export function ancestryOf(tree: Tree, node: NodeIndex): string[] {
 export const fieldOf = (row: MarkRow | undefined, path: string): string =>
   row && Object.hasOwn(row.fields, path) ? row.fields[path] : "";
 
-/** A few marks of each name, whose fields are offered as columns. */
-export function samplesOf(tree: Tree, marks: Int32Array, most: number): NodeIndex[] {
-  const taken = new Map<number, number>();
-  const samples: NodeIndex[] = [];
-  for (const node of marks) {
-    const count = taken.get(tree.codes.name[node]) ?? 0;
-    if (count >= 3) continue;
-    taken.set(tree.codes.name[node], count + 1);
-    if (samples.push(node) === most) break;
+/** The rows of any number of marks, a batch at a time. */
+export async function* markRows(
+  source: DataSource,
+  tree: Tree,
+  marks: Int32Array,
+  paths: string[],
+  signal?: AbortSignal,
+) {
+  for (let from = 0; from < marks.length; from += MARKS_AT_ONCE) {
+    const batch = [...marks.subarray(from, from + MARKS_AT_ONCE)];
+    const ids = batch.map((node) => tree.ids[node]).join(" ");
+    const found = byId(await source.get<{ entries: MarkRow[] }>("marks", { ids, field: paths }, { signal }));
+    yield batch.map((node) => [node, found.get(tree.ids[node])] as const);
   }
-  return samples;
+}
+
+/** The path that was typed, and never a longer one. A bare name is of `data`, unless only `metadata` has it. */
+export function pathFor(typed: string, known: readonly string[]): string {
+  const name = typed.trim();
+  if (/^(data|metadata)(\.|$)/.test(name)) return name;
+  return [`data.${name}`, `metadata.${name}`].find((path) => known.includes(path)) ?? `data.${name}`;
 }
