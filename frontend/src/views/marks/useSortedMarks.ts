@@ -7,7 +7,7 @@ import { markRows } from "./table";
 
 /** A column of payloads is read once for every mark, and then only for those that arrive or change. */
 export function useSortedMarks(marks: Int32Array, sort: Sort) {
-  const { source, tree } = useExplorer();
+  const { source, tree, complete, filters } = useExplorer();
   const { column } = sort;
   const held = useMemo(() => new Map<NodeIndex, { text: string; changed: number }>(), [tree, column]);
   const [, redraw] = useReducer((count: number) => count + 1, 0);
@@ -23,7 +23,8 @@ export function useSortedMarks(marks: Int32Array, sort: Sort) {
     }
     return { held };
   }
-  const { data, error } = useLoad(needsPayloads(sort) ? column : null, load, marks);
+  const identity = needsPayloads(sort) && complete ? JSON.stringify([column, filters]) : null;
+  const { data, error } = useLoad(identity, load, marks);
   const isSorted = !needsPayloads(sort) || data?.held === held;
   const sorted = useMemo(
     () => (isSorted ? sortMarks(tree, marks, sort, (node) => held.get(node)?.text ?? "") : marks),

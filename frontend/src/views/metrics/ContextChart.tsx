@@ -2,8 +2,9 @@ import { useMemo, useState } from "react";
 import { messageOf } from "../../api/http";
 import type { Schemas } from "../../api/types";
 import { displayName, formatOffset, plural } from "../../model/format";
-import { NONE, type NodeIndex, type Tree } from "../../model/tree";
+import { NONE, type Tree } from "../../model/tree";
 import { useExplorer, useWholeAnswer } from "../../trace/context";
+import { useFindings } from "../../trace/findings";
 import { useFromTree } from "../../trace/useExplorerState";
 import { Button } from "../../ui/Button";
 import { setParams, useParam } from "../../ui/router";
@@ -52,7 +53,11 @@ function Signs({ signs, axis }: { signs: Sign[]; axis: Axis }) {
 export function ContextChart({ clock }: { clock: Axis }) {
   const { tree, passes } = useExplorer();
   const { data, error } = useWholeAnswer<Schemas["CallThreads"]>("threads");
-  const breaks = useMemo(() => new Map<NodeIndex, string>(), []);
+  const findings = useFindings().all;
+  const breaks = useFromTree(tree, () => {
+    const found = findings.filter(({ kind }) => kind === "cache_break");
+    return new Map(found.map(({ nodes, message }) => [tree.indexOfKey(nodes[0]), message]));
+  }, [findings]);
   const [chosen] = useParam("thread");
   const [layout, setLayout] = useParam("context");
   const byTime = clock.timed && layout === "time";
