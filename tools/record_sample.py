@@ -1,6 +1,7 @@
 """Record the bundled sample run again: `python tools/record_sample.py`. It needs the `nemo-relay` package.
 
 The events are the real Relay's. The shop, its customer, the tools and the models' words are all scripted here.
+So that the run has findings, the agent makes two common mistakes: it repeats a search, and edits its system prompt.
 """
 
 import asyncio
@@ -14,7 +15,8 @@ import nemo_relay as relay
 from nemo_relay import LogSeverity, MetricKind, MetricMeasurement, MetricValueType, ScopeType, scope
 
 OUTPUT = Path(__file__).resolve().parents[1] / "traces/ingest/sample/run.jsonl"
-DOLLARS_PER_MILLION = {"gpt-5": (1.25, 10.0), "gpt-5-mini": (0.25, 2.0)}
+DOLLARS_PER_MILLION = {"gpt-5": (1.25, 0.125, 10.0), "gpt-5-mini": (0.25, 0.025, 2.0)}
+"""For input, input from the cache, and output."""
 Call = tuple[str, str, dict[str, Any]]
 """A tool call's id, name and arguments."""
 
@@ -41,6 +43,11 @@ POLICIES = [
     {"title": "Duplicate charges", "score": 0.94, "text": "Refund the later charge at once. Approval from 200 EUR."},
     {"title": "Damage in transit", "score": 0.89, "text": "Replace within 30 days. Broken glass is not sent back."},
 ]
+SEARCHING = (
+    "The carrier may have logged the damage. I'll look for a claim.",
+    "Nothing came back. I'll search again.",
+    "Still no claim. One more try.",
+)
 RULING = (
     "Both are covered.\n\n1. Refund `ch_7f22`, the later charge. It is under the 200 EUR that needs approval.\n"
     "2. Replace the lamp without a return. Four are in stock."
@@ -58,8 +65,8 @@ There is no need to send the broken lamp back. Please wrap the glass before you 
 class Chat:
     """One agent's history with one model."""
 
-    def __init__(self, model: str, instructions: str, question: str) -> None:
-        self.model, self.seen = model, 0
+    def __init__(self, model: str, instructions: str, question: str, tool_tokens: int) -> None:
+        self.model, self.seen, self.cached, self.tool_tokens = model, 0, 0, tool_tokens
         self.messages: list[dict[str, Any]] = [
             {"role": "system", "content": instructions},
             {"role": "user", "content": question},
@@ -73,19 +80,26 @@ class Chat:
                 {"id": call_id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
                 for call_id, name, arguments in calls
             ]
-        read, written = 900 + len(json.dumps(self.messages)) // 3, len(json.dumps(message)) // 3
-        price_in, price_out = DOLLARS_PER_MILLION[self.model]
+        read, written = self.tool_tokens + len(json.dumps(self.messages)) // 3, len(json.dumps(message)) // 3
+        price_in, price_cached, price_out = DOLLARS_PER_MILLION[self.model]
         usage = {
             "prompt_tokens": read,
             "completion_tokens": written,
             "total_tokens": read + written,
-            "prompt_tokens_details": {"cached_tokens": self.seen // 128 * 128},
-            "cost": round((read * price_in + written * price_out) / 10**6, 6),
+            "prompt_tokens_details": {"cached_tokens": self.cached},
+            "cost": round(
+                ((read - self.cached) * price_in + self.cached * price_cached + written * price_out) / 10**6, 6
+            ),
         }
-        self.seen = read
+        self.seen, self.cached = read, read // 128 * 128
         self.messages.append(message)
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
         return request, {"object": "chat.completion", "model": self.model, "choices": [choice], "usage": usage}
+
+    def instruct(self, addition: str) -> None:
+        """A cache holds the start of a request, so this loses all of it."""
+        self.messages[0] = {"role": "system", "content": f"{self.messages[0]['content']}\n\n{addition}"}
+        self.cached = 0
 
     def _options(self) -> dict[str, Any]:
         return {"model_name": self.model, "response_codec": relay.codecs.OpenAIChatCodec()}
@@ -142,7 +156,7 @@ class Chat:
 
 async def research(question: str) -> str:
     agent = scope.push("policy-researcher", ScopeType.Agent, input={"question": question})
-    chat = Chat("gpt-5-mini", "Answer from the shop's written policies only, in a few lines.", question)
+    chat = Chat("gpt-5-mini", "Answer from the shop's written policies only, in a few lines.", question, 900)
     search = scope.push("search_policies", ScopeType.Retriever, input={"query": "duplicate charge, damaged item"})
     await asyncio.sleep(0.2)
     scope.event("cache.miss", data={"index": "policies", "documents": 148})
@@ -159,7 +173,7 @@ async def research(question: str) -> str:
 async def support() -> None:
     note = {"note": "A recorded sample. Its models and tools are scripted."}
     agent = scope.push("support-agent", ScopeType.Agent, input={"prompt": QUESTION}, metadata=note)
-    chat = Chat("gpt-5", INSTRUCTIONS, QUESTION)
+    chat = Chat("gpt-5", INSTRUCTIONS, QUESTION, 11_400)
     screen = scope.push("screen_input", ScopeType.Guardrail, input={"checks": ["card numbers", "abuse"]})
     await asyncio.sleep(0.3)
     scope.pop(screen, output={"allowed": True})
@@ -172,9 +186,15 @@ async def support() -> None:
     await asyncio.gather(chat.use(0.45, order, ORDER), chat.use(0.8, charges, {"charges": CHARGES}))
     chat.measure(0.45, 0.8)
 
+    for attempt, words in enumerate(SEARCHING, 1):
+        claim: Call = (f"call_claim_{attempt}", "search_claims", {"query": "A-1042 damaged in transit"})
+        await chat.say(0.45, words, claim)
+        await chat.use(0.25, claim, {"claims": []})
+
     question = "May we refund a duplicate 75 EUR charge, and replace a lamp that arrived broken three days ago?"
     await chat.say(0.9, "Two charges, two seconds apart: that is a duplicate. I'll have the policy checked.")
-    chat.messages.append({"role": "user", "content": f"The policy researcher says: {await research(question)}"})
+    chat.instruct(f"The policy researcher says: {await research(question)}")
+    chat.messages.append({"role": "user", "content": "The policy has been checked. Go on."})
     steps = [{"do": "refund", "charge": "ch_7f22", "amount": 75.0}, {"do": "replace", "sku": "LMP-220"}]
     scope.event(
         "plan.updated", data={"steps": steps, "needs_approval": False, "grounds": [p["title"] for p in POLICIES]}

@@ -16,12 +16,15 @@ from traces.formats.atof.events import event_record, time_of
 from traces.formats.jsontext import dumps, loads
 from traces.formats.records import Record
 from traces.models import Project
+from traces.store.annotations import writing
 from traces.store.importer import store_batches
+from traces.store.subjects import NotFound
 from traces.store.writer import Batch
 from traces.tree.identity import source_of
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, format_time
 
 _ID_FIELDS = ("uuid", "parent_uuid", "propagation_root_uuid")
+_NOTE = "An empty list is an answer. The tool's description should say that most orders have no claim."
 _players = threading.BoundedSemaphore(8)
 
 Cue = tuple[Nanoseconds, Record]
@@ -54,12 +57,27 @@ def _write_due(project_id: int, cues: deque[Cue]) -> None:
     store_batches(project_id, [Batch(due, is_sent=True)], live=True)
 
 
+def add_note(project: Project, key: str) -> None:
+    """As somebody who watches the run might, on the step with this key."""
+    writing.add(project, key, writing.Statement("note", _NOTE), "sample", key)
+
+
+def _noted_step(cues: deque[Cue]) -> Cue:
+    """The end of the last of the searches that repeat."""
+    return next(cue for cue in reversed(cues) if loads(cue[1].body)["name"] == "search_claims")
+
+
 def _play_rest(project_id: int, cues: deque[Cue]) -> None:
+    noted = _noted_step(cues)
     try:
-        with suppress(Error, Project.DoesNotExist):  # the run stays incomplete, like any whose producer has gone
+        # The run stays incomplete, like any whose producer has gone.
+        with suppress(Error, Project.DoesNotExist, NotFound):
             while cues:
                 time.sleep(max(0, cues[0][0] - time.time_ns()) / SECOND)
+                is_to_come = noted in cues
                 _write_due(project_id, cues)
+                if is_to_come and noted not in cues:
+                    add_note(Project.objects.get(pk=project_id), noted[1].key)
     finally:
         _players.release()
         connection.close()
