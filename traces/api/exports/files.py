@@ -8,10 +8,13 @@ from django.utils.text import slugify
 
 from traces.api.annotations.shapes import remarks
 from traces.api.exports import standalone
+from traces.api.present import node_url
 from traces.formats.export import atif, atof, markdown, otlp
 from traces.formats.export.run import Refused
 from traces.store import exporting, sql
+from traces.store.findings import secrets_in
 from traces.store.subjects import Subject
+from traces.tree.readable import counted
 
 _CHUNK_BYTES: Final = 256 * 1024
 _LONGEST_STEM: Final = 60
@@ -33,6 +36,17 @@ FORMATS: Final = {
     "markdown": FileKind(".md", "text/markdown; charset=utf-8", holds_annotations=True),
     "html": FileKind(".html", "text/html; charset=utf-8", holds_annotations=True),
 }
+
+
+def _secret_warning(subject: Subject, origin: str) -> str | None:
+    if not (secrets := secrets_in(subject)):
+        return None
+    first = secrets[0]
+    words = first.message.encode("unicode_escape").decode()  # it has the name of a step, and goes in a header
+    link = (
+        "" if subject.kind == "share" else f" See {origin}{node_url(subject.address(first.nodes[0]), first.nodes[0])}"
+    )
+    return f"This run holds {counted(len(secrets), 'secret')}, which the export does not mask. {words}{link}"
 
 
 @dataclass(frozen=True)
@@ -70,10 +84,12 @@ class Export:
         stem = slugify(name[:_LONGEST_STEM].replace(".", " ")) or "trace"
         return f"{stem}-{first.root[-8:]}{self.format.suffix}"
 
-    def warning(self) -> str | None:
-        """What to tell before the file is made. Reads the whole of a large trace."""
+    def warning(self, origin: str = "") -> str | None:
+        """What to tell before the file is made, in ASCII. `origin` begins its links. Reads all of a large trace."""
         with sql.snapshot():
-            return standalone.warning(exporting.afresh(self.subject)) if self.format_name == "html" else None
+            subject = exporting.afresh(self.subject)
+            too_large = standalone.warning(subject) if self.format_name == "html" else None
+            return " ".join(filter(None, (too_large, _secret_warning(subject, origin)))) or None
 
     def _pieces(self, subject: Subject) -> Iterator[bytes]:
         run = exporting.run_of(subject)

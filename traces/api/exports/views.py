@@ -87,7 +87,7 @@ def _download(
         export = Export(exporting.part(subject, node) if node else subject, format_name, marks == "tool", annotations)
     except Refused as reason:
         raise ParseError(str(reason)) from None
-    warning = export.warning()
+    warning = export.warning(request.build_absolute_uri("/").removesuffix("/"))
     response = streamed(request, export.chunks(), export.file_name, export.format.media_type)
     if warning:
         response["X-Export-Warning"] = warning
@@ -101,7 +101,7 @@ class TraceExport(View):
         responses=_RESPONSES,
     )
     def get(self, request: Request, id: str, format_name: str) -> StreamingHttpResponse:
-        """A trace as a file. The header `X-Export-Warning` announces an HTML file that is too large for a browser."""
+        """A trace as a file. The header `X-Export-Warning` tells of a secret, or of HTML too large for a browser."""
         return _download(request, self.trace_at(id), format_name, **self.checked(ExportQuery))
 
 

@@ -11,6 +11,7 @@ from traces.api.exports.files import FORMATS, Export
 from traces.formats.export.run import Refused
 from traces.management.addresses import trace_named
 from traces.management.base import StoreCommand
+from traces.management.server_url import server_url
 from traces.management.terminal import pipe, print_bytes
 from traces.store import exporting
 from traces.store.subjects import NotFound
@@ -43,7 +44,7 @@ class Command(StoreCommand):
             subject = trace_named(trace)
             subject = exporting.part(subject, node) if node else subject
             export = Export(subject, options["format"], options["marks"] == "tool", options["annotations"])
-            if warning := export.warning():
+            if warning := export.warning(server_url()):
                 self.stderr.write(f"Warning: {warning}")
             with closing(export.chunks()) as chunks:
                 if output == "-":
