@@ -13,6 +13,7 @@ const REST_MS = 200;
 
 /**
  * Load something, afresh when `identity` changes (null loads nothing), and again when `revision` does.
+ * Between two loads it rests `rests` times as long as the last one took.
  * After an outage it recovers by itself.
  * Refreshes never overlap and never cancel each other, so a steady stream of revisions still shows progress.
  */
@@ -20,6 +21,7 @@ export function useLoad<T>(
   identity: string | null,
   load: (signal: AbortSignal) => Promise<T>,
   revision?: unknown,
+  rests = 2,
 ): Loaded<T> {
   const [state, setState] = useState<{ identity: string; data?: T; error?: Error }>();
   const latest = useRef({ load, revision, refresh: () => {} });
@@ -41,7 +43,7 @@ export function useLoad<T>(
         try {
           const data = await latest.current.load(abort.signal);
           if (!abort.signal.aborted) setState({ identity, data });
-          restMs = Math.max(REST_MS, 2 * (performance.now() - began));
+          restMs = Math.max(REST_MS, rests * (performance.now() - began));
         } catch (error) {
           if (abort.signal.aborted) return;
           setState((old) => ({ ...(old?.identity === identity && old), identity, error: error as Error }));

@@ -69,15 +69,17 @@ interface EndpointOptions {
   exact?: boolean;
   /** Load again when this changes. By default, whenever any node does. */
   revision?: unknown;
+  /** As in `useLoad`. */
+  rests?: number;
 }
 
 /** The answer of a private endpoint about this page's subject, kept fresh during a live run. Null asks nothing. */
 export function useEndpoint<T>(endpoint: string | null, params?: Params, options: EndpointOptions = {}): Loaded<T> {
   const { source, epoch, cursor, complete } = useExplorer();
   // While the first load pages through the nodes, the cursor moves though nothing changes.
-  const { exact, revision = complete ? `${epoch} ${cursor}` : null } = options;
+  const { exact, rests, revision = complete ? `${epoch} ${cursor}` : null } = options;
   const identity = endpoint && withQuery(endpoint, params);
-  return useLoad(identity, (signal) => source.get<T>(endpoint ?? "", params, { signal, exact }), revision);
+  return useLoad(identity, (signal) => source.get<T>(endpoint ?? "", params, { signal, exact }), revision, rests);
 }
 
 /** Of an endpoint that reads a long run over several requests, and says `more` until it is done. */

@@ -15,6 +15,9 @@ export interface Findings {
   error: Error | undefined;
 }
 
+/** An answer lays out all of a run's threads, and a long live run must lose little of the server to that. */
+const RESTS = 15;
+
 const NO_FINDINGS: Findings = { all: [], of: () => [], beneath: new Map(), error: undefined };
 
 /** Apart from the explorer's, so that the rows of a sound live run are not drawn again at each change. */
@@ -23,7 +26,7 @@ export const useFindings = (): Findings => useContext(FindingsContext);
 
 export function useLoadedFindings(): Findings {
   const { tree, version, complete } = useExplorer();
-  const { data, error } = useEndpoint<Schemas["FindingPage"]>(complete ? "findings" : null);
+  const { data, error } = useEndpoint<Schemas["FindingPage"]>(complete ? "findings" : null, {}, { rests: RESTS });
   return useMemo(() => {
     const all = data?.results ?? [];
     if (all.length === 0 && !error) return NO_FINDINGS;

@@ -16,13 +16,14 @@ from traces.store import sql
 from traces.store.analyser.job import Job, is_quiet
 from traces.store.analyser.turns import rest
 from traces.store.commit import locked
-from traces.store.findings import UNEXAMINED, counts_of, examine
+from traces.store.examinations import examine, read_ahead
+from traces.store.findings import FEW_NODES, UNEXAMINED, counts_of
 from traces.store.subjects import Subject
 from traces.tree.findings.finding import Finding
 from traces.tree.trace_summary import PROJECTION_VERSION, TraceSummary
 
-FEW_NODES: Final = 2000
-_GROWTH: Final = 16
+_GROWTH, _GROWTH_WHEN_QUIET = 4, 100
+"""The part of its size by which a long run grows between two examinations."""
 _STAMP: Final = """WITH w(trace, reached, counts) AS (VALUES ??)
     UPDATE traces_trace SET examined = w.reached, finding_counts = nullif(w.counts, '{}') FROM w
     WHERE id = w.trace AND examined < w.reached RETURNING id"""
@@ -41,10 +42,18 @@ def _save(examined: Sequence[tuple[TraceSummary, list[Finding]]]) -> None:
 
 def _keep(traces: Sequence[TraceSummary]) -> Iterator[None]:
     project = Project.objects.get(pk=traces[0].project_id)
-    examined, count = [], 0
+    examined: list[tuple[TraceSummary, list[Finding]]] = []
+    count = 0
     for trace in traces:
+        subject = Subject("trace", project, (trace,))
         try:
-            examined.append((trace, examine(Subject("trace", project, (trace,)), rest)))
+            if trace.node_count > FEW_NODES:
+                if examined:
+                    _save(examined)
+                    examined, count = [], 0
+                while read_ahead(subject, rest):
+                    yield
+            examined.append((trace, examine(subject, rest)))
         except LookupError:  # no fault if its nodes have gone meanwhile
             if sql.run("SELECT 1 FROM traces_trace WHERE id = ? AND epoch = ?", trace.id, trace.epoch):
                 raise
@@ -60,8 +69,10 @@ def _keep(traces: Sequence[TraceSummary]) -> Iterator[None]:
 def _due() -> Q:
     """Threads are laid out anew each time, so a long run that goes on waits until it has grown by a fixed part."""
     has_ended = Q(live_until__lt=time.time_ns()) | (is_quiet() & Q(open_count=0))
-    has_grown = Q(version__gt=F("examined") + F("node_count") / _GROWTH)
-    return Q(node_count__lte=FEW_NODES) | has_ended | has_grown
+    grown, grown_a_little = (
+        Q(version__gt=F("examined") + F("node_count") / part) for part in (_GROWTH, _GROWTH_WHEN_QUIET)
+    )
+    return Q(node_count__lte=FEW_NODES) | has_ended | grown | (is_quiet() & grown_a_little)
 
 
 EXAMINING: Final = Job(

@@ -13,9 +13,14 @@ from traces.tree.trace_summary import TraceSummary
 _QUIET_SECONDS = 3
 
 
+def quiet_limit() -> int:
+    """A trace whose `live_until` is below this is quiet."""
+    return time.time_ns() + int((settings.SILENCE_SECONDS - _QUIET_SECONDS) * SECOND)
+
+
 def is_quiet() -> Q:
     """The traces to which no producer has sent anything for a few seconds."""
-    return Q(live_until__lt=time.time_ns() + int((settings.SILENCE_SECONDS - _QUIET_SECONDS) * SECOND))
+    return Q(live_until__lt=quiet_limit())
 
 
 @dataclass(frozen=True, kw_only=True)

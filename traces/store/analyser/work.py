@@ -15,13 +15,14 @@ from django.dispatch import receiver
 from traces.formats.records import Record
 from traces.models import Node, Project, Trace
 from traces.store import failures, rows, sql, subjects
-from traces.store.analyser.examining import EXAMINING, FEW_NODES
+from traces.store.analyser.examining import EXAMINING
 from traces.store.analyser.job import Job
 from traces.store.analyser.rereading import REREAD_FORMS
 from traces.store.analyser.tallying import TALLYING
 from traces.store.analyser.text_keeping import SEARCH_TEXT
 from traces.store.analyser.turns import QUEUE, claimed, give_way
 from traces.store.analyser.upgrade import UPGRADE
+from traces.store.findings import FEW_NODES
 from traces.tree.trace_summary import TraceSummary
 
 JOBS: tuple[Job, ...] = (UPGRADE, EXAMINING, TALLYING, SEARCH_TEXT)

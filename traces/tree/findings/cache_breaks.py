@@ -30,13 +30,16 @@ def _cause(last: CallStep, call: CallStep) -> str:
     lifetime = _LONG_LIFETIME if before.cache_write_1h_tokens else _LIFETIME
     if since is not None and until is not None and until - since >= lifetime * SECOND:
         return f" after a pause of {seconds_text((until - since) / SECOND)}"
-    return ""
+    return " at a new message from the user" if call.follows_user else ""
 
 
 def cache_breaks(calls: Sequence[CallStep]) -> Iterator[Finding]:
+    has_read = False
     for last, call in pairwise(each for each in calls if each.node.input_tokens):
         node, held, read = call.node, last.node.input_tokens or 0, call.node.cache_read_tokens
-        if not call.counts or not last.node.cache_read_tokens or read is None:
+        has_read |= bool(last.node.cache_read_tokens)
+        was_cached = has_read and last.node.cached_tokens
+        if not (was_cached and call.counts and last.counts) or read is None:
             continue
         if read < held / 2 and (node.input_tokens or 0) >= held:
             again = held - read

@@ -14,14 +14,17 @@ from traces.tree.readable import counted
 
 _LEAST_TOKENS: Final = 10_000
 _LEAST_GROWTH: Final = 0.25
+_LEAST_BYTES_PER_TOKEN: Final = 1.5
 
 
 def _shares(tools: Sequence[ToolStep], growth: int) -> Iterator[tuple[ToolStep, int]]:
-    """Results share the growth by their lengths. None has more tokens than characters: the rest is something else's."""
+    """Results share the growth by their lengths. What is too much for their lengths came from something else."""
     lengths = [tool.detail().length for tool in tools]
     total = sum(lengths)
     return (
-        (tool, min(growth * length // total, length)) for tool, length in zip(tools, lengths, strict=True) if length
+        (tool, min(growth * length // total, int(length / _LEAST_BYTES_PER_TOKEN)))
+        for tool, length in zip(tools, lengths, strict=True)
+        if length
     )
 
 

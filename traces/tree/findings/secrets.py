@@ -85,7 +85,7 @@ def sightings(bodies: Iterable[bytes], read: Callable[[], Payload]) -> list[Sigh
     """`bodies` are a node's records, all of which an export holds. Its payload is read only if they have a key."""
     if not (keys := {value: kind for body in bodies for kind, value in _keys_in(body)}):
         return []
-    payload, places = read(), {}
+    payload, places = read(), dict[bytes, str]()
     for name, place in reversed(_PLACES.items()):
         places |= {value: place for _, value in _keys_in(as_text(getattr(payload, name)).encode(errors="replace"))}
     return [Sighting(kind, hash(value), places.get(value, "raw record")) for value, kind in keys.items()]

@@ -24,7 +24,15 @@ _STILL_RUNNING: Final = re.compile(
     | \b(?:status|state)\W{1,6}(?:running|pending|queued|in.progress)\b | \A\W*(?:running|pending|queued)\W*\Z""",
     re.I | re.VERBOSE,
 )
-_PREAMBLE: Final = re.compile(r"(?:Error: )?(?:Exit code|Chunk ID|Wall time|Process exited|Original token|Output:)")
+_PREAMBLE: Final = re.compile(
+    r"(?:Error: )?(?:Exit code|Chunk ID|Wall time|Process exited|Original token|Output:|Traceback)"
+)
+_CALLED_OFF: Final = re.compile(
+    r"user doesn't want to|(?:interrupted|rejected|aborted) by (?:the )?user"
+    r"|sibling tool call errored|cancelled: parallel",
+    re.I,
+)
+"""How coding agents tell their models so."""
 _TELLING: Final = re.compile(r"error\b|failed|fatal|not found|no such|denied|exception\b", re.I)
 
 
@@ -34,8 +42,10 @@ class ToolDetail(Struct, gc=False):
     signature: int | None
     """Of its arguments and its result. None if the trace records neither."""
     length: int
-    """Of the result, in characters."""
+    """Of the result, in bytes."""
     is_waiting: bool
+    was_called_off: bool
+    """By the user, or because a call beside it failed."""
     error: str
 
 
@@ -63,6 +73,8 @@ class CallStep(Struct):
     system: int = 0
     offered: int = 0
     """Hashes of the system prompt and of the tools on offer, or 0 where the trace has none."""
+    follows_user: bool = False
+    """Whether a user has spoken since the call before it."""
     tools: list[ToolStep] = field(default_factory=list)
     """Those that ran after it."""
 
@@ -108,7 +120,8 @@ def tool_detail(name: str, arguments: Json, result: Json, error: str | None, *, 
     said = json.dumps(arguments, sort_keys=True, default=str), _CLOCKED.sub("", text), _CLOCKED.sub("", error or "")
     return ToolDetail(
         signature=None if arguments is None and result is None else hash(said),
-        length=len(text),
+        length=len(text.encode(errors="replace")),
+        was_called_off=failed and bool(_CALLED_OFF.search(f"{error} {text[:_ERROR_LENGTH]}")),
         is_waiting=_is_waiting(name, arguments, text),
         error=_error_line(error, result) if failed else "",
     )

@@ -18,11 +18,11 @@ from traces.tree.findings.large_results import large_results
 from traces.tree.findings.loops import loops
 from traces.tree.findings.steps import CallStep, ToolDetail, ToolStep, offered_tools, tool_detail
 from traces.tree.messages import observations, tool_result
-from traces.tree.nodes import Flag, Node
+from traces.tree.nodes import Flag, Node, Payload
 from traces.tree.summaries import tool_summary
 from traces.tree.tools import failure_in
 
-_AT_ONCE: Final = 64
+_NEAR: Final = 16
 
 
 @dataclass
@@ -37,6 +37,9 @@ class Gleanings:
         for held in (self.calls, self.tools, self.unscoped):
             held.pop(node_id, None)
 
+    def take_call(self, node_id: int, payload: Payload) -> None:
+        self.calls[node_id] = early_ending(payload), offered_tools(payload)
+
 
 class _Layout:
     """Calls and tools are known here by their places in the reading order."""
@@ -47,15 +50,14 @@ class _Layout:
         self._uses = ToolUses(contents, self._threads)
         self.calls = dict(self._calls())
         self.threads = self._threads.all()
+        for place, call in self.calls.items():
+            call.follows_user = self._follows_user(place)
 
     def _calls(self) -> Iterator[tuple[int, CallStep]]:
         ids, known = self._order.ids, self._gleaned.calls
-        for number, place in enumerate(self._order.calls):
-            if number % _AT_ONCE == 0:
-                self._contents.fetch(at for at in self._order.calls[number : number + _AT_ONCE] if ids[at] not in known)
+        for place in self._order.calls:
             if ids[place] not in known or not self._contents.is_remembered(place):
-                payload = self._contents.at(place).payload
-                known[ids[place]] = early_ending(payload), offered_tools(payload)
+                self._gleaned.take_call(ids[place], self._contents.at(place).payload)
             ending, offered = known[ids[place]]
             yield place, CallStep(self._nodes[ids[place]], ending, self._contents.fingerprint(place).system, offered)
 
@@ -108,12 +110,13 @@ class _Layout:
                 ToolStep(node, node.tool or node.name, node.summary, node.status == "error", detail, asker),
             )
 
-    def _follows_an_answer(self, call: int, working: set[int | None]) -> bool:
-        """Whether the call before it ran no tool, and then the user spoke."""
-        if (last := self._threads.previous(call)) is not None and last in working:
-            return False
-        said = between(self._order.messages, -1 if last is None else last, call, 1)
-        return bool(said) or (last is not None and self._contents.fingerprint(call).title is not None)
+    def _follows_user(self, call: int) -> bool:
+        order, last = self._order, self._threads.previous(call)
+        if last is not None and self._contents.fingerprint(call).title is not None:
+            return True
+        said = between(order.messages, -1 if last is None else last, call, _NEAR)
+        lane = order.settings[call].lane
+        return any(self._nodes[order.ids[at]].role == "user" and order.settings[at].lane == lane for at in said)
 
     def tool_sequences(self) -> list[list[ToolStep]]:
         """The finished tool calls of each thread. Those of no call, or of one that stands alone, go by their agent."""
@@ -127,8 +130,10 @@ class _Layout:
         sequences: defaultdict[Hashable, list[ToolStep]] = defaultdict(list)
         for place, caller, step in sorted(scoped, key=lambda each: each[0]):
             if step and caller is not None:
-                step.opens_turn = not self.calls[caller].tools and self._follows_an_answer(caller, working)
-                self.calls[caller].tools.append(step)
+                call = self.calls[caller]
+                had_answered = (last := self._threads.previous(caller)) is None or last not in working
+                step.opens_turn = call.follows_user and had_answered and not call.tools
+                call.tools.append(step)
             if step:
                 setting = self._order.settings[place]
                 sequences[thread_of.get(-1 if caller is None else caller, (setting.lane, setting.owner))].append(step)
@@ -140,7 +145,7 @@ def _itself(detail: ToolDetail) -> ToolDetail:
 
 
 def findings_in(contents: Contents, nodes: Mapping[int, Node], gleaned: Gleanings) -> Iterator[Finding]:
-    """Every kind but secrets. `nodes` has the model calls and tools by their ids."""
+    """Every kind but secrets. `nodes` has the model calls, tools and messages by their ids."""
     layout = _Layout(contents, nodes, gleaned)
     for tools in layout.tool_sequences():
         yield from loops(tools)
