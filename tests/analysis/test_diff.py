@@ -4,9 +4,11 @@ from functools import partial
 
 import pytest
 
+from tests.support import trials
 from tests.support.corpus import ROOT, capture
 from tests.support.events import mark
 from tests.support.gates import run_gate
+from tests.support.trajectories import write_folder
 from tests.support.views import asks, call, run, say, scope, ui
 
 CASES = ROOT / "tests/data/compare"
@@ -202,6 +204,13 @@ def timed(spans):
 def test_a_shape_takes_parallel_work_in_any_order(diff, a, b, verdict):
     status, printed = diff(timed(a), timed(b), "--shape")
     assert (status, printed.splitlines()[-1].partition(": ")[2]) == ((1, f"{verdict}.") if verdict else (0, ""))
+
+
+def test_two_trials_of_one_task_have_one_shape(diff, tmp_path):
+    for name in ("ferry__QBg4", "ferry__RPd7", "bus__QBg4"):
+        write_folder(tmp_path / name, trials.in_trial({"result.json": trials.result(name)}, name))
+    assert diff(tmp_path / "ferry__QBg4", tmp_path / "ferry__RPd7", "--shape")[0] == 0
+    assert diff(tmp_path / "ferry__QBg4", tmp_path / "bus__QBg4", "--shape")[0] == 1
 
 
 def test_having_compared_nothing_earns_a_warning(diff):

@@ -122,7 +122,7 @@ def test_each_trace_of_a_folder_or_all_together(verify, tmp_path):
     for name, reward in (("good", 1), ("bad", 0)):
         write_folder(tmp_path / "job", trials.in_trial({"result.json": trials.result(name, reward=reward)}, name))
     status, printed = verify(tmp_path / "job", 'measure = "reward"\nat_least = 0.5')
-    assert (status, "In bad:" in printed, "good" in printed) == (1, True, False)
+    assert (status, "In bad [" in printed, "good" in printed) == (1, True, False)
     assert verify(tmp_path / "job", 'measure = "reward"\nat_least = 0.5\ntogether = true')[0] == 0
 
 

@@ -14,7 +14,7 @@ from traces.formats.jsontext import dumps
 from traces.store import reading, rows
 from traces.store.subjects import Subject
 from traces.tree.compare.content import Content, content_of, field_pattern, shape_of, without_fields
-from traces.tree.compare.ids import GeneratedIds, ids_declared_in, random_words, uuids_in
+from traces.tree.compare.ids import ID, GeneratedIds, ids_declared_in, random_words, uuids_in
 from traces.tree.compare.trees import ComparedRun
 from traces.tree.compare.trials import TrialFacts, config_of, judged_tests
 from traces.tree.nodes import Node, Payload
@@ -100,17 +100,25 @@ class ComparedSubject:
         self.subject, self.options = subject, options
         self.fields = field_pattern(options.ignore_fields)
         traces = tuple((trace.id, trace.received) for trace in subject.traces)
+        self.trial_names = {trace.root_name for trace in subject.traces if trace.task and "__" in trace.root_name}
         self.readings = _Readings(None) if options.shape else _readings(traces, self.fields)
 
     def _read_all(self) -> list[Node]:
         """Nodes that are not compared are read too, for the ids that they declare."""
         nodes, quiet = reading.nodes(self.subject), () if self.options.with_quiet else settings.QUIET_NAMES
         if not self.options.shape:
+            self.readings.ids.add(self.trial_names)
             self.readings.catch_up(self.subject, [node for node in nodes if node.name not in quiet])
         return nodes
 
+    def _plain_name(self, name: str) -> str:
+        """Harbor names a trial by its task and some random letters."""
+        if name in self.trial_names:
+            return f"{name.rpartition('__')[0]}__{ID}"
+        return self.readings.ids.hidden_in_name(name)
+
     def _shape(self, node: Node) -> Content:
-        shape = shape_of(node, self.readings.ids.hidden_in_name(node.name))
+        shape = shape_of(node, self._plain_name(node.name))
         return without_fields(shape, self.fields) if self.fields else shape
 
     def run(self) -> ComparedRun:
@@ -125,7 +133,7 @@ class ComparedSubject:
 
         @cache
         def plain_name(name: str) -> str | None:
-            return None if options.ignores(name) else self.readings.ids.hidden_in_name(name)
+            return None if options.ignores(name) else self._plain_name(name)
 
         return ComparedRun(nodes, digests, plain_name, any_order=options.shape)
 

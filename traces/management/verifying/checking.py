@@ -39,12 +39,21 @@ class NodeAtFault(Struct):
     url: str | None
 
 
+class CheckedTrace(Struct):
+    """Runs often share a name. `root` is the key of its root."""
+
+    name: str
+    title: str | None
+    root: str
+
+
 class Verdict(Struct, kw_only=True):
-    """Of one rule on one trace. `trace` is that trace's name, and `value` the count or the measure, if it is known."""
+    """Of one rule on one trace. `value` is the count or the measure, if it is known."""
 
     rule: int
     name: str
-    trace: str
+    trace: CheckedTrace | None
+    """None for all the traces together."""
     holds: bool
     value: float | None
     message: str
@@ -162,11 +171,11 @@ def _verdict(subject: Subject, rule: Rule, is_stored: bool) -> Verdict:
         outcome = _check_measure(subject, rule, rule.measure)
     else:
         outcome = _check_findings(subject, rule)
-    traces = subject.traces
+    trace = subject.traces[0]
     return Verdict(
         rule=rule.number,
         name=rule.name,
-        trace=traces[0].name if len(traces) == 1 else f"all {len(traces):,} traces",
+        trace=CheckedTrace(trace.name, trace.prompt, trace.root) if len(subject.traces) == 1 else None,
         holds=not outcome.faults,
         value=outcome.value,
         message=" ".join(f"{sentence}." for sentence in outcome.faults or [outcome.found]),

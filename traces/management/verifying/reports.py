@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from msgspec import Struct
 
 from traces.management.terminal import harmless
-from traces.management.verifying.checking import Verdict
-from traces.tree.readable import counted
+from traces.management.verifying.checking import CheckedTrace, Verdict
+from traces.tree.readable import counted, one_line
 
 _MOST_NODES: Final = 10
 
@@ -26,6 +26,13 @@ def report_of(groups: ByTrace) -> VerifyReport:
     return VerifyReport(all(verdict.holds for verdict in results), results)
 
 
+def _about(trace: CheckedTrace | None) -> str:
+    if trace is None:
+        return "all traces together"
+    title = f' "{one_line(trace.title, 60)}"' if trace.title else ""
+    return f"{trace.name}{title} [{trace.root}]"
+
+
 def _details(verdict: Verdict) -> Iterator[str]:
     yield verdict.message
     for node in verdict.nodes[:_MOST_NODES]:
@@ -39,7 +46,7 @@ def as_lines(groups: ByTrace, rule_count: int, trace_count: int) -> Iterator[str
     for group in groups:
         listed = [verdict for verdict in group if trace_count == 1 or not verdict.holds]
         if listed and trace_count > 1:
-            yield harmless(f"In {listed[0].trace}:")
+            yield harmless(f"In {_about(listed[0].trace)}:")
         for verdict in listed:
             yield harmless(f"{'ok  ' if verdict.holds else 'FAIL'}  {verdict.rule}. {verdict.name}")
             yield from () if verdict.holds else (f"        {harmless(line)}" for line in _details(verdict))
@@ -59,13 +66,14 @@ def as_junit(groups: ByTrace) -> bytes:
     suites = _tallied(Element("testsuites", name="relay-web verify"), report_of(groups).results)
     for number, group in enumerate(groups, 1):
         # CI servers take cases with one class and name for one case, and runs often share a name.
-        name = harmless(group[0].trace) + (f" ({number})" if len(groups) > 1 else "")
+        name = harmless(trace.name if (trace := group[0].trace) else _about(None))
+        name += f" ({number})" if len(groups) > 1 else ""
         suite = _tallied(SubElement(suites, "testsuite", name=name), group)
         for verdict in group:
             case = SubElement(suite, "testcase", classname=name, name=harmless(f"{verdict.rule}. {verdict.name}"))
             if not verdict.holds:
                 failure = SubElement(case, "failure", message=harmless(verdict.message), type="BrokenRule")
-                failure.text = "\n".join(map(harmless, _details(verdict)))
+                failure.text = "\n".join(map(harmless, (f"In {_about(trace)}:", *_details(verdict))))
     indent(suites)
     document: bytes = tostring(suites, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
