@@ -102,7 +102,8 @@ def test_a_wrong_call(diff, given, reason):
     assert reason in printed
 
 
-def test_the_real_command_makes_no_store_for_two_files(site):
+def test_the_real_command_makes_no_store_for_two_files(make_site):
+    site = make_site(migrated=False)
     done = site.run("diff", capture("marks"), capture("marks", version="0.5.0"), "--marks-only")
     assert (done.returncode, done.stdout.splitlines()[1].strip(), done.stderr) == (1, "data_schema", "")
     assert list((site.folder / "data").glob("*.sqlite3")) == []
