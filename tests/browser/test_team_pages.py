@@ -88,7 +88,7 @@ def test_old_tabs_can_write_after_signing_in_again(team, page):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-def test_a_new_user_is_told_to_join_a_project(team, new_page):
+def test_somebody_outside_a_project_is_told_to_ask_for_membership(team, new_page):
     trace = team.api("editor").load([start("for members", 0, None)])
     page = team.page(new_page, "newcomer")
     page.goto(f"{team.server.url}/t/{trace}")
@@ -96,3 +96,10 @@ def test_a_new_user_is_told_to_join_a_project(team, new_page):
     expect(page.get_by_role("main")).not_to_contain_text("deleted")
     page.get_by_role("link", name="See all traces").click()
     expect(page.get_by_role("main")).to_contain_text("You are in no project yet")
+
+    member = {"user": "newcomer", "role": "viewer"}
+    team.http("owner").post("/projects/alpha", data={"action": "add-member", **member})
+    page.get_by_role("link", name="for members").click()
+    expect(page.get_by_role("banner")).to_contain_text("Connected")
+    team.http("owner").post("/projects/alpha", data={"action": "remove-member", **member})
+    expect(page.get_by_role("alert")).to_contain_text("ask an owner of its project to add you")
