@@ -1,4 +1,4 @@
-"""Retakes the pictures in docs/images from runs of the real Relay: `python -m tools.screenshots`."""
+"""Retakes the pictures in docs/images, of the sample and of made-up runs: `python -m tools.screenshots`."""
 
 import re
 
@@ -6,33 +6,42 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.benchmarks.table import scratch_site
 from tests.support import browser as chromium
-from tests.support.corpus import ROOT, capture
-from tests.support.servers import Server
+from tests.support import example_runs
+from tests.support.corpus import ROOT
+from tests.support.servers import Server, wait_for
+from tests.support.trajectories import zipped
 
 SAMPLE = ROOT / "traces/ingest/sample/run.jsonl"
 IMAGES = ROOT / "docs/images"
-HEIGHTS = {"list": 460, "marks": 520, "compare": 660}
+HEIGHTS = {"list": 520, "summary": 560, "marks": 520, "compare": 660}
 BUSY = re.compile("…|Connecting")
 
 
 def scenes(server: Server) -> dict[str, tuple[str, str]]:
     """Each picture's path on the server, and its theme."""
     api = server.api
-    older, newer = (api.load(capture("marks", version=version)) for version in ("0.5.0", "0.11.2"))
-    api.upload(capture("claude_code", version="cli-0.10.4"), capture("errors"), capture("subagent"))
-    sample = api.load(SAMPLE)
+    api.upload(zipped(example_runs.nightly_jobs()))
+    sample, coding = api.load(SAMPLE), api.load(example_runs.coding_session())
+    before, after = (api.traces(f"task=fix-timetable&job={job}&sort=start")[0] for job in ("nightly-42", "nightly-43"))
 
-    def at(name: str, query: str = "") -> str:
-        return f"/t/{sample}?node={api.named(sample, name)['key']}&{query}"
+    def at(trace: str, name: str, query: str = "") -> str:
+        return f"/t/{trace}?node={api.named(trace, name)['key']}&{query}"
 
+    note = {
+        "node": api.named(coding, "Edit")["key"],
+        "text": "The real fix. The three test runs before it were wasted.",
+    }
+    server.http.post(f"/api/v1/traces/{coding}/annotations", json=note).raise_for_status()
+    wait_for(lambda: not api.get("/api/v1/traces?finding=loop")["pending"])
     return {
-        "list": ("/", "light"),
-        "timeline": (at("plan.updated"), "light"),
-        "search": (at("issue_refund", "q=refund&path=critical"), "dark"),
-        "conversation": (at("lookup_order", "tab=conversation"), "light"),
-        "marks": (at("retry.scheduled", "tab=marks&hide=llm.chunk"), "dark"),
-        "metrics": (at("step.metrics", "tab=metrics"), "light"),
-        "compare": (f"/compare?a={older}&b={newer}", "dark"),
+        "findings": (f"/t/{coding}", "light"),
+        "conversation": (at(coding, "Edit", "tab=conversation"), "light"),
+        "metrics": (f"/t/{coding}?tab=metrics", "light"),
+        "timeline": (at(sample, "plan.updated"), "dark"),
+        "marks": (at(sample, "retry.scheduled", "tab=marks&hide=llm.chunk"), "dark"),
+        "list": ("/?job=nightly-43&sort=-start", "light"),
+        "summary": ("/?view=summary&job=nightly-42&job=nightly-43&by=task,job", "dark"),
+        "compare": (f"/compare?a={before['id']}&b={after['id']}", "dark"),
     }
 
 
