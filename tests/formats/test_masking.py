@@ -94,3 +94,10 @@ def test_an_old_file_adds_nothing_and_masks_what_was_stored_of_it(api, monkeypat
     assert secrets()
     report = api.upload(OLD_FILES[name])
     assert (report["added"], report["problems"], report["traces"][0]["id"], secrets()) == (0, [], trace, 0)
+
+
+def test_a_string_of_very_many_values_is_masked_without_being_parsed():
+    held = {"rows": [{}] * 150_000, "headers": {"Authorization": 'Bearer "s3cret"', "accept": "text/plain"}}
+    masked, count = mask(json.dumps({"request": json.dumps(held)}).encode())
+    held["headers"]["Authorization"] = "[masked]"
+    assert (json.loads(json.loads(masked)["request"]), count, mask(masked)[1]) == (held, 1, 0)

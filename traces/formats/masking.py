@@ -17,6 +17,9 @@ _FLATTENED_SECRET = re.compile(rf"(?:^|[._])headers?[._](?:{_NAMES})(?:\.\d+)?$"
 _HEADERS = re.compile(r"(?:^|[._])headers$", re.IGNORECASE)
 _HINTS = ("authorization", "cookie", "api-key", "api_key")
 _MASKED_TEXT = json.dumps(MASK)
+_SECRET_MEMBER = re.compile(rf'("(?:{_NAMES})"\s*:\s*)(?!{re.escape(_MASKED_TEXT)})"(?:[^"\\]|\\.)++"', re.IGNORECASE)
+_MOST_VALUES_IN_A_STRING = 200_000
+"""The limits on an event count a string as one value. One that holds more than this is searched, and not parsed."""
 
 
 def _has_hint(text: str) -> bool:
@@ -71,7 +74,10 @@ class _Masker:
             return raw
         inner = _Masker()
         try:
-            masked = inner.holder(member.value, in_headers)
+            if sum(map(member.value.count, ",{[")) > _MOST_VALUES_IN_A_STRING:
+                masked, inner.count = _SECRET_MEMBER.subn(rf"\1{_MASKED_TEXT}", member.value)
+            else:
+                masked = inner.holder(member.value, in_headers)
         except (json.JSONDecodeError, RecursionError):
             return raw
         self.count += inner.count
