@@ -125,6 +125,9 @@ class JsonFileReader:
             is_wrapper = True
             yield item
         if not is_wrapper and not found.wrapped:
+            for each in FORMATS:
+                if each.lines and not each.objects and each.lines.recognises(found.members):
+                    raise Unreadable(f"This is {each.title} in another layout. Save it with one object on each line.")
             for reader in self._readers:
                 reader.refuse(found)
             raise Unreadable(NOT_A_TRACE)

@@ -1,3 +1,4 @@
+import json
 from itertools import permutations
 
 import pytest
@@ -238,3 +239,9 @@ def test_a_waiting_tool_is_open_until_the_agent_goes_on_without_it(api):
     assert (api.trace(trace)["status"], api.named(trace, "Bash")["status"]) == ("incomplete", "open")
     api.upload(log.turn("Never mind", "b").file())
     assert (api.trace(trace)["status"], api.named(trace, "Bash")["status"]) == ("ok", "unset")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_log_that_was_saved_as_an_array_is_told_so(api, indent):
+    response = api.post_files(json.dumps(working().lines, indent=indent).encode())
+    assert "Claude Code log in another layout" in response.content.decode()
