@@ -1,8 +1,10 @@
+import io
 import json
 import re
 from xml.etree import ElementTree
 
 import pytest
+from django.core.management import call_command
 
 from tests.support import trajectories, trials
 from tests.support.corpus import ROOT, capture
@@ -81,7 +83,7 @@ def test_a_broken_rule_names_its_nodes(verify, events, line):
         ('node = { data.hops.0.port = 443.0, data.sure = true, kind = ["mark", "message"] }', None),
         ('node = { text = "NORTH" }\nexactly = 1', None),
         ('node = { name = "absent" }', []),
-        ('node = { name = "absent" }\nat_most = 2\nunder = { name = "other" }', None),
+        ('node = { name = "absent" }\nat_most = 0\nunder = { name = "other" }', None),
         ('node = { kind = "scope" }\nat_most = 2', ["run", "lookup_order", "chat"]),
         ('node = { kind = "mark" }\nunder = { name = "run" }', None),
         ('node = { kind = "mark" }\nparent = { name = "run" }', ["route.chosen"]),
@@ -186,3 +188,11 @@ def test_a_mistake_names_its_place(verify, rules, message):
 def test_a_wrong_call(verify, tmp_path):
     assert verify("nowhere.jsonl", DOCUMENTED)[0] == verify(agent(), DOCUMENTED, "--junit", tmp_path)[0] == 2
     assert run_gate("verify", tmp_path, agent(), "--rules", tmp_path / "none.toml")[0] == 2
+
+
+def test_output_that_takes_only_ascii(tmp_path, db):
+    (tmp_path / "rules.toml").write_bytes('[[rule]]\nname = "café"\nnode = {}'.encode())
+    output = io.TextIOWrapper(io.BytesIO(), "ascii")
+    call_command("verify", str(capture("marks")), rules=tmp_path / "rules.toml", stdout=output)
+    output.seek(0)
+    assert r"caf\xe9" in output.read()

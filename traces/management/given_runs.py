@@ -1,6 +1,6 @@
 """A run as `diff` and `verify` are given it: a stored trace, or a file or folder that is not kept."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import count
@@ -63,6 +63,11 @@ class GateCommand(BaseCommand):
 
     requires_system_checks = []
     suppressed_base_arguments = StoreCommand.suppressed_base_arguments
+
+    def print_lines(self, lines: Iterable[str]) -> None:
+        """What the output's encoding lacks is escaped. A crash would exit with 1."""
+        encoding = self.stdout.encoding or "utf-8"
+        self.stdout.write("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
 
     @contextmanager
     def given_runs(self) -> Iterator[GivenRuns]:

@@ -38,9 +38,7 @@ class Command(GateCommand):
         )
         with self.given_runs() as given:
             report = compare(given.open(a), given.open(b), options)
-        self.stdout.write(
-            json.dumps(msgspec.to_builtins(report)) if flags["json"] else "\n".join(as_lines(report, options))
-        )
+        self.print_lines([json.dumps(msgspec.to_builtins(report))] if flags["json"] else as_lines(report, options))
         for warning in report.warnings:
             self.stderr.write(f"Warning: {warning}", str)
         if not report.equal:

@@ -34,7 +34,7 @@ class Command(GateCommand):
         if options["json"]:
             self.stdout.write(json.dumps(msgspec.to_builtins(report)))
         else:
-            self.stdout.write("\n".join(as_lines(groups, len(rules), len(run.subject.traces))))
+            self.print_lines(as_lines(groups, len(rules), len(run.subject.traces)))
         if options["junit"]:
             self.save(Path(options["junit"]), as_junit(groups))
         if not report.holds:

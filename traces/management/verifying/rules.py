@@ -81,7 +81,7 @@ class Rule:
 def _one_of(known: Collection[str], given: Json, key: str, noun: str) -> str:
     if isinstance(given, str) and given in known:
         return given
-    near = get_close_matches(as_text(given)[:100], known, 1)
+    near = get_close_matches(as_text(given)[:100].lower(), known, 1)
     advice = f"Did you mean {near[0]}?" if near else f"There is: {', '.join(known)}."
     raise _Mistake(key, f"There is no {noun} {cut(as_text(given), 100)!r}. {advice}")
 
@@ -154,8 +154,6 @@ def _rule(number: int, table: dict[str, Json]) -> Rule:
     if relations and not node:
         raise _Mistake(next(iter(relations)), "Only a rule with a node takes it.")
     bounds, name, together = _bounds(table, topic), table.get("name", ""), table.get("together", False)
-    if relations and bounds.most == 0:
-        raise _Mistake(next(iter(relations)), "It must hold for each node that matches, and the bounds allow none.")
     if not isinstance(name, str):
         raise _Mistake("name", "Give a text in quotes.")
     if not isinstance(together, bool):

@@ -17,6 +17,8 @@ _UUID: Final = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGN
 _SHORTEST: Final = 8
 _WORD: Final = re.compile(rf"[A-Za-z0-9_-]{{{_SHORTEST},}}")
 _RANDOM: Final = re.compile(rf"(?!\d+$)(?=.*\d|.+[A-Z]){_WORD.pattern}")
+_SIGN: Final = re.compile(r"[0-9A-Z]")
+_SHORT_TEXT: Final = 200
 _CLASS_OF: Final = {"0": string.digits, "A": string.ascii_uppercase, "w": f"{string.ascii_lowercase}_-"}
 _CLASSES: Final = bytes(
     ord(next((name for name, members in _CLASS_OF.items() if chr(byte) in members), " ")) for byte in range(256)
@@ -114,7 +116,13 @@ class GeneratedIds:
         return self._hidden_word(word) != word
 
     def hidden_in_text(self, text: str) -> str:
-        return _WORD.sub(lambda found: self._hidden_word(found[0]), text)
+        if text in self._known:
+            return ID
+        if len(text) > _SHORT_TEXT:
+            may_hold_one = any(map(self.is_in, random_words(text.encode(errors="replace").replace(b"\\", b" "))))
+        else:
+            may_hold_one = _SIGN.search(text) is not None
+        return _WORD.sub(lambda found: self._hidden_word(found[0]), text) if may_hold_one else text
 
     def hidden(self, value: Json) -> Json:
         """A copy without them. Fields that were named by ids are numbered."""
