@@ -1,13 +1,17 @@
 """The exported file, opened from disk with no network."""
 
 import base64
+import csv
+import io
 import json
+import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.corpus import capture
-from tests.support.events import key, mark
+from tests.support.events import end, jsonl, key, mark, start
 from tests.support.exports import export
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -73,3 +77,47 @@ def test_an_attached_image_is_inside_the_file(offline, server, tmp_path):
     offline.goto(path.as_uri())
     offline.locator('[role="treeitem"][data-kind="message"]').click()
     expect(offline.get_by_role("region", name="Inspector").locator("img").first).to_have_js_property("naturalWidth", 1)
+
+
+def test_the_file_of_a_session_gives_the_servers_answers(offline, new_page, server, tmp_path):
+    data = {
+        "route": {"b": [1, None, {}], "2": "two\nlines", "1": True},
+        "long": "\U0001f600 word " * 8000,
+        "a.b": {"c": "dotted"},
+        "many": list(range(100)),
+        "numbers": [2.0, 2**70, "AS WRITTEN"],
+        "place": "Hauptstra\u00dfe, \u039f\u0394\u039f\u03a3",
+        "picture": "iVBORw0KGgo" + "hidden" * 200,
+    }
+    events = []
+    for at, turn in enumerate(("first", "second")):
+        call = {"category": "llm", "data": {"model": "tiny-model"}}
+        events += [
+            start(turn, 9 * at, metadata={"session_id": "chat"}),
+            start(f"{turn} call", 9 * at + 1, turn, **call),
+        ]
+        events += [mark(f"{turn} seen", 9 * at + 2, turn, data=[data, 7][at]), end(turn, 9 * at + 3)]
+    server.api.upload(jsonl(events).replace(b'"AS WRITTEN"', b"19.90"))
+    (path := tmp_path / "trace.html").write_bytes(server.http.get("/api/ui/export?session=chat&format=html").content)
+    columns = ["data", "data.route", "data.long", "data.a.b.c", "data.many.99", "data.numbers", "data.none", "metadata"]
+    texts = ["2.0", "19.90", "strasse", "\u03bf\u03c2", "TINY-model", "hidden", "null", "true", "session_id"]
+
+    def answers(page, url):
+        page.goto(f"{url}?{urlencode({'tab': 'marks', 'col': columns}, doseq=True)}")
+        expect(page.get_by_role("grid", name="Marks")).to_contain_text('{"b": [1, null, {}], "2": "two\\nlines"')
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        counts = {}
+        for text in texts:
+            page.goto(f"{url}?{urlencode({'q': text})}")
+            expect(page.get_by_role("search")).to_contain_text("match")
+            counts[text] = re.search(r"(\w+) match", page.get_by_role("search").inner_text())[1]
+        table = list(csv.DictReader(io.StringIO(download.value.path().read_text(encoding="utf-8-sig"))))
+        return page.get_by_role("heading", level=1).inner_text(), page.title(), counts, table
+
+    heading, _, counts, table = served = answers(new_page(), f"{server.url}/sessions/chat")
+    assert answers(offline, path.as_uri()) == served
+    assert (heading, list(counts.values())) == ("Session of 2 traces", ["1", "1", "1", "1", "2", "No", "No", "1", "2"])
+    assert [len(table[0]["data.long"]), table[0]["data.many.99"], table[1]["data"]] == [32_000, "99", "7"]
+    assert table[0]["data.numbers"] == f"[2.0, {2**70}, 19.90]"
+    assert "<title>Session of 2 traces</title>" in path.read_text()

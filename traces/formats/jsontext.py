@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Literal
 
@@ -98,6 +98,14 @@ def dumps(value: Json, *, sort_keys: bool = False) -> bytes:
     except UnicodeEncodeError:  # a lone surrogate can be written only as an escape
         plain = msgspec.to_builtins(value, enc_hook=float)
         return json.dumps(plain, separators=(",", ":"), sort_keys=sort_keys).encode()
+
+
+def spaced(value: Json) -> str:
+    """JSON on one line, for people. Numbers keep their spelling, as in `dumps`."""
+    compact = dumps(value)
+    with suppress(msgspec.DecodeError):  # for half a surrogate pair
+        return msgspec.json.format(compact, indent=0).decode()
+    return json.dumps(value, ensure_ascii=False)
 
 
 def one_line(body: bytes) -> bytes:

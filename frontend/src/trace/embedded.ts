@@ -3,9 +3,11 @@
 import { HttpError, type Params, type RequestOptions } from "../api/http";
 import { parseExact } from "../api/json";
 import type { DataSource } from "../api/source";
-import type { Hits, NodeDetail, RawRecords, Update } from "../api/types";
+import type { Hits, NodeDetail, RawRecords, Schemas, Update } from "../api/types";
 import { valueHolds } from "../model/text";
+import { markCells } from "./markCells";
 import { PiecedTexts } from "./pieces";
+import { byId } from "./useEntries";
 
 /** A search lets the page draw this often. */
 const SLICE_MS = 30;
@@ -68,11 +70,23 @@ export function embeddedSource(content: string): DataSource {
     return { ids: found };
   }
 
+  /** The file cannot hold a column for every path that may be typed, so cells are taken from the payloads. */
+  function marks(params: Params): Schemas["MarkRows"] {
+    const all = stored("marks", {}, false) as Schemas["MarkRows"];
+    const paths = [params.field ?? []].flat().map(String);
+    if (paths.length === 0) return all;
+    const asked = String(params.ids).split(" ").map(Number);
+    const rows = asked.flatMap((id) => byId(all).get(id) ?? []);
+    const payloadOf = (id: number) => stored("node", { key: keys[rowOfId.get(id) ?? -1] }, true) as NodeDetail;
+    return { entries: rows.map((row) => ({ ...row, fields: markCells(payloadOf(row.id), paths) })) };
+  }
+
   function answer(endpoint: string, params: Params, { exact = false, signal }: RequestOptions): unknown {
     if (endpoint === "update") return update;
     if (endpoint === "node") return node(String(params.key), exact);
     if (endpoint === "records") return records(String(params.key));
     if (endpoint === "search") return search(String(params.q), signal);
+    if (endpoint === "marks") return marks(params);
     return stored(endpoint, params, exact);
   }
 
