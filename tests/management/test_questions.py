@@ -80,6 +80,7 @@ def test_a_command_catches_up_before_it_answers(shell, runs):
         (["search", "data.route=north"], "Did you mean node.data.route?"),
         (["search", "node.dta.route=north"], "Did you mean node.data.route?"),
         (["list", "outcome=pased"], "There is: passed"),
+        (["list", "sort=cots"], "cost, -cost"),
         (["stats", "by=jbo"], "job, task"),
         (["list", "nightly"], "FILTER=VALUE"),
         (["list", "cursor=x"], "not a cursor"),

@@ -35,11 +35,15 @@ class Texts(serializers.ListField):
         return [text for text in super().to_internal_value(data) if text]
 
 
+def naming(known: Iterable[str]) -> dict[str, Any]:
+    """A field's messages, for one that takes only these values."""
+    return {"invalid_choice": f'"{{input}}" is not a valid choice. There is: {", ".join(known)}.'}
+
+
 def choices(values: Iterable[str], help_text: str = "", **options: Any) -> serializers.MultipleChoiceField:
     known = list(values)
-    messages = {"invalid_choice": f'"{{input}}" is not a valid choice. There is: {", ".join(known)}.'}
     return serializers.MultipleChoiceField(
-        choices=known, required=False, help_text=help_text, error_messages=messages, **options
+        choices=known, required=False, help_text=help_text, error_messages=naming(known), **options
     )
 
 

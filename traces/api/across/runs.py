@@ -11,14 +11,17 @@ from traces.api import present, shapes
 from traces.api.across.cursors import cursor_of, next_url, position_in
 from traces.api.across.filters import SelectionQuery
 from traces.api.base import View
+from traces.api.query import naming
 from traces.models import Project
 from traces.store import listing, shares
 from traces.store.annotations.reviews import reviews
 from traces.store.same_run import same_runs
 
+_ORDERS = [sign + name for name in listing.SORTS for sign in ("", "-")]
+
 
 class RunsQuery(SelectionQuery):
-    sort = serializers.ChoiceField([sign + name for name in listing.SORTS for sign in ("", "-")], default="-received")
+    sort = serializers.ChoiceField(_ORDERS, default="-received", error_messages=naming(_ORDERS))
     limit = serializers.IntegerField(min_value=1, max_value=10_000, default=50)
     cursor = serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
 
