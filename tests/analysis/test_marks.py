@@ -12,16 +12,10 @@ def row(api, **params):
     return found
 
 
-def test_a_row_offers_its_fields_as_columns(api):
+def test_a_row_has_a_summary_and_no_field_unasked(api):
     found = row(api)
     assert found["summary"] == f'route: north, hops: [{{"port": "Brest"}}], a.b: null, big: {2**70}'
-    assert found["fields"] == {
-        "data.route": "north",
-        "data.a.b": "null",
-        "data.big": str(2**70),
-        "data.hops.0.port": "Brest",
-        "metadata.by": "me",
-    }
+    assert found["fields"] == {}
 
 
 def test_any_path_can_be_a_column(api):

@@ -98,7 +98,9 @@ def test_the_file_of_a_session_gives_the_servers_answers(offline, new_page, serv
         ]
         events += [mark(f"{turn} seen", 9 * at + 2, turn, data=[data, 7][at]), end(turn, 9 * at + 3)]
     server.api.upload(jsonl(events).replace(b'"AS WRITTEN"', b"19.90"))
-    (path := tmp_path / "trace.html").write_bytes(server.http.get("/api/ui/export?session=chat&format=html").content)
+    (path := tmp_path / "trace.html").write_bytes(
+        server.http.get("/api/ui/export?session=chat&format_name=html").content
+    )
     columns = ["data", "data.route", "data.long", "data.a.b.c", "data.many.99", "data.numbers", "data.none", "metadata"]
     texts = ["2.0", "19.90", "strasse", "\u03bf\u03c2", "TINY-model", "hidden", "null", "true", "session_id"]
 

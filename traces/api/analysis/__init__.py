@@ -18,7 +18,7 @@ def embedded_responses(subject: Subject) -> Iterator[tuple[str, object]]:
     yield from embedded_conversation(subject)
     yield "threads", call_threads(subject)
     yield "files", changed_files(subject)
-    yield "marks", mark_rows(subject, marks, None)
+    yield "marks", mark_rows(subject, marks)
     yield "marks/fields", mark_fields(subject)
     yield "metrics", metric_page(subject, 0, None)
     for key, presented in mark_details(subject, marks):

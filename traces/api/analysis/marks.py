@@ -1,7 +1,7 @@
 """What the table of marks needs of their payloads. The rest of a row is in the tree."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Final
 
 from drf_spectacular.utils import extend_schema
@@ -13,21 +13,21 @@ from rest_framework.response import Response
 from traces.api.analysis.queries import READING_SECONDS, IdsQuery
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.explorer import KeyQuery
+from traces.formats.forms import node_payload
+from traces.formats.jsontext import spaced
 from traces.store import reading, sql
 from traces.store.mark_fields import MarkFields, mark_fields
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node, Payload
 from traces.tree.presenters.registry import PresentedMark, present_mark
-from traces.tree.readable import as_text, cut, found_at, leaves
+from traces.tree.readable import cut, found_at
 
-_MOST_FIELDS: Final = 60
-_LONGEST_OFFERED: Final = 500
 _LONGEST_CELL: Final = 32_000
 """What a spreadsheet's cell holds."""
 
 
 class MarkRow(Struct):
-    """`fields` are by path, such as `data.route`: those that were asked for, or else the first few that it has."""
+    """`fields` are by path, such as `data.route`: those that were asked for, and that it has."""
 
     id: int
     summary: str
@@ -42,20 +42,22 @@ class MarksQuery(IdsQuery):
     field = serializers.ListField(child=serializers.CharField(trim_whitespace=False), max_length=50, default=list)
 
 
-def _fields(payload: Payload, paths: Sequence[str] | None) -> dict[str, str]:
+def _cells(payload: Payload, paths: Sequence[str]) -> dict[str, str]:
+    """An exported file works these out itself, in `frontend/src/trace/markCells.ts`."""
     holders = {"data": payload.data, "metadata": payload.metadata}
-    if paths:
-        found = ((path, value) for path in paths for value in islice(found_at(holders, path), 1))
-        return {path: cut(as_text(value), _LONGEST_CELL) for path, value in found}
-    offered = chain.from_iterable(leaves(value, name) for name, value in holders.items() if value is not None)
-    return {path: cut(as_text(value), _LONGEST_OFFERED) for path, value in islice(offered, _MOST_FIELDS)}
+    found = ((path, value) for path in paths for value in islice(found_at(holders, path), 1))
+    return {path: cut(value if isinstance(value, str) else spaced(value), _LONGEST_CELL) for path, value in found}
 
 
-def mark_rows(subject: Subject, marks: Iterable[Node], paths: Sequence[str] | None) -> MarkRows:
+def mark_rows(subject: Subject, marks: Iterable[Node], paths: Sequence[str] = ()) -> MarkRows:
     return MarkRows(
         [
-            MarkRow(mark.id, present_mark(mark, payload).summary, _fields(payload, paths))
-            for mark, payload in reading.with_payloads(subject, marks)
+            MarkRow(
+                mark.id,
+                present_mark(mark, node_payload(records)).summary,
+                _cells(reading.as_written(records), paths) if paths else {},
+            )
+            for mark, records in reading.with_records(subject, marks)
         ]
     )
 
