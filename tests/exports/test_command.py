@@ -23,7 +23,7 @@ def test_it_takes_a_link_and_writes_to_standard_output(trace, capsysbinary):
 
 
 def test_a_failed_export_leaves_the_old_file_and_no_other(trace, tmp_path, monkeypatch):
-    def fill_the_disk(run):
+    def fill_the_disk(*_):
         yield b"x" * 2**20
         raise OSError(28, "No space left on device")
 

@@ -177,5 +177,5 @@ def snippets(origin: str, *, needs_token: bool) -> list[Snippet]:
         Snippet("python", "Python", [*first, python]),
         Snippet("cli", "Claude Code and Codex", [logs, install, *first, toml, launch]),
         Snippet("otel", "OpenTelemetry", [spans]),
-        Snippet("mcp", "Read by MCP", _mcp_steps(is_team=needs_token)),
+        Snippet("mcp", "MCP", _mcp_steps(is_team=needs_token)),
     ]
