@@ -9,7 +9,7 @@ from tests.support.findings import ANTHROPIC_KEY, Agent, findings, looping
 from traces.formats.atof.events import event_record
 from traces.formats.jsontext import dumps
 from traces.models import KeptFindings, Trace
-from traces.store import reading
+from traces.store import examinations, reading
 from traces.store.analyser import work
 from traces.store.writer import Batch, write
 
@@ -88,6 +88,19 @@ def test_a_live_run_has_each_payload_read_about_once_and_ends_as_an_import_does(
     rebuild(project)
     assert findings(api, trace["id"]) == live
     assert api.traces()[0]["findings"] == seen[-1]
+
+
+def test_a_long_run_has_the_same_findings_a_stretch_at_a_time(api, project, monkeypatch):
+    agent = Agent()
+    for n in range(12):
+        for step in (f"ls {n}", *[f"make {n}"] * 3, f"cat {n}"):
+            agent.run(step)
+    trace_id = api.load(agent.ended())
+    whole = findings(api, trace_id)
+    for name, value in {"_NODES_AT_ONCE": 7, "_STRETCH": 25, "_OVERLAP": 10, "_held": {}}.items():
+        monkeypatch.setattr(examinations, name, value)
+    assert len(whole) == 12
+    assert findings(api, trace_id) == whole
 
 
 def test_a_public_link_has_only_the_findings_of_its_part(api, send):

@@ -22,7 +22,7 @@ _BONES = """SELECT id, parent_id, trace_id,
             WHEN kind = 'mark' AND severity IN ('debug', 'trace') THEN 'minor' ELSE kind END,
         CASE category WHEN 'agent' THEN name ELSE '' END, at, "end", flags,
         CASE WHEN status IN ('open', 'error') THEN status ELSE '' END
-    FROM traces_node WHERE trace_id IN ?* AND kind <> ? ORDER BY at, position, key"""
+    FROM traces_node WHERE {} IN ?* ORDER BY at, position, key"""
 _FIRST_NODES = 2000
 
 
@@ -44,14 +44,16 @@ def _shelf(*_identity: object) -> _Shelf:
     return _Shelf()
 
 
-def _bones(subject: Subject, limit: str = "", *, with_marks: bool = True) -> list[Bone]:
-    rows = sql.run(_BONES + limit, subject.trace_ids, "" if with_marks else "mark")
+def _bones(subject: Subject, limit: str = "", ids: list[int] | None = None) -> list[Bone]:
+    rows = sql.run(
+        _BONES.format("trace_id" if ids is None else "id") + limit, subject.trace_ids if ids is None else ids
+    )
     return list(starmap(Bone, rows if subject.only is None else (row for row in rows if row[0] in subject.only)))
 
 
-def read_order(subject: Subject, earlier: KeptOrder | None, *, with_marks: bool = True) -> KeptOrder:
-    """It takes over the fingerprints of an earlier one that still hold."""
-    order, fingerprints = ReadingOrder(_bones(subject, with_marks=with_marks), subject.trace_ids, subject.version), {}
+def read_order(subject: Subject, earlier: KeptOrder | None, ids: list[int] | None = None) -> KeptOrder:
+    """Of all the nodes, or those with these ids. It takes over the fingerprints of an earlier one that still hold."""
+    order, fingerprints = ReadingOrder(_bones(subject, ids=ids), subject.trace_ids, subject.version), {}
     if earlier:
         statement = "SELECT id FROM traces_node WHERE trace_id IN ?* AND version > ?"
         changed = {node_id for (node_id,) in sql.run(statement, subject.trace_ids, earlier.order.version)}

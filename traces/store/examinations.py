@@ -1,10 +1,14 @@
-"""Works out a trace's findings. What has been read of a growing one is held, so that each payload is read once."""
+"""Works out a trace's findings. What has been read of a growing one is held, so that each payload is read once.
+
+Threads are laid out a stretch at a time, which bounds the memory that a long run takes, and the time for each answer.
+"""
 
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from heapq import nlargest
 from typing import Final
 
 from traces.formats.forms import FORMS, node_payload
@@ -16,14 +20,18 @@ from traces.tree.conversation.fingerprints import Exchange, Fingerprint, of_call
 from traces.tree.findings.finding import Finding, costliest_first
 from traces.tree.findings.secrets import Sighting, secrets, sightings
 from traces.tree.findings.threads import Gleanings, findings_in
-from traces.tree.nodes import Node
+from traces.tree.messages import is_from_codec
+from traces.tree.nodes import Flag, Node
 
 Rest = Callable[[], None]
 """Called between payloads."""
 
 _NODES_AT_ONCE: Final = 2000
+_STRETCH: Final = 10_000
+_OVERLAP: Final = 500
+"""The steps that are laid out together, and how many of the last begin the next stretch."""
 _MOST_HELD: Final = 32
-_MOST_HELD_STEPS: Final = 100_000
+_MOST_HELD_STEPS: Final = 20_000
 """Beside those of the trace in hand."""
 
 
@@ -32,7 +40,11 @@ class _Progress:
     cursor: int = 0
     secrets: dict[int, tuple[Node, list[Sighting]]] = field(default_factory=dict)
     steps: dict[int, Node] = field(default_factory=dict)
-    """The model calls, tools and messages."""
+    """The model calls, tools and messages of the last stretch."""
+    earlier: list[Finding] = field(default_factory=list)
+    """Of the stretches before it."""
+    reported: set[tuple[str, str]] = field(default_factory=set)
+    """The kinds and keys of those that reach into it."""
     gleaned: Gleanings = field(default_factory=Gleanings)
     new_calls: dict[int, Fingerprint] = field(default_factory=dict)
     kept: conversation.KeptOrder | None = None
@@ -53,7 +65,10 @@ class _Progress:
             self.gleaned.forget(node.id)
         if node.category == "llm" and records:
             payload = node_payload(records)
-            self.new_calls[node.id] = of_call(node, payload, Exchange.of(payload))
+            # Logs and trajectories record no requests. No reply is then sent back, and reading one would link nothing.
+            has_request = payload.input is not None or is_from_codec(payload) or node.flags & Flag.MISSING_START
+            exchange = Exchange.of(payload) if has_request else Exchange([], [], None)
+            self.new_calls[node.id] = of_call(node, payload, exchange)
             self.gleaned.take_call(node.id, payload)
 
     def read_some(self, subject: Subject, rest: Rest) -> bool:
@@ -64,8 +79,19 @@ class _Progress:
         for node, records in reading.with_records(subject, nodes):
             self._take(node, [record for record in records if record.form in FORMS])  # a later release may have others
             rest()
+        if len(self.steps) > _STRETCH:
+            self._end_stretch(subject, rest)
         self.cursor = cursor
         return more
+
+    def _end_stretch(self, subject: Subject, rest: Rest) -> None:
+        last = nlargest(_OVERLAP, self.steps.values(), key=lambda node: (node.at, node.position))
+        keys = {node.key for node in last}
+        ended = [finding for finding in self._of_threads(subject, rest) if finding.nodes[0] not in keys]
+        self.earlier += ended
+        self.reported = {(finding.kind, key) for finding in ended for key in finding.nodes if key in keys}
+        self.steps = {node.id: node for node in last}
+        self.gleaned, self.kept, self.in_threads = Gleanings(), None, None
 
     def _of_threads(self, subject: Subject, rest: Rest) -> list[Finding]:
         def load(ids: Sequence[int]) -> Iterator[LoadedNode]:
@@ -73,15 +99,15 @@ class _Progress:
                 yield loaded
                 rest()
 
-        kept = self.kept = conversation.read_order(subject, self.kept, with_marks=False)
+        above = reading.ancestors(subject, {node.parent_id for node in self.steps.values() if node.parent_id})
+        nodes = {node.id: node for node in above} | self.steps
+        kept = self.kept = conversation.read_order(subject, self.kept, list(nodes))
         order = kept.order
         kept.fingerprints.update(each for each in self.new_calls.items() if each[0] not in order.other_reports)
         self.new_calls.clear()
-        ids = (order.ids[place] for places in (order.calls, order.tools, order.messages) for place in places)
-        newer = reading.nodes_by_id(subject, [node_id for node_id in ids if node_id not in self.steps])
-        self.steps |= {node.id: node for node in newer}
         rest()
-        return list(findings_in(Contents(order, load, kept.fingerprints), self.steps, self.gleaned))
+        found = findings_in(Contents(order, load, kept.fingerprints), nodes, self.gleaned)
+        return [finding for finding in found if (finding.kind, finding.nodes[0]) not in self.reported]
 
     def findings(self, subject: Subject, rest: Rest) -> list[Finding]:
         while self.read_some(subject, rest):
@@ -91,7 +117,7 @@ class _Progress:
             in_threads = self._of_threads(subject, rest) if self.steps else []
         # The analyser may have read beyond what this subject's snapshot shows.
         self.in_threads = in_threads if self.cursor <= subject.version else None
-        return costliest_first([*in_threads, *secrets(self.secrets.values())])
+        return costliest_first([*self.earlier, *in_threads, *secrets(self.secrets.values())])
 
 
 @dataclass

@@ -22,8 +22,8 @@ from traces.store.subjects import Subject
 from traces.tree.findings.finding import Finding
 from traces.tree.trace_summary import PROJECTION_VERSION, TraceSummary
 
-_GROWTH, _GROWTH_WHEN_QUIET = 4, 100
-"""The part of its size by which a long run grows between two examinations."""
+_GATHERED, _GATHERED_WHEN_QUIET = 10_000, 20
+"""The changes that a long run gathers between two examinations."""
 _STAMP: Final = """WITH w(trace, reached, counts) AS (VALUES ??)
     UPDATE traces_trace SET examined = w.reached, finding_counts = nullif(w.counts, '{}') FROM w
     WHERE id = w.trace AND examined < w.reached RETURNING id"""
@@ -40,38 +40,40 @@ def _save(examined: Sequence[tuple[TraceSummary, list[Finding]]]) -> None:
         sql.insert("traces_keptfindings", columns, (row for row in kept if row[1] in stamped))
 
 
+def _batches(traces: Sequence[TraceSummary]) -> Iterator[list[TraceSummary]]:
+    """Short runs go first, a few to a commit, so that none waits for a long one."""
+    batch, count = [], 0
+    for trace in (each for each in traces if each.node_count <= FEW_NODES):
+        batch.append(trace)
+        if (count := count + trace.node_count) >= FEW_NODES:
+            yield batch
+            batch, count = [], 0
+    yield from [batch] if batch else []
+    yield from ([trace] for trace in traces if trace.node_count > FEW_NODES)
+
+
 def _keep(traces: Sequence[TraceSummary]) -> Iterator[None]:
     project = Project.objects.get(pk=traces[0].project_id)
-    examined: list[tuple[TraceSummary, list[Finding]]] = []
-    count = 0
-    for trace in traces:
-        subject = Subject("trace", project, (trace,))
-        try:
-            if trace.node_count > FEW_NODES:
-                if examined:
-                    _save(examined)
-                    examined, count = [], 0
-                while read_ahead(subject, rest):
+    for batch in _batches(traces):
+        examined = []
+        for trace in batch:
+            subject = Subject("trace", project, (trace,))
+            try:
+                while trace.node_count > FEW_NODES and read_ahead(subject, rest):
                     yield
-            examined.append((trace, examine(subject, rest)))
-        except LookupError:  # no fault if its nodes have gone meanwhile
-            if sql.run("SELECT 1 FROM traces_trace WHERE id = ? AND epoch = ?", trace.id, trace.epoch):
-                raise
-        if (count := count + trace.node_count) >= FEW_NODES and examined:
+                examined.append((trace, examine(subject, rest)))
+            except LookupError:  # no fault if its nodes have gone meanwhile
+                if sql.run("SELECT 1 FROM traces_trace WHERE id = ? AND epoch = ?", trace.id, trace.epoch):
+                    raise
+        if examined:
             _save(examined)
-            examined, count = [], 0
-            yield
-    if examined:
-        _save(examined)
         yield
 
 
 def _due() -> Q:
-    """Threads are laid out anew each time, so a long run that goes on waits until it has grown by a fixed part."""
+    """The threads of the last stretch are laid out anew each time, so a long run that goes on gathers changes."""
     has_ended = Q(live_until__lt=time.time_ns()) | (is_quiet() & Q(open_count=0))
-    grown, grown_a_little = (
-        Q(version__gt=F("examined") + F("node_count") / part) for part in (_GROWTH, _GROWTH_WHEN_QUIET)
-    )
+    grown, grown_a_little = (Q(version__gt=F("examined") + count) for count in (_GATHERED, _GATHERED_WHEN_QUIET))
     return Q(node_count__lte=FEW_NODES) | has_ended | grown | (is_quiet() & grown_a_little)
 
 

@@ -1,9 +1,10 @@
 """Lays a conversation out as threads of steps, and applies each kind of finding to them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import filterfalse
 from typing import Final
 
 from traces.tree.conversation.contents import Contents
@@ -22,6 +23,7 @@ from traces.tree.nodes import Flag, Node, Payload
 from traces.tree.summaries import tool_summary
 from traces.tree.tools import failure_in
 
+_AT_ONCE: Final = 64
 _NEAR: Final = 16
 
 
@@ -53,9 +55,16 @@ class _Layout:
         for place, call in self.calls.items():
             call.follows_user = self._follows_user(place)
 
+    def _fetched(self, places: Sequence[int]) -> Iterator[int]:
+        """The payloads of those that lack a fingerprint are read a batch at a time."""
+        for start in range(0, len(places), _AT_ONCE):
+            batch = places[start : start + _AT_ONCE]
+            self._contents.fetch(filterfalse(self._contents.is_remembered, batch))
+            yield from batch
+
     def _calls(self) -> Iterator[tuple[int, CallStep]]:
         ids, known = self._order.ids, self._gleaned.calls
-        for place in self._order.calls:
+        for place in self._fetched(self._order.calls):
             if ids[place] not in known or not self._contents.is_remembered(place):
                 self._gleaned.take_call(ids[place], self._contents.at(place).payload)
             ending, offered = known[ids[place]]
@@ -94,12 +103,14 @@ class _Layout:
         """Each tool with its caller. Where all calls are of one thread, that is the last, and no payload is read."""
         order, last = self._order, dict[int, int]()
         thread_counts = Counter(order.settings[thread[0]].lane for thread in self.threads)
+        unsure = [place for place in order.tools if thread_counts[order.settings[place].lane] > 1]
+        callers = {place: self._threads.caller(place) for place in self._fetched(unsure)}
         for place in sorted((*order.calls, *order.tools)):
             lane, node = order.settings[place].lane, self._nodes[order.ids[place]]
             if place in self.calls:
                 last[lane] = place
                 continue
-            caller = self._threads.caller(place) if thread_counts[lane] > 1 else last.get(lane)
+            caller = callers.get(place, last.get(lane))
             if node.status == "open" or node.flags & Flag.UNCOUNTED:
                 yield place, caller, None
                 continue

@@ -1,0 +1,50 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.events import jsonl, key
+from tests.support.explorer import Explorer
+from tests.support.findings import ANTHROPIC_KEY, looping
+
+
+def test_findings_appear_live_and_show_everywhere(server, page, tmp_path):
+    agent = looping(2)
+    server.http.post("/ingest/atof", content=jsonl(agent.events)).raise_for_status()
+    [trace] = server.api.traces()
+    explorer = Explorer(page, server.url + trace["url"])
+    pane = page.get_by_role("region", name="Findings")
+    expect(explorer.row("agent 4")).to_be_visible()
+    expect(pane).to_have_count(0)
+
+    agent.run("pytest -q", "2 failed")
+    agent.run("cat .env", ANTHROPIC_KEY)
+    server.http.post("/ingest/atof", content=jsonl(agent.events)).raise_for_status()
+    expect(pane.get_by_role("listitem")).to_contain_text(["ran 3 times in a row", "An Anthropic API key"])
+    expect(pane).not_to_contain_text(ANTHROPIC_KEY[:16])
+    expect(explorer.tree.locator("[data-finding=loop]")).to_have_count(3)
+    expect(page.locator(".minimap-finding")).to_have_count(2)
+    for pressed, name in [("b", "agent 2"), ("b", "agent 8"), ("Shift+B", "agent 2")]:
+        explorer.press(pressed)
+        explorer.expect_selected(name)
+    expect(explorer.inspector).to_contain_text("ran 3 times in a row")
+
+    page.get_by_role("button", name="Share").click()
+    page.get_by_role("dialog").get_by_role("button", name=re.compile("An Anthropic API key")).click()
+    explorer.expect_selected("agent 8")
+    page.get_by_role("tab", name="Conversation").click()
+    expect(page.locator(f'.entry[data-node="{key("agent 8")}"]')).to_contain_text("An Anthropic API key")
+
+    page.get_by_role("button", name="Export").click()
+    expect(page.get_by_role("menuitem").first).to_contain_text("This run holds 1 secret")
+    warnings = []
+    page.on("dialog", lambda dialog: (warnings.append(dialog.message), dialog.accept()))
+    with page.expect_download() as download:
+        page.get_by_role("menuitem", name=re.compile("^HTML")).click()
+    download.value.save_as(tmp_path / "run.html")
+    assert "This run holds 1 secret" in warnings[0]
+    page.goto((tmp_path / "run.html").as_uri())
+    expect(pane.get_by_role("listitem")).to_have_count(2)
+
+    page.goto(server.url)
+    page.get_by_role("button", name="loop. Show only such runs").click()
+    expect(page.get_by_role("button", name="Finding: loop")).to_be_visible()
