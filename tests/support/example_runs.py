@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support.agent_logs import ClaudeLog, text, use
 from tests.support.trajectories import as_json, trajectory, user
-from tests.support.trials import ctrf, in_trial, raised, result
+from tests.support.trials import config, ctrf, in_trial, raised, result
 
 RULES = "/srv/ferry/timetable/rules.py"
 SOURCE = """def departures(route, day):
@@ -81,7 +81,7 @@ def coding_session():
     log.tool("Grep", found, says="I'll start where the last ferry is chosen.", pattern="last_ferry")
     log.tool("Read", SOURCE, tokens=2100, file_path=RULES)
     sailings = "route,days,leaves\n" + "".join(f"north,Fri,{hour % 24:02}:40\n" for hour in range(6, 25))
-    log.tool("Bash", sailings * 40, seconds=1, tokens=21_000, command="cat data/sailings.csv")
+    log.tool("Bash", sailings * 150, seconds=1, tokens=21_000, command="cat data/sailings.csv")
     log.test(says="The sailing is in the data. I'll reproduce the fault before I change anything.")
     log.test(says="That may be a stale fixture. Once more.")
     log.test()
@@ -148,6 +148,7 @@ def _trial(task, job, model, began, passes, chance):
     phases = {"environment_setup": span(0, 12), "agent_setup": span(12, 20), "agent_execution": span(20, second + 2)}
     ended = {**span(0, second + 30), **phases, "verifier": span(second + 2, second + 28)}
     ended["agent_info"] = {"name": "terminal-agent", "version": "1", "model_info": {"name": model}}
+    ended["config"] = config(name, job) | {"agent": {"name": "terminal-agent", "model_name": model}}
     if crashes:
         ended |= {"exception_info": raised("AgentTimeoutError"), "verifier": None}
     files = {

@@ -63,7 +63,13 @@ export function InlineFindings({ nodeKey }: { nodeKey: string }) {
     .map(({ kind, message, nodes }, at) => (
       <p key={at} className="finding-line">
         <FindingBadge kind={kind} title={message} />
-        {nodes[0] === nodeKey ? message : <span className="muted">step {nodes.indexOf(nodeKey) + 1}</span>}
+        {nodes[0] === nodeKey ? (
+          message
+        ) : (
+          <span className="muted">
+            step {nodes.indexOf(nodeKey) + 1} of {nodes.length}
+          </span>
+        )}
       </p>
     ));
 }
