@@ -82,3 +82,10 @@ def test_a_real_log_agrees_with_the_patches_that_its_agent_recorded(api):
     found = files(api, trace=api.load(log))
     assert found == {path: (count["edits"], count["+"], count["-"]) for path, count in counts.items()}
     assert (len(found), max(edits for edits, _, _ in found.values())) == (15, 21)
+
+
+def test_harbors_trajectory_of_a_run_gives_what_the_agents_own_log_does(api):
+    agent = public("runs/harbor/ain3sh__codecanvas/2025-12-12__02-23-38/build-cython-ext__LmYeyGq/agent")
+    from_log = files(api, trace=api.load(next(agent.glob("sessions/projects/-app/45dab*.jsonl"))))
+    assert from_log["/app/pyknotid/pyknotid/spacecurves/periodicline.py"] == (1, 2, 1)
+    assert files(api, trace=api.load(agent / "trajectory.json")) == from_log

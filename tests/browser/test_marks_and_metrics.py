@@ -107,3 +107,18 @@ def test_tokens_cost_and_tools_follow_a_growing_run(server, page):
     expect(page.get_by_role("figure", name="Tokens").get_by_role("listitem")).to_have_text("Input2,000")
     page.get_by_role("table", name="By tool").get_by_title("Select the first that failed").click()
     expect(inspector.get_by_role("heading", name="sky")).to_be_visible()
+
+
+def test_a_threads_context_shows_its_compaction_and_its_cache_break(server, page):
+    history, calls = [say("user", "Go")], []
+    for at, (total, cached) in enumerate([(20_000, 0), (30_000, 20_000), (40_000, 0), (5000, 0)], 1):
+        usage = {"prompt_tokens": total, "prompt_tokens_details": {"cached_tokens": cached}}
+        calls += call(at, history, f"Reply {at}", model="gpt-4o", usage=usage)
+        history = [*history, say("assistant", f"Reply {at}"), say("user", "On")]
+    open_tab(page, server, "metrics", run(calls, mark("compaction", 3.8, "run")))
+    chart = page.get_by_role("figure", name="Context size")
+    expect(chart.get_by_role("button", name="Compaction")).to_contain_text("after call 340,000 to 5,000 tokens")
+    chart.get_by_role("button", name="Cache break call 3").click()
+    expect(chart.get_by_role("listitem")).to_have_text(["Cache reads0", "Fresh input40,000"])
+    chart.get_by_role("button", name="By time").click()
+    expect(chart.get_by_role("button", name="Cache break")).to_contain_text("+3.5 s")

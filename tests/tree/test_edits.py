@@ -60,6 +60,7 @@ def test_every_agents_way_to_say_one_change(name, arguments):
         ("str_replace_editor", {"command": "str_replace", "path": "a", "old_str": "x\n"}, ("edit", ["-x"])),
         ("Edit", {"file_path": "a", "old_string": "x ", "new_string": "x"}, ("edit", ["-x ", "+x"])),
         ("Edit", {"file_path": "a", "old_string": "x", "new_string": "x\n"}, ("edit", [" x", "+"])),
+        ("edit_lines", {"path": "a", "start": 4, "end": 5, "content": "x"}, ("edit", ["+x"])),
         ("delete_file", {"target_file": "a"}, ("delete", [])),
     ],
 )
@@ -104,6 +105,8 @@ def test_the_lines_that_a_tool_recorded_come_before_those_of_its_arguments():
     arguments = {"file_path": "a.py", "content": "whatever"}
     hunk = {"oldStart": 7, "newStart": 7, "lines": [" keep", "-old", "\\ No newline at end of file", "+new"]}
     assert read("Write", arguments, "done", {"structuredPatch": [hunk]}) == CHANGE
+    assert read("Write", arguments, f"done\n\n[metadata] {json.dumps({'structuredPatch': [hunk]})}") == CHANGE
+    assert read("Write", arguments, "done", {"structuredPatch": [], "originalFile": OLD, "content": NEW}) == CHANGE
     assert read("write_file", arguments, json.dumps({"success": True, "diff": UNIFIED})) == CHANGE
 
 

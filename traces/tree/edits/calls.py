@@ -14,9 +14,10 @@ from traces.tree.parts import structured
 _EDITOR: Final = re.compile(
     r"(?<!cr)edit|write|(?<!dis)patch|replace|insert|append|apply.?diff|(create|save|delete|update|modify).?file"
 )
+_WHOLE_FILE: Final = re.compile(r"write|create|save")
 _SHELL: Final = re.compile(r"shell|bash|exec|terminal|command")
 _RUNS_PATCH: Final = re.compile(r"(?:^|[\n;&|(.])[ \t]*apply_?patch\b")
-_QUOTED_PATCH: Final = re.compile(r'"\*\*\* Begin Patch\\n(?:[^"\\]|\\.)*+"')
+_QUOTED_PATCH: Final = re.compile(r'(?<!\\)"\*\*\* Begin Patch\\n(?:[^"\\]|\\.)*+"')
 _FOLDER_CHANGE: Final = re.compile(r"""\s*cd +["']?([^"';&|\n]{1,1000}?)["']? ?&&""")
 
 # Arguments, in lower case and without underscores.
@@ -71,7 +72,7 @@ def _replacements(steps: list[Json], path: str | None) -> list[FileEdit]:
 def _new_text(verbs: str, fields: dict[str, Json], path: str, text: str) -> FileEdit:
     if type(line := fields.get("insertline")) is int and 0 <= line < 10**9:
         return FileEdit(path, "edit", insertion(text, line + 1))
-    if "insert" in verbs or "append" in verbs or fields.get("append") is True or "newsource" in fields:
+    if "append" in verbs or fields.get("append") is True or not _WHOLE_FILE.search(verbs):
         return FileEdit(path, "edit", insertion(text))
     return FileEdit(path, "create" if "create" in verbs else "write", insertion(text, 1))
 
@@ -121,7 +122,10 @@ def editing_of(tool: str | None, arguments: Json) -> Editing | None:
         others = {
             name: value
             for name, value in named
-            if _plain(name) not in _IN_THE_DIFF and value not in (None, False) and BEGIN_PATCH not in str(value)
+            if _plain(name) not in _IN_THE_DIFF
+            and value is not None
+            and value is not False
+            and BEGIN_PATCH not in str(value)
         }
         return Editing(edits, others or None)
     return _by_shell(structured(arguments)) if tool and is_shell(tool) else None

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 Action = Literal["create", "write", "edit", "delete"]
 """A `write` replaces whatever the file held, which is not recorded."""
 
+SIGNS: Final = ("+", "-", " ")
 _CONTEXT: Final = 3
 _MOST_PAIRS: Final = 20_000**2
 """Comparing takes a bit of memory for each pair of lines. Beyond this, all between the common ends is replaced."""

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from traces.tree.edits.diffs import Action, FileEdit, Hunk, difference, lines_of
+from traces.tree.edits.diffs import SIGNS, Action, FileEdit, Hunk, difference, lines_of
 
 BEGIN_PATCH: Final = "*** Begin Patch"
 _END_PATCH: Final = "*** End Patch"
@@ -19,7 +19,7 @@ def _add_line(edit: FileEdit, line: str) -> None:
     if line.startswith("@@"):
         numbers = _NUMBERS.match(line)
         edit.hunks.append(Hunk([], int(numbers[1]), int(numbers[2])) if numbers else Hunk([]))
-    elif line[:1] in ("+", "-", " ") or (edit.hunks and line in ("", "\r")):
+    elif line[:1] in SIGNS or (edit.hunks and line in ("", "\r")):
         if not edit.hunks:
             edit.hunks.append(Hunk([], 1, 1) if edit.action == "create" else Hunk([]))
         edit.hunks[-1].lines.append(line.removesuffix("\r") or " ")

@@ -3,10 +3,12 @@
 import re
 from typing import Final
 
+from msgspec.structs import replace
+
 from traces.tree.conventions import text_at
 from traces.tree.conversation.pairing import ToolUse
 from traces.tree.edits.calls import Editing, editing_of
-from traces.tree.edits.diffs import FileEdit, Hunk
+from traces.tree.edits.diffs import SIGNS, FileEdit, Hunk, difference
 from traces.tree.edits.patches import read_patch
 from traces.tree.nodes import Json
 from traces.tree.parts import content_parts, first_of, structured
@@ -21,6 +23,8 @@ _REFUSAL: Final = re.compile(
 )
 """How editing tools begin a result when they have changed nothing. ATIF and Codex have no flag for that."""
 _CREATED: Final = "File created successfully"
+_HARBORS_DETAILS: Final = "\n[metadata] "
+"""Harbor's trajectories of Claude Code have what the tool recorded at the end of the result, after these words."""
 
 
 def _said(use: ToolUse) -> Json:
@@ -42,19 +46,15 @@ def has_failed(use: ToolUse) -> bool:
     return isinstance(said, str) and bool(_REFUSAL.match(said))
 
 
-def _recorded_hunks(use: ToolUse) -> list[Hunk]:
+def _hunks_in(details: Json) -> list[Hunk]:
     """Claude Code records the hunks that it wrote, and some other tools return a unified diff."""
     hunks = []
-    for holder in (use.details, _said(use)):
-        for hunk in held if isinstance(held := first_of(holder, "structuredPatch"), list) else ():
-            lines, old, new = (first_of(hunk, name) for name in ("lines", "oldStart", "newStart"))
-            if isinstance(lines, list) and type(old) is int and type(new) is int:
-                kept = [line for line in lines if isinstance(line, str) and line[:1] in ("+", "-", " ")]
-                hunks.append(Hunk(kept, old, new))
-        if not hunks and (diff := text_at(holder, "diff")) and len(edits := read_patch(diff)) == 1:
-            hunks = edits[0].hunks
-        if hunks:
-            break
+    for hunk in held if isinstance(held := first_of(details, "structuredPatch"), list) else ():
+        lines, old, new = (first_of(hunk, name) for name in ("lines", "oldStart", "newStart"))
+        if isinstance(lines, list) and type(old) is int and type(new) is int:
+            hunks.append(Hunk([line for line in lines if isinstance(line, str) and line[:1] in SIGNS], old, new))
+    if not hunks and (diff := text_at(details, "diff")) and len(edits := read_patch(diff)) == 1:
+        return edits[0].hunks
     return hunks
 
 
@@ -62,9 +62,12 @@ def _as_recorded(edit: FileEdit, use: ToolUse) -> FileEdit:
     said = _said(use)
     is_new = text_at(use.details, "type") == "create" or (isinstance(said, str) and said.startswith(_CREATED))
     if edit.action == "write" and is_new:
-        return FileEdit(edit.path, "create", edit.hunks)
-    if hunks := _recorded_hunks(use):
-        return FileEdit(edit.path, "edit" if edit.action == "write" else edit.action, hunks, edit.moved_to)
+        return replace(edit, action="create")
+    for details in (use.details, structured(said.rpartition(_HARBORS_DETAILS)[2]) if isinstance(said, str) else said):
+        if hunks := _hunks_in(details):
+            return replace(edit, action="edit" if edit.action == "write" else edit.action, hunks=hunks)
+        if edit.action == "write" and (before := text_at(details, "originalFile")):
+            return replace(edit, action="edit", hunks=difference(before, text_at(details, "content") or ""))
     return edit
 
 

@@ -98,9 +98,9 @@ export function FilesChanged() {
   const folder = commonFolder(files.map(({ path }) => path));
   const shown = files.filter(({ path }, at) => at < most || path === openPath);
   return (
-    <section className="files-changed" aria-label="Files changed">
+    <section className="inspector-block files-changed" aria-label="Files changed">
       <div className="files-title">
-        <h3 className="label">Files changed</h3>
+        <h2>Files changed</h2>
         <span className="number muted spacer">
           {plural(files.length, "file")}
           {more && " so far"}

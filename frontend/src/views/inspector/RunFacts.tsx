@@ -30,6 +30,7 @@ export function RunFacts() {
       {trace && (trace.outcome || trace.job) && <TrialOutcome trace={trace} />}
       <RunFindings />
       <RunAnnotations trace={trace?.id} />
+      <FilesChanged />
       <div className="inspector-block">
         <h2>{trace ? "This trace" : "This session"}</h2>
         {trace?.title && <p className="inspector-prompt">{trace.title}</p>}
@@ -51,7 +52,6 @@ export function RunFacts() {
             </span>
           </Fact>
         </dl>
-        <FilesChanged />
         {properties.length > 0 && (
           <>
             <h3 className="label">Properties</h3>

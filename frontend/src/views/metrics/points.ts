@@ -52,12 +52,12 @@ export function drawRule(plot: uPlot, x: number, color: string): void {
   if (px >= left && px <= left + width) plot.ctx.fillRect(px - 0.5, top, devicePixelRatio, height);
 }
 
-/** Above the plot: a diamond and a rule for a compaction, and an arrowhead for a cache break. */
+/** A diamond on a rule for a compaction, and an arrowhead above the plot for a cache break. */
 export function drawSigns(plot: uPlot, signs: readonly Sign[]): void {
   const { ctx, bbox } = plot;
   const size = 4.5 * devicePixelRatio;
   for (const { kind, x } of signs) {
-    const [px, py] = [plot.valToPos(x, "x", true), bbox.top - size];
+    const [px, py] = [plot.valToPos(x, "x", true), bbox.top + (kind === "compaction" ? size : -size)];
     if (px < bbox.left || px > bbox.left + bbox.width) continue;
     if (kind === "compaction") drawRule(plot, x, "--color-mark");
     else ctx.fillStyle = colorOf("--color-error");
