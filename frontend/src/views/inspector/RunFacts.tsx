@@ -29,8 +29,8 @@ export function RunFacts() {
     <>
       {trace && (trace.outcome || trace.job) && <TrialOutcome trace={trace} />}
       <RunFindings />
-      <RunAnnotations trace={trace?.id} />
       <FilesChanged />
+      <RunAnnotations trace={trace?.id} />
       <div className="inspector-block">
         <h2>{trace ? "This trace" : "This session"}</h2>
         {trace?.title && <p className="inspector-prompt">{trace.title}</p>}
