@@ -4,12 +4,61 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /**
+         * Annotation
+         * @description It has one of `text`, `label` and `score`. With no `node`, it is about the run.
+         *
+         *     `node_title` is what the node was called when the note was written, and `node_state` is what became of it.
+         */
+        Annotation: {
+            id: string;
+            trace: string;
+            url: string;
+            node: string | null;
+            node_title: string | null;
+            node_state: ("changed" | "gone" | "same") | null;
+            author: string;
+            created: string;
+            edited: string | null;
+            edited_by: string | null;
+            /** @default null */
+            text: string | null;
+            /** @default null */
+            label: string | null;
+            /** @default null */
+            score: components["schemas"]["Score"] | null;
+        };
+        /** AnnotationPage */
+        AnnotationPage: {
+            results: components["schemas"]["Annotation"][];
+            next: string | null;
+        };
+        /**
          * Beginning
          * @description The first rows of a long run, and their passages.
          */
         Beginning: {
             rows: components["schemas"]["ConversationRows"];
             entries: components["schemas"]["DrawnPassage"][];
+        };
+        /**
+         * CallThread
+         * @description `agent` is the id of its sub-agent, if any. A compaction is a mark's id, and how many of `calls` came before.
+         */
+        CallThread: {
+            calls: number[];
+            agent: number | null;
+            compactions: [
+                number,
+                number
+            ][];
+        };
+        /**
+         * CallThreads
+         * @description While `more` is true, the calls are still being read: ask again.
+         */
+        CallThreads: {
+            threads: components["schemas"]["CallThread"][];
+            more: boolean;
         };
         /** ChangedField */
         ChangedField: {
@@ -22,6 +71,37 @@ export interface components {
         /** ChangedFields */
         ChangedFields: {
             fields: components["schemas"]["ChangedField"][];
+            more: boolean;
+        };
+        /**
+         * ChangedFile
+         * @description `edits` are in order. Each is a node's id, and which of that node's edits it is. `state` is `new` for a file that
+         *     the run created.
+         */
+        ChangedFile: {
+            path: string;
+            /** @default null */
+            state: ("deleted" | "new") | null;
+            /** @default 0 */
+            added: number;
+            /** @default 0 */
+            removed: number;
+            /** @default [] */
+            edits: [
+                number,
+                number
+            ][];
+        };
+        /**
+         * ChangedFiles
+         * @description `uncounted` has the nodes whose edits are left out, and why. While `more` is true, ask again for the rest.
+         */
+        ChangedFiles: {
+            files: components["schemas"]["ChangedFile"][];
+            uncounted: [
+                number,
+                "failed" | "repeated" | "unfinished"
+            ][];
             more: boolean;
         };
         /**
@@ -130,7 +210,7 @@ export interface components {
          */
         Distinction: {
             /** @enum {unknown} */
-            kind: "error_type" | "mark" | "model" | "tool";
+            kind: "error_type" | "finding" | "mark" | "model" | "tool";
             value: string;
             a: components["schemas"]["RunCount"];
             b: components["schemas"]["RunCount"];
@@ -194,6 +274,20 @@ export interface components {
             media_type: string | null;
             url: string;
         };
+        /**
+         * FileDiff
+         * @description `omitted` lines were cut from the end of `hunks`. The counts include them.
+         */
+        FileDiff: {
+            path: string;
+            /** @enum {unknown} */
+            action: "create" | "delete" | "edit" | "write";
+            moved_to: string | null;
+            added: number;
+            removed: number;
+            hunks: components["schemas"]["Hunk"][];
+            omitted: number;
+        };
         /** FileProblems */
         FileProblems: {
             file: string | null;
@@ -213,6 +307,31 @@ export interface components {
             more: number;
             pending: number;
         };
+        /**
+         * Finding
+         * @description `nodes` are keys, the one to look at first. `tokens`, `cost_usd` and `seconds` are what it cost, where known.
+         */
+        Finding: {
+            /** @enum {unknown} */
+            kind: "cache_break" | "cut_off" | "failure_streak" | "large_result" | "loop" | "secret";
+            message: string;
+            nodes: string[];
+            /** @default null */
+            tokens: number | null;
+            /** @default null */
+            cost_usd: number | null;
+            /** @default null */
+            seconds: number | null;
+        };
+        /**
+         * FindingPage
+         * @description One page has them all.
+         */
+        FindingPage: {
+            results: components["schemas"]["Finding"][];
+            /** @default null */
+            next: string | null;
+        };
         /** FollowedPaths */
         FollowedPaths: {
             results: components["schemas"]["PathInFollowing"][];
@@ -223,6 +342,17 @@ export interface components {
          */
         Hits: {
             ids: number[];
+        };
+        /**
+         * Hunk
+         * @description Each line begins with `+`, `-` or a space. The numbers of the first line are null where they are not recorded.
+         */
+        Hunk: {
+            lines: string[];
+            /** @default null */
+            old_start: number | null;
+            /** @default null */
+            new_start: number | null;
         };
         /**
          * ImportReport
@@ -250,6 +380,17 @@ export interface components {
         JudgedTest: {
             status: string;
             message: string | null;
+        };
+        /** Labelled */
+        Labelled: {
+            changed: number;
+        };
+        /** @description Refuses a field that it does not know, so that a misspelt `node` does not put a note on the run. */
+        Labelling: {
+            name: string;
+            present: boolean;
+            /** @description Null for the whole selection. */
+            traces: string[] | null;
         };
         /**
          * ListedNode
@@ -301,8 +442,25 @@ export interface components {
             agent: string | null;
         };
         /**
+         * MarkField
+         * @description `names` are of the marks that have it, and null if there are many.
+         */
+        MarkField: {
+            path: string;
+            example: string;
+            names: string[] | null;
+        };
+        /**
+         * MarkFields
+         * @description While `more` is true, some marks are not read yet: ask again.
+         */
+        MarkFields: {
+            fields: components["schemas"]["MarkField"][];
+            more: boolean;
+        };
+        /**
          * MarkRow
-         * @description `fields` are by path, such as `data.route`: those that were asked for, or else the first few that it has.
+         * @description `fields` are by path, such as `data.route`: those that were asked for, and that it has.
          */
         MarkRow: {
             id: number;
@@ -353,12 +511,32 @@ export interface components {
             name: string;
             title: string | null;
         };
+        /** @description Refuses a field that it does not know, so that a misspelt `node` does not put a note on the run. */
+        NewAnnotation: {
+            /** @description A note. */
+            text?: string | null;
+            score?: components["schemas"]["NewScore"] | null;
+            /** @description The key of the node that a note is about. */
+            node?: string | null;
+            label?: string | null;
+        };
+        /** @description Refuses a field that it does not know, so that a misspelt `node` does not put a note on the run. */
+        NewScore: {
+            name: string;
+            /** Format: double */
+            value: number;
+        };
         NewShare: {
             /**
              * Format: date-time
              * @description When the link stops working.
              */
             expires?: string | null;
+            /**
+             * @description Show notes, labels and scores, later ones too.
+             * @default false
+             */
+            annotations: boolean;
         };
         /** Node */
         Node: {
@@ -459,19 +637,29 @@ export interface components {
          * Overview
          * @description The traces on a page, oldest first. `previous` and `next` are a single trace's neighbours in its session.
          *
-         *     Of a session, `traces` are only those that may have changed since the cursor, and `places` are their indexes among
-         *     all `trace_count`.
+         *     `session` is set if the page is of a whole session. Its `traces` are only those that may have changed since the
+         *     cursor, and `places` are their indexes among all `trace_count`. `annotations` changes whenever they should be asked
+         *     for again, and is null if there are none.
          */
         Overview: {
             traces: components["schemas"]["Trace"][];
             places: number[];
             trace_count: number;
+            session: string | null;
             /** @enum {unknown} */
             status: "error" | "incomplete" | "ok" | "running";
             node_count: number;
             previous: components["schemas"]["Neighbour"] | null;
             next: components["schemas"]["Neighbour"] | null;
             quiet_names: string[];
+            annotations: string | null;
+        };
+        /** @description Refuses a field that it does not know, so that a misspelt `node` does not put a note on the run. */
+        PatchedAnnotationChanges: {
+            /** @description A note. */
+            text?: string | null;
+            score?: components["schemas"]["NewScore"] | null;
+            label?: string | null;
         };
         PatchedTraceChanges: {
             /** @description Empty for the root's. */
@@ -585,6 +773,8 @@ export interface components {
          * RunGroup
          * @description `first` and `last` are the earliest and the latest start. `title` is the earliest prompt, in a row of a session.
          *
+         *     Each of `mean_scores` is over the runs that have that score, and `score_counts` says how many do.
+         *
          *     By task and job, `change` is on a task's latest job, if it differs from the job before by more than chance.
          */
         RunGroup: {
@@ -604,6 +794,12 @@ export interface components {
                 [key: string]: number;
             };
             mean_reward: number | null;
+            mean_scores: {
+                [key: string]: number;
+            };
+            score_counts: {
+                [key: string]: number;
+            };
             first: string | null;
             last: string | null;
             /** @default null */
@@ -632,6 +828,11 @@ export interface components {
         SampleRun: {
             id: string;
             url: string;
+        };
+        /** Score */
+        Score: {
+            name: string;
+            value: number;
         };
         /**
          * Series
@@ -666,6 +867,7 @@ export interface components {
             created_by: string | null;
             expires: string | null;
             expired: boolean;
+            annotations: boolean;
         };
         /** ShareList */
         ShareList: {
@@ -701,12 +903,13 @@ export interface components {
         /**
          * ToolBlock
          * @description `result` is null where none was recorded, and `told` unless the model was given something else. `scope` is the
-         *     key of the tool scope that has a row for it.
+         *     key of the tool scope that has a row for it. An edit has `diffs`, and only the `arguments` that they leave out.
          */
         ToolBlock: {
             name: string | null;
             summary: string;
             arguments: components["schemas"]["Piece"][];
+            diffs: components["schemas"]["FileDiff"][];
             result: components["schemas"]["Piece"][] | null;
             told: components["schemas"]["Piece"][] | null;
             failed: boolean;
@@ -735,6 +938,7 @@ export interface components {
          * Trace
          * @description One run. `title` is its first prompt; `last` is the latest time in it; `received` is when it first arrived.
          *
+         *     `error_count` is of failed scopes, and `all_error_count` adds the marks of severity `error` or `fatal`.
          *     The cost in `usage` lacks `unpriced_call_count` calls, and its tokens lack `unmetered_call_count`.
          *     `same_run` has the traces that hold this run too, from another kind of file.
          */
@@ -755,6 +959,7 @@ export interface components {
             node_count: number;
             mark_count: number;
             error_count: number;
+            all_error_count: number;
             tool_count: number;
             tool_error_count: number;
             call_count: number;
@@ -778,6 +983,13 @@ export interface components {
             exception: string | null;
             properties: {
                 [key: string]: string | number | boolean;
+            };
+            findings: {
+                [key: string]: number;
+            };
+            labels: string[];
+            scores: {
+                [key: string]: number;
             };
             notes: string[];
         };
