@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.agent_logs import ClaudeLog, text
 from tests.support.corpus import public
 from tests.support.findings import Agent, findings, found_in
 from traces.tree.findings.cut_offs import early_ending
@@ -120,6 +121,14 @@ def test_cut_off_replies(api):
         (keys[:1], "A reply was cut off at the token limit, after 4,096 tokens."),
         (keys[1:2], "A reply was cut off by a content filter."),
     ]
+
+
+def test_a_cut_off_reply_in_a_log(api):
+    log = ClaudeLog()
+    log.user("Write it all")
+    log.block("first", text("It begins"))
+    log.block("first", text("and it"), output=32_000, stop="max_tokens")
+    assert [each["kind"] for each in findings(api, api.load(log.file()))] == ["cut_off"]
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,13 @@ def test_no_finding_quotes_a_key_or_the_part_that_a_summary_kept(api):
     assert ANTHROPIC_KEY[7:16] not in json.dumps(found) + KeptFindings.objects.get().findings
 
 
+def test_a_key_in_an_otlp_resource(api):
+    resource = {"attributes": [{"key": "process.command_line", "value": {"stringValue": f"run {ANTHROPIC_KEY}"}}]}
+    span = {"traceId": "a" * 32, "spanId": "b" * 16, "name": "work", "startTimeUnixNano": 1, "endTimeUnixNano": 2}
+    request = {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [span]}]}]}
+    assert [each["kind"] for each in findings(api, api.load(json.dumps(request).encode()))] == ["secret"]
+
+
 def test_a_masked_header_is_no_finding(api):
     agent = Agent()
     agent.call(headers={"x-api-key": ANTHROPIC_KEY})

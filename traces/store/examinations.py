@@ -12,6 +12,7 @@ from heapq import nlargest
 from typing import Final
 
 from traces.formats.forms import FORMS, node_payload
+from traces.formats.jsontext import dumps
 from traces.formats.records import Record
 from traces.store import conversation, reading
 from traces.store.subjects import Subject
@@ -52,7 +53,8 @@ class _Progress:
     """None once anything but a mark has changed."""
 
     def _take(self, node: Node, records: Sequence[Record]) -> None:
-        bodies = (record.body for record in records if not FORMS[record.form].binary)
+        bodies = [record.body for record in records if not FORMS[record.form].binary]
+        bodies += [dumps(record.context) for record in records if record.context]  # such as an OTLP resource
         if seen := sightings(bodies, partial(node_payload, records)):
             self.secrets[node.id] = node, seen
         else:
