@@ -78,7 +78,7 @@ export function Chart({ name, lines, axis: { timed, x, range, zoomParam }, forma
     const asBars = (color: string): uPlot.Series => ({
       fill: colorOf(color),
       width: 0,
-      paths: uPlot.paths.bars?.({ size: [0.9, 28, 2] }),
+      paths: uPlot.paths.bars?.({ size: [0.9, 28, timed ? 2 : 1] }),
       points: { show: false },
     });
     const pointedAt = (plot: uPlot) => now().nodes[stacked ? (plot.cursor.idx ?? -1) : nearestColumn(plot)] ?? NONE;
