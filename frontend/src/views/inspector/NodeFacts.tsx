@@ -34,7 +34,7 @@ function Times({ node }: { node: NodeIndex }) {
     return (
       time && (
         <span title={time}>
-          {formatInstant(time)} <span className="muted">{formatOffset(offset - zero)}</span>
+          {formatInstant(time)} <span className="muted number">{formatOffset(offset - zero)}</span>
         </span>
       )
     );
