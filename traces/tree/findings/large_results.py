@@ -17,15 +17,23 @@ _LEAST_GROWTH: Final = 0.25
 _LEAST_BYTES_PER_TOKEN: Final = 1.5
 
 
-def _shares(tools: Sequence[ToolStep], growth: int) -> Iterator[tuple[ToolStep, int]]:
-    """Results share the growth by their lengths. What is too much for their lengths came from something else."""
-    lengths = [tool.detail().length for tool in tools]
-    total = sum(lengths)
-    return (
+def _shares(calls: Sequence[CallStep], at: int, growth: int) -> list[tuple[ToolStep, int]]:
+    """Results share the growth by their lengths. What is too much for their lengths came from something else.
+
+    A lone result that was not recorded has all of it, unless the user spoke or the input only came back from a dip:
+    without content, a side call is taken for a part of the thread.
+    """
+    last = calls[at - 1]
+    lengths = [tool.detail().length for tool in last.tools]
+    if lengths == [None]:
+        has_dipped = at > 1 and (calls[at - 2].node.input_tokens or 0) > (last.node.input_tokens or 0)
+        return [] if has_dipped or calls[at].follows_user else [(last.tools[0], growth)]
+    total = sum(filter(None, lengths))
+    return [
         (tool, min(growth * length // total, int(length / _LEAST_BYTES_PER_TOKEN)))
-        for tool, length in zip(tools, lengths, strict=True)
+        for tool, length in zip(last.tools, lengths, strict=True)
         if length
-    )
+    ]
 
 
 def _carriers(calls: Sequence[CallStep], first: int, least_input: int) -> Iterator[Node]:
@@ -51,7 +59,7 @@ def large_results(thread: Sequence[CallStep]) -> Iterator[Finding]:
     for at, (last, call) in enumerate(pairwise(calls), 1):
         before, after = last.node.input_tokens or 0, call.node.input_tokens or 0
         growth, least = after - before - (last.node.output_tokens or 0), max(_LEAST_TOKENS, before * _LEAST_GROWTH)
-        for tool, tokens in _shares(last.tools, growth) if growth >= least and call.counts else ():
+        for tool, tokens in _shares(calls, at, growth) if growth >= least and call.counts else ():
             if tokens >= least:
                 carriers = list(_carriers(calls, at, after - tokens // 2))
                 dollars = sum(_cost(each, tokens, after) or 0 for each in carriers) or None

@@ -52,6 +52,7 @@ _PLACEHOLDER: Final = re.compile(rb"example|placeholder|redacted|your[_-]|x{8}|0
 _ANY_PART: Final = re.compile(
     rf"{_APART}(?:{'|'.join(start for _, start, _ in _SHAPES)})(?:[\w-]{{12,}}|[\w-]+(?=…))|{_PEM}.*", re.DOTALL
 )
+_ELSEWHERE: Final = "raw record"
 _PLACES: Final = {"output": "output", "error": "error", "data": "text", "input": "input", "metadata": "metadata"}
 
 
@@ -88,7 +89,7 @@ def sightings(bodies: Iterable[bytes], read: Callable[[], Payload]) -> list[Sigh
     payload, places = read(), dict[bytes, str]()
     for name, place in reversed(_PLACES.items()):
         places |= {value: place for _, value in _keys_in(as_text(getattr(payload, name)).encode(errors="replace"))}
-    return [Sighting(kind, hash(value), places.get(value, "raw record")) for value, kind in keys.items()]
+    return [Sighting(kind, hash(value), places.get(value, _ELSEWHERE)) for value, kind in keys.items()]
 
 
 def _named(node: Node) -> str:
@@ -108,8 +109,10 @@ def secrets(seen: Iterable[tuple[Node, Sequence[Sighting]]]) -> Iterator[Finding
         node, sighting = found
         return (node.end or node.at) if sighting.place in ("output", "error") else node.at, node.position, node.key
 
+    # Nodes can share a record, as a trajectory's model call and its tools do. The key is in the one that shows it.
+    shown = ([found for found in each if found[1].place != _ELSEWHERE] or each for each in by_key.values())
     for (first, sighting), *others in sorted(
-        (sorted(each, key=when) for each in by_key.values()), key=lambda each: when(each[0])
+        (sorted(each, key=when) for each in shown), key=lambda each: when(each[0])
     ):
         more = f", and in {counted(len(others), 'other step')}" if others else ""
         message = f"{sighting.kind} is in the {sighting.place} of {cut(without_secrets(_named(first)), 80)}{more}."

@@ -41,8 +41,8 @@ class ToolDetail(Struct, gc=False):
 
     signature: int | None
     """Of its arguments and its result. None if the trace records neither."""
-    length: int
-    """Of the result, in bytes."""
+    length: int | None
+    """Of the result, in bytes. None if the tool did not fail and the trace lacks its result."""
     is_waiting: bool
     was_called_off: bool
     """By the user, or because a call beside it failed."""
@@ -120,7 +120,7 @@ def tool_detail(name: str, arguments: Json, result: Json, error: str | None, *, 
     said = json.dumps(arguments, sort_keys=True, default=str), _CLOCKED.sub("", text), _CLOCKED.sub("", error or "")
     return ToolDetail(
         signature=None if arguments is None and result is None else hash(said),
-        length=len(text.encode(errors="replace")),
+        length=None if result is None and not failed else len(text.encode(errors="replace")),
         was_called_off=failed and bool(_CALLED_OFF.search(f"{error} {text[:_ERROR_LENGTH]}")),
         is_waiting=_is_waiting(name, arguments, text),
         error=_error_line(error, result) if failed else "",
