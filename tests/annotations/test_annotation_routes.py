@@ -159,3 +159,14 @@ def test_those_of_a_selection_are_listed_and_downloaded_with_links(api, reviewed
     assert [row["link"] for row in table] == [line["link"] for line in lines]
     assert (table[-1]["text"], table[-2]["score_value"]) == (f"'{note['text']}", "0.5")
     assert api.http.get(note["url"]).status_code == 200
+
+
+def test_an_unknown_parameter_is_refused_and_changes_nothing(api):
+    trace = api.load(run("a"))
+    note, path = annotate(api, trace, text="kept"), f"/api/v1/traces/{trace}/annotations"
+    for method in ("POST", "GET", "PATCH", "DELETE"):
+        url = path if method == "POST" else f"{path}/{note['id']}"
+        response = send(api, method, f"{url}?node={key('a.mark')}", {"text": "other"})
+        assert response.status_code == 400
+        assert response.json()["detail"] == "node: There is no such parameter. This request takes none."
+    assert annotations(api, trace) == [note]

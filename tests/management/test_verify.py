@@ -183,6 +183,7 @@ def test_a_mistake_names_its_place(verify, rules, message):
     status, printed = verify(agent(), rules)
     assert status == 2
     assert message in printed
+    assert printed.count("There is:") <= 1
 
 
 def test_a_wrong_call(verify, tmp_path):

@@ -92,6 +92,7 @@ class Query(serializers.Serializer[Any]):
             elif name not in self.fields and self.strict:
                 known = [*self.fields, *(f"{prefix}NAME" for prefix in prefixes)]
                 near = _nearest(name[:100], self.fields, prefixes)
-                advice = f"Did you mean {near}?" if near else f"There is: {', '.join(known)}."
+                others = f"There is: {', '.join(known)}." if known else "This request takes none."
+                advice = f"Did you mean {near}?" if near else others
                 raise serializers.ValidationError({name[:100]: f"There is no such parameter. {advice}"})
         return attrs

@@ -15,6 +15,7 @@ from traces.api.annotations.across import PagedQuery, page_of
 from traces.api.annotations.forms import AnnotationChanges, ExactForm, NewAnnotation, ShortName
 from traces.api.annotations.shapes import Annotation, AnnotationPage, page_annotations, shown
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView, View, refusal
+from traces.api.query import Query
 from traces.store import sql
 from traces.store.annotations import writing
 from traces.store.subjects import locate
@@ -52,12 +53,17 @@ class TraceAnnotations(AnnotatingView):
     @extend_schema(operation_id="annotations_create", request=NewAnnotation, responses={201: Annotation})
     def post(self, request: Request, id: str) -> Response:
         """Add one. A label that the run has is not added twice, and your score replaces your last of that name."""
+        self.checked(Query)  # `?node=KEY` would put a note on the run
         project, root = self.root_at(id)
         given = self.checked(NewAnnotation, request.data)
         return self.answer(id, writing.add(project, root, given["said"], self.author, given["node"]).uid, 201)
 
 
 class AnnotationDetail(AnnotatingView):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.checked(Query)
+
     @extend_schema(operation_id="annotations_retrieve", responses=Annotation)
     def get(self, request: Request, id: str, annotation_id: str) -> Response:
         return self.answer(id, annotation_id)

@@ -117,9 +117,7 @@ def _pattern(key: str, table: Json) -> Pattern:
     if not query.is_valid():
         name, reasons = next(iter(query.errors.items()))
         reason = next(iter(reasons.values()))[0] if isinstance(reasons, dict) else reasons[0]
-        choices = getattr(query.fields.get(name), "choices", None)
-        advice = f" There is: {', '.join(choices)}." if choices else ""
-        raise _Mistake(f"{key}.{name.removeprefix('node.')}", f"{reason}{advice}")
+        raise _Mistake(f"{key}.{name.removeprefix('node.')}", str(reason))
     return Pattern(query.node_filters(), f"{{{', '.join(spelt)}}}")
 
 
