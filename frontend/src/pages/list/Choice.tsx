@@ -10,7 +10,7 @@ interface Props {
 export function Choice({ label, value, options, onChange }: Props) {
   const all = options.some(([each]) => each === value) ? options : [[value, value], ...options];
   return (
-    <span className="summary-choice">
+    <span className="list-choice">
       <span className="muted">{label}</span>
       <select className="input" aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
         {all.map(([each, title]) => (

@@ -16,13 +16,13 @@ import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { useAddress, useTitle } from "../../ui/router";
 import { useStore } from "../../ui/store";
-import { NodesView } from "./NodesView";
+import { FollowingProgress } from "./FollowingProgress";
+import { NodesView } from "./nodes/NodesView";
 import { readQuery } from "./query";
-import { Reading } from "./Reading";
-import { RunsView } from "./RunsView";
+import { RunsView } from "./runs/RunsView";
 import { SelectionBar } from "./SelectionBar";
-import { SummaryView } from "./SummaryView";
-import { chosenFiles, upload } from "./upload";
+import { SummaryView } from "./summary/SummaryView";
+import { chosenFiles, upload } from "./upload/upload";
 import { Revision } from "./useAnswer";
 import { Welcome } from "./Welcome";
 
@@ -66,7 +66,7 @@ export function ListPage() {
           </SelectionBar>
         </>
       )}
-      <Reading />
+      <FollowingProgress />
       {query.view === "runs" && (
         <RunsView
           query={query}

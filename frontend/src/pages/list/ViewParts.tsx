@@ -5,7 +5,7 @@ import { type Params, withQuery } from "../../api/http";
 import { Button } from "../../ui/Button";
 import { navigate, setParams, useAddress } from "../../ui/router";
 import { Empty, Failed, Loading } from "../../ui/States";
-import { Pending } from "./Pending";
+import { AnalyserProgress } from "./AnalyserProgress";
 import { clearFilters, type Filters, isNarrowed } from "./query";
 
 /** How far each address was scrolled, for Back. */
@@ -44,7 +44,7 @@ export function ViewBar({ pending = 0, tools, children }: { pending?: number; to
     <div className="toolbar view-bar">
       {children}
       <span className="selection-tools">
-        <Pending count={pending} />
+        <AnalyserProgress count={pending} />
         {tools}
       </span>
     </div>

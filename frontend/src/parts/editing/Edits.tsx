@@ -42,7 +42,7 @@ export function RenameDialog({ trace, onRenamed, onClose }: RenameProps) {
   );
   return (
     <Dialog title="Rename the trace" onClose={onClose} actions={actions}>
-      <form id={form} className="list-rename" onSubmit={submit}>
+      <form id={form} className="edits-rename" onSubmit={submit}>
         <input
           className="input"
           aria-label="Name"

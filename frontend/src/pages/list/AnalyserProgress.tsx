@@ -2,7 +2,7 @@ import { useState } from "react";
 import { plural } from "../../model/format";
 
 /** How far the analyser has got with the selected traces. The bar counts from the most that were seen waiting. */
-export function Pending({ count }: { count: number }) {
+export function AnalyserProgress({ count }: { count: number }) {
   const [most, setMost] = useState(count);
   if (count > most || (count === 0 && most > 0)) setMost(count);
   if (count === 0) return null;

@@ -1,11 +1,11 @@
 /** The figures of a summary's group: how each reads, and which list lies behind it. */
 
-import { withQuery } from "../../api/http";
-import type { Outcome, Schemas } from "../../api/types";
-import { costNote, costText, totalCost } from "../../model/cost";
-import { findingTitle } from "../../model/findings";
-import * as format from "../../model/format";
-import { OUTCOMES, PROPERTY, viewUrl } from "./query";
+import { withQuery } from "../../../api/http";
+import type { Outcome, Schemas } from "../../../api/types";
+import { costNote, costText, totalCost } from "../../../model/cost";
+import { findingTitle } from "../../../model/findings";
+import * as format from "../../../model/format";
+import { OUTCOMES, PROPERTY, viewUrl } from "../query";
 
 export type Group = Schemas["RunGroup"] | Schemas["NodeGroup"];
 export type Stats = Schemas["RunStats"] | Schemas["NodeStats"];

@@ -1,7 +1,7 @@
 import { Lightbulb } from "lucide-react";
-import { Menu, MenuItem } from "../../ui/Menu";
-import { Link, navigate } from "../../ui/router";
-import { type Filters, selectionOf, viewUrl } from "./query";
+import { Menu, MenuItem } from "../../../ui/Menu";
+import { Link, navigate } from "../../../ui/router";
+import { type Filters, selectionOf, viewUrl } from "../query";
 
 const TOOLS = { of: "nodes", "node.category": "tool" };
 

@@ -1,9 +1,9 @@
 import { X } from "lucide-react";
-import { formatCount, plural } from "../../model/format";
-import { Button } from "../../ui/Button";
-import { Link } from "../../ui/router";
-import { Notice } from "../../ui/States";
-import { useStore } from "../../ui/store";
+import { formatCount, plural } from "../../../model/format";
+import { Button } from "../../../ui/Button";
+import { Link } from "../../../ui/router";
+import { Notice } from "../../../ui/States";
+import { useStore } from "../../../ui/store";
 import { UploadReport } from "./UploadReport";
 import { type UploadState, uploadState } from "./upload";
 

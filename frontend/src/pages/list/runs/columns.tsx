@@ -1,15 +1,15 @@
 import { Globe } from "lucide-react";
 import type { ReactNode } from "react";
-import { boot } from "../../api/boot";
-import type { Trace } from "../../api/types";
-import { costText } from "../../model/cost";
-import * as format from "../../model/format";
-import { Badge, StatusBadge } from "../../ui/Badge";
-import { Link } from "../../ui/router";
-import { Cost, Tokens } from "../../ui/Spent";
+import { boot } from "../../../api/boot";
+import type { Trace } from "../../../api/types";
+import { costText } from "../../../model/cost";
+import * as format from "../../../model/format";
+import { Badge, StatusBadge } from "../../../ui/Badge";
+import { Link } from "../../../ui/router";
+import { Cost, Tokens } from "../../../ui/Spent";
+import { changeQuery, DEFAULT_SORT, PROPERTY } from "../query";
 import { ANNOTATION_COLUMNS } from "./annotationColumns";
 import { FINDING_COLUMN } from "./findingColumn";
-import { changeQuery, DEFAULT_SORT, PROPERTY } from "./query";
 
 export interface Column {
   id: string;

@@ -1,9 +1,9 @@
 import "uplot/dist/uPlot.min.css";
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
-import { navigate } from "../../ui/router";
-import { colorOf, useTheme } from "../../ui/theme";
-import { useWidth } from "../../ui/useWidth";
+import { navigate } from "../../../ui/router";
+import { colorOf, useTheme } from "../../../ui/theme";
+import { useWidth } from "../../../ui/useWidth";
 import { figureText, type Group, groupUrl, isOfRuns, type Measure, valueName } from "./measures";
 
 const HEIGHT_PX = 220;

@@ -1,7 +1,7 @@
-import type { Trace } from "../../api/types";
-import { formatScore } from "../../model/format";
-import { LabelBadge } from "../../parts/annotations/LabelBadge";
-import { changeQuery } from "./query";
+import type { Trace } from "../../../api/types";
+import { formatScore } from "../../../model/format";
+import { LabelBadge } from "../../../parts/annotations/LabelBadge";
+import { changeQuery } from "../query";
 
 const MOST_LABELS = 3;
 

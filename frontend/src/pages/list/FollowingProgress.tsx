@@ -10,7 +10,7 @@ const IDLE_MS = 5000;
 const LEAST_BACKLOG = 50;
 
 /** How far the reading of followed files has got, for as long as that lasts. */
-export function Reading() {
+export function FollowingProgress() {
   const [isShown, setShown] = useState(false);
   const paths = useFollowedPaths(useNow(isShown ? undefined : IDLE_MS)).data?.results ?? [];
   const reading = paths.filter(({ state }) => state === "reading");
@@ -19,7 +19,7 @@ export function Reading() {
   if (isShown ? unread === 0 : unread >= LEAST_BACKLOG || (unread > 0 && unread > files / 2)) setShown(!isShown);
   if (!isShown) return null;
   return (
-    <div role="status" className="list-pending">
+    <div role="status" className="list-following">
       <Notice>
         Read {formatCount(files - unread)} of {plural(files, "file")} in the <Link href="/connect">followed paths</Link>
         .

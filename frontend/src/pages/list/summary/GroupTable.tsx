@@ -1,9 +1,11 @@
 import { ArrowDown } from "lucide-react";
-import { formatCount, formatDateTime } from "../../model/format";
-import { Badge } from "../../ui/Badge";
-import { Button, classes } from "../../ui/Button";
-import { Menu, MenuItem } from "../../ui/Menu";
-import { Link, navigate, useParam } from "../../ui/router";
+import { formatCount, formatDateTime } from "../../../model/format";
+import { Badge } from "../../../ui/Badge";
+import { Button, classes } from "../../../ui/Button";
+import { Menu, MenuItem } from "../../../ui/Menu";
+import { Link, navigate, useParam } from "../../../ui/router";
+import { viewUrl } from "../query";
+import { useValues } from "../useAnswer";
 import {
   byTitle,
   figureText,
@@ -16,8 +18,6 @@ import {
   valueKey,
   valueName,
 } from "./measures";
-import { viewUrl } from "./query";
-import { useValues } from "./useAnswer";
 
 const ROWS_AT_ONCE = 200;
 /** Few, so that a session's prompt has room. */

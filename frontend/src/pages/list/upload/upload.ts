@@ -1,13 +1,13 @@
 /** Sends files to the server. There is one upload at a time, and it outlives the page that began it. */
 
-import { csrfToken } from "../../api/boot";
-import { withQuery } from "../../api/http";
-import type { ImportReport } from "../../api/types";
-import { formatCount, plural } from "../../model/format";
-import { isWorthNaming, refusalOf, targetProject } from "../../parts/editing/targetProject";
-import { navigate, urlWith } from "../../ui/router";
-import { Store } from "../../ui/store";
-import { toast } from "../../ui/Toast";
+import { csrfToken } from "../../../api/boot";
+import { withQuery } from "../../../api/http";
+import type { ImportReport } from "../../../api/types";
+import { formatCount, plural } from "../../../model/format";
+import { isWorthNaming, refusalOf, targetProject } from "../../../parts/editing/targetProject";
+import { navigate, urlWith } from "../../../ui/router";
+import { Store } from "../../../ui/store";
+import { toast } from "../../../ui/Toast";
 
 export interface Upload {
   file: File;

@@ -1,12 +1,12 @@
-import type { Schemas, TracePage } from "../../api/types";
-import { totalCost } from "../../model/cost";
-import { formatCount, plural, totalTokens } from "../../model/format";
-import { Button } from "../../ui/Button";
-import { Link } from "../../ui/router";
-import { Cost, Tokens } from "../../ui/Spent";
-import { Notice } from "../../ui/States";
-import { changeQuery, type Filters, NOT_PASSED, OUTCOMES, viewUrl } from "./query";
-import { useAnswer } from "./useAnswer";
+import type { Schemas, TracePage } from "../../../api/types";
+import { totalCost } from "../../../model/cost";
+import { formatCount, plural, totalTokens } from "../../../model/format";
+import { Button } from "../../../ui/Button";
+import { Link } from "../../../ui/router";
+import { Cost, Tokens } from "../../../ui/Spent";
+import { Notice } from "../../../ui/States";
+import { changeQuery, type Filters, NOT_PASSED, OUTCOMES, viewUrl } from "../query";
+import { useAnswer } from "../useAnswer";
 
 /** The whole selection in one line. */
 export function RunTotals({ page, filters }: { page: TracePage; filters: Filters }) {

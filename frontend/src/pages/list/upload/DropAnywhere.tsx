@@ -1,9 +1,9 @@
 import "./DropAnywhere.css";
 import { FileUp } from "lucide-react";
 import { useEffect, useState } from "react";
-import { messageOf } from "../../api/http";
-import { isWorthNaming, refusalOf, useTargetProject } from "../../parts/editing/targetProject";
-import { toast } from "../../ui/Toast";
+import { messageOf } from "../../../api/http";
+import { isWorthNaming, refusalOf, useTargetProject } from "../../../parts/editing/targetProject";
+import { toast } from "../../../ui/Toast";
 import { UploadPanel } from "./UploadPanel";
 import { droppedFiles, upload } from "./upload";
 

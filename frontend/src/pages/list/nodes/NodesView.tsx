@@ -1,14 +1,14 @@
-import { withQuery } from "../../api/http";
-import type { Schemas } from "../../api/types";
-import { displayName, durationBetween, formatDateTime, formatDuration, plural } from "../../model/format";
-import { SeverityBadge, StatusBadge } from "../../ui/Badge";
-import { Button } from "../../ui/Button";
-import { Highlight } from "../../ui/Highlight";
-import { NodeIcon } from "../../ui/NodeIcon";
-import { Link } from "../../ui/router";
-import { changeQuery, type ListQuery, PAGE_SIZE } from "./query";
-import { useAnswer } from "./useAnswer";
-import { CsvLink, NoMatch, openRow, Pager, ViewBar, ViewBody } from "./ViewParts";
+import { withQuery } from "../../../api/http";
+import type { Schemas } from "../../../api/types";
+import { displayName, durationBetween, formatDateTime, formatDuration, plural } from "../../../model/format";
+import { SeverityBadge, StatusBadge } from "../../../ui/Badge";
+import { Button } from "../../../ui/Button";
+import { Highlight } from "../../../ui/Highlight";
+import { NodeIcon } from "../../../ui/NodeIcon";
+import { Link } from "../../../ui/router";
+import { changeQuery, type ListQuery, PAGE_SIZE } from "../query";
+import { useAnswer } from "../useAnswer";
+import { CsvLink, NoMatch, openRow, Pager, ViewBar, ViewBody } from "../ViewParts";
 
 const SHORTCUTS = [
   ["Failed", "node.error", "true"],

@@ -1,6 +1,6 @@
-import type { ImportReport } from "../../api/types";
-import { formatCount, plural } from "../../model/format";
-import { Notice } from "../../ui/States";
+import type { ImportReport } from "../../../api/types";
+import { formatCount, plural } from "../../../model/format";
+import { Notice } from "../../../ui/States";
 import { describe } from "./upload";
 
 type Problems = ImportReport["problems"];

@@ -1,16 +1,16 @@
 import "./Summary.css";
-import { formatCount } from "../../model/format";
-import { setParams, useParam } from "../../ui/router";
+import { formatCount } from "../../../model/format";
+import { setParams, useParam } from "../../../ui/router";
+import { Choice } from "../Choice";
+import { type ListQuery, PROPERTY, selectionOf } from "../query";
+import { useAnswer, useNames } from "../useAnswer";
+import { CsvLink, NoMatch, ViewBar, ViewBody } from "../ViewParts";
 import { Apart } from "./Apart";
-import { Choice } from "./Choice";
 import { DayChart } from "./DayChart";
 import { GroupGrid } from "./GroupGrid";
 import { GroupTable } from "./GroupTable";
 import { byTitle, measuresOf, type Stats } from "./measures";
 import { QuestionCards, QuestionMenu } from "./Questions";
-import { type ListQuery, PROPERTY, selectionOf } from "./query";
-import { useAnswer, useNames } from "./useAnswer";
-import { CsvLink, NoMatch, ViewBar, ViewBody } from "./ViewParts";
 
 const BY_RUN = ["job", "task", "agent", "model", "session", "day", "outcome", "status", "finding", "label"];
 const BY_NODE = ["tool", "name", "category", "error_type"];

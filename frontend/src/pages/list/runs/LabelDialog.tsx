@@ -1,13 +1,13 @@
 import { useState } from "react";
-import { messageOf, send, withQuery } from "../../api/http";
-import type { Schemas, Trace } from "../../api/types";
-import { formatCount, plural } from "../../model/format";
-import { LabelPicker } from "../../parts/annotations/LabelPicker";
-import { Dialog } from "../../ui/Dialog";
-import { Notice } from "../../ui/States";
-import { toast } from "../../ui/Toast";
-import { Choice } from "./Choice";
-import type { Filters } from "./query";
+import { messageOf, send, withQuery } from "../../../api/http";
+import type { Schemas, Trace } from "../../../api/types";
+import { formatCount, plural } from "../../../model/format";
+import { LabelPicker } from "../../../parts/annotations/LabelPicker";
+import { Dialog } from "../../../ui/Dialog";
+import { Notice } from "../../../ui/States";
+import { toast } from "../../../ui/Toast";
+import { Choice } from "../Choice";
+import type { Filters } from "../query";
 
 interface Props {
   ticked: readonly Trace[];

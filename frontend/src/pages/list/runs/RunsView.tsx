@@ -1,23 +1,23 @@
 import { GitCompareArrows, Tag, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
-import { messageOf, withQuery } from "../../api/http";
-import type { Trace, TracePage } from "../../api/types";
-import { formatCount } from "../../model/format";
-import { AnnotationDownloads } from "../../parts/annotations/AnnotationDownloads";
-import { amend, canChange, DeleteDialog, type Edit, RenameDialog } from "../../parts/editing/Edits";
-import { noteList } from "../../parts/frame/lastList";
-import { Button } from "../../ui/Button";
-import { useCommands } from "../../ui/commandRegistry";
-import { navigate, urlWith, useAddress } from "../../ui/router";
-import { Empty } from "../../ui/States";
-import { toast } from "../../ui/Toast";
+import { messageOf, withQuery } from "../../../api/http";
+import type { Trace, TracePage } from "../../../api/types";
+import { formatCount } from "../../../model/format";
+import { AnnotationDownloads } from "../../../parts/annotations/AnnotationDownloads";
+import { amend, canChange, DeleteDialog, type Edit, RenameDialog } from "../../../parts/editing/Edits";
+import { noteList } from "../../../parts/frame/lastList";
+import { Button } from "../../../ui/Button";
+import { useCommands } from "../../../ui/commandRegistry";
+import { navigate, urlWith, useAddress } from "../../../ui/router";
+import { Empty } from "../../../ui/States";
+import { toast } from "../../../ui/Toast";
+import { changeQuery, type ListQuery, PAGE_SIZE } from "../query";
+import { useAnswer } from "../useAnswer";
+import { CsvLink, NoMatch, Pager, ViewBar, ViewBody } from "../ViewParts";
 import { ColumnMenu, useColumns } from "./ColumnMenu";
 import { LabelDialog } from "./LabelDialog";
-import { changeQuery, type ListQuery, PAGE_SIZE } from "./query";
 import { PayloadMatches, RunTotals } from "./RunTotals";
 import { TraceTable } from "./TraceTable";
-import { useAnswer } from "./useAnswer";
-import { CsvLink, NoMatch, Pager, ViewBar, ViewBody } from "./ViewParts";
 
 type Ticked = ReadonlyMap<string, Trace>;
 

@@ -1,12 +1,12 @@
 import { Columns3, RotateCcw } from "lucide-react";
 import { useRef } from "react";
-import type { Trace } from "../../api/types";
-import { Menu, MenuItem } from "../../ui/Menu";
-import { remembered, useStore } from "../../ui/store";
-import { useWidth } from "../../ui/useWidth";
+import type { Trace } from "../../../api/types";
+import { Menu, MenuItem } from "../../../ui/Menu";
+import { remembered, useStore } from "../../../ui/store";
+import { useWidth } from "../../../ui/useWidth";
+import { type Filters, PROPERTY } from "../query";
+import { useNames } from "../useAnswer";
 import { COLUMNS, type Column, columnsToShow, type Picks, propertyColumn } from "./columns";
-import { type Filters, PROPERTY } from "./query";
-import { useNames } from "./useAnswer";
 
 const picksStore = remembered<Picks>("columns", {});
 

@@ -1,16 +1,16 @@
 import { ArrowDown, ArrowUp, Ellipsis, Layers, Pencil, Pin, Trash2 } from "lucide-react";
 import { useRef } from "react";
-import { boot } from "../../api/boot";
-import { withQuery } from "../../api/http";
-import type { Trace } from "../../api/types";
-import { displayName } from "../../model/format";
-import { canChange, type Edit } from "../../parts/editing/Edits";
-import { Button } from "../../ui/Button";
-import { Menu, MenuItem } from "../../ui/Menu";
-import { navigate } from "../../ui/router";
+import { boot } from "../../../api/boot";
+import { withQuery } from "../../../api/http";
+import type { Trace } from "../../../api/types";
+import { displayName } from "../../../model/format";
+import { canChange, type Edit } from "../../../parts/editing/Edits";
+import { Button } from "../../../ui/Button";
+import { Menu, MenuItem } from "../../../ui/Menu";
+import { navigate } from "../../../ui/router";
+import { changeQuery, DEFAULT_SORT } from "../query";
+import { openRow } from "../ViewParts";
 import type { Column } from "./columns";
-import { changeQuery, DEFAULT_SORT } from "./query";
-import { openRow } from "./ViewParts";
 
 interface Props {
   traces: readonly Trace[];

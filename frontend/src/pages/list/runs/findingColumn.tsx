@@ -1,7 +1,7 @@
-import type { Trace } from "../../api/types";
-import { FINDING_KINDS, findingTitle } from "../../model/findings";
-import { FindingBadge } from "../../parts/findings/FindingSigns";
-import { changeQuery } from "./query";
+import type { Trace } from "../../../api/types";
+import { FINDING_KINDS, findingTitle } from "../../../model/findings";
+import { FindingBadge } from "../../../parts/findings/FindingSigns";
+import { changeQuery } from "../query";
 
 /** Several kinds share the cell as their signs and counts. */
 function entries({ findings }: Trace) {
