@@ -18,5 +18,5 @@ export default defineConfig({
       output: { format: "iife", entryFileNames: "app.js", assetFileNames: "app[extname]" },
     },
   },
-  test: { include: ["src/**/*.test.{ts,tsx}"] },
+  test: { include: ["src/**/*.test.{ts,tsx}"], css: true },
 });

@@ -42,7 +42,7 @@ function Offered({ name, filters }: Props) {
       without,
     });
   return (
-    <div className="filter-panel">
+    <div className="filter-editor">
       <input
         ref={takeFocus}
         className="input"
@@ -97,7 +97,7 @@ function Typed({ name, filters }: Props) {
     changeQuery({ [name]: type === "time" && typed ? new Date(typed).toISOString() : typed });
   }
   return (
-    <form className="filter-panel" onSubmit={apply}>
+    <form className="filter-editor" onSubmit={apply}>
       <span className="muted">{label}</span>
       {type === "yes-no" ? (
         <select {...field} aria-label={label} defaultValue={value || "true"}>

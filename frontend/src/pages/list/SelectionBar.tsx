@@ -117,7 +117,7 @@ function NewFilter({ query: { filters, ofNodes } }: { query: ListQuery }) {
     Properties: matching(properties.map((each) => PROPERTY + each)),
   }).filter(([, names]) => names.length);
   return (
-    <div className="filter-panel">
+    <div className="filter-editor">
       <input
         ref={takeFocus}
         className="input"
