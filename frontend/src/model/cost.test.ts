@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Usage } from "../api/types";
-import { costNote, costText } from "./cost";
+import { costNote, costText, withEstimatesUnbroken } from "./cost";
 import { usageFrom } from "./usage";
 
 function read(amounts: Partial<Usage>, unpriced_call_count = 0) {
@@ -16,4 +16,13 @@ test("a total says what it is made of, and what it lacks", () => {
     "$1.00 reported, ≈ $2.00 estimated from list prices, 3 calls with no known cost",
   ]);
   expect(read({}, 1)).toEqual(["–", "1 call with no known cost"]);
+});
+
+test("a sentence may break anywhere but within an estimate", () => {
+  expect(withEstimatesUnbroken("Cost ≈ $0.12, then ≈ $3").split(" ")).toEqual([
+    "Cost",
+    "≈\u00a0$0.12,",
+    "then",
+    "≈\u00a0$3",
+  ]);
 });

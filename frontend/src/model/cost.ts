@@ -15,6 +15,9 @@ export const totalCost = (usage: Usage): number | null => plus(usage.cost_usd, u
 
 export const approximately = (text: string, isEstimate: boolean): string => (isEstimate ? `≈ ${text}` : text);
 
+/** Text in which no line breaks between "≈" and its figure. */
+export const withEstimatesUnbroken = (text: string): string => text.replaceAll("≈ ", "≈\u00a0");
+
 /** "$0.12", "≈ $0.12" if any of it is an estimate, and "≈ $0.12+" if it lacks some calls. */
 export function costText({ usage, unpriced_call_count }: Spending): string {
   const dollars = totalCost(usage);

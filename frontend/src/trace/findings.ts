@@ -1,6 +1,7 @@
 /** The findings of what the page shows, kept fresh during a live run. */
 import { createContext, useContext, useMemo } from "react";
 import type { Finding, Schemas } from "../api/types";
+import { withEstimatesUnbroken } from "../model/cost";
 import { placeFindings } from "../model/findings";
 import type { NodeIndex } from "../model/tree";
 import { useEndpoint, useExplorer } from "./context";
@@ -28,7 +29,7 @@ export function useLoadedFindings(): Findings {
   const { tree, version, complete } = useExplorer();
   const { data, error } = useEndpoint<Schemas["FindingPage"]>(complete ? "findings" : null, {}, { rests: RESTS });
   return useMemo(() => {
-    const all = data?.results ?? [];
+    const all = data?.results.map((each) => ({ ...each, message: withEstimatesUnbroken(each.message) })) ?? [];
     if (all.length === 0 && !error) return NO_FINDINGS;
     const { on, beneath } = placeFindings(all, tree);
     return { all, of: (key) => on.get(key) ?? [], beneath, error };
