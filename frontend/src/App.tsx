@@ -25,7 +25,7 @@ export function App() {
   useCommands([
     { group: "General", title: "Switch between light and dark", run: toggleTheme },
     { group: "General", title: "Go to the list of traces", disabled: standalone, run: () => navigate("/") },
-    { group: "General", title: "Connect a producer", disabled: standalone, run: () => navigate("/connect") },
+    { group: "General", title: "Connect an agent", disabled: standalone, run: () => navigate("/connect") },
   ]);
   return (
     <>

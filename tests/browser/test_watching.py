@@ -198,7 +198,7 @@ def test_after_a_restart_the_page_equals_a_fresh_load(new_page, site):
     connecting = new_page()
     connecting.goto(f"{server.url}/connect")
     senders = connecting.get_by_role("region", name="Producers")
-    expect(senders).to_contain_text("Waiting for a producer")
+    expect(senders).to_contain_text("Waiting for a sender")
     connecting.context.set_offline(True)
     producer = Producer(server)
     note = mark("note", 1.5, "run", data={"word": "heron"})

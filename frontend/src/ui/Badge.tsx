@@ -16,10 +16,10 @@ export function Badge({ tone = "plain", title, children }: { tone?: Tone; title?
 const STATUSES: Record<Status | TraceStatus | Outcome, [Tone, LucideIcon | null, string?]> = {
   running: ["accent", LoaderCircle],
   open: ["accent", CircleDashed, "No end has arrived"],
-  incomplete: ["warn", CircleDashed, "Scopes are still open, and the producer is gone or silent"],
+  incomplete: ["warn", CircleDashed, "Steps are still open, and the sender is gone or silent"],
   error: ["error", X],
   ok: ["ok", Check],
-  unset: ["plain", null, "The producer gave no status"],
+  unset: ["plain", null, "The sender gave no status"],
   passed: ["ok", Check, "A reward of 1 or more"],
   partial: ["warn", Contrast, "A reward between 0 and 1"],
   failed: ["error", X, "A reward of 0 or less"],

@@ -23,11 +23,11 @@ export function ConnectPage() {
       </section>
       <div className="connect-senders">
         <section aria-label="Producers" className="connect-producers">
-          <h2>Producers</h2>
+          <h2>Senders</h2>
           <Producers />
           <p className="muted">
             Relay does not say when it drops an event. To fill a gap, import the file sink's copy: nothing is doubled.
-            To name a producer, add <code>?source=NAME</code> to its URL.
+            To name a sender, add <code>?source=NAME</code> to its URL.
           </p>
         </section>
         <FollowedPaths />

@@ -57,7 +57,7 @@ export function Producers() {
   if (!data) return <Loading />;
   if (data.results.length === 0) {
     return (
-      <Empty title="Waiting for a producer" icon={RadioTower}>
+      <Empty title="Waiting for a sender" icon={RadioTower}>
         An agent shows here as soon as it connects, even if it is turned away.
       </Empty>
     );
@@ -68,7 +68,7 @@ export function Producers() {
       <table className="table producers stacks">
         <thead>
           <tr>
-            <th>Producer</th>
+            <th>Sender</th>
             <th>Transport</th>
             <th className="number">Events taken</th>
             <th className="number">Refused</th>

@@ -35,7 +35,7 @@ function CallUsage({ tree, node }: { tree: Tree; node: NodeIndex }) {
       </span>
       {usage.cost_usd !== null && <span className="number muted">{formatCost(usage.cost_usd)}</span>}
       {estimate != null && (
-        <span className="number muted" title="Estimated from list prices: the producer reported no cost">
+        <span className="number muted" title="Estimated from list prices: the sender reported no cost">
           ≈ {formatCost(estimate)}
         </span>
       )}
