@@ -25,6 +25,10 @@ export const isOutage = (error: unknown): boolean =>
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** The page of a session. Its id holds only within a project. */
+export const sessionUrl = (session: string, project: string | null | undefined): string =>
+  withQuery(`/sessions/${encodeURIComponent(session)}`, { project });
+
 /** `path?…`, without the parameters that are null or undefined. A list repeats its name. */
 export function withQuery(path: string, params: Params = {}): string {
   const query = new URLSearchParams();

@@ -108,6 +108,11 @@ export function formatAgo(time: string | null | undefined, nowMs = Date.now()): 
 /** A node's name, which may be empty. */
 export const displayName = (name: string): string => (name.trim() ? name : "(no name)");
 
+/** A name has no limit of its own, and a table holds many. */
+export const LONGEST_NAME_SHOWN = 500;
+
+export const shortName = (name: string): string => displayName(name).slice(0, LONGEST_NAME_SHOWN);
+
 export const formatScore = (score: number): string =>
   String(Number(Math.abs(score) < 1 ? score.toPrecision(3) : score.toFixed(2)));
 

@@ -8,7 +8,7 @@
 import { NONE, type NodeIndex, type Tree } from "./tree";
 
 /** So many sibling marks in a row, all of one name, fold into one row. */
-export const SHORTEST_RUN = 3;
+const SHORTEST_RUN = 3;
 
 /** What the reader has folded. It holds keys, so it outlasts a reload of the tree. */
 export interface Folding {

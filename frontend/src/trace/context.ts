@@ -95,3 +95,9 @@ export function useWholeAnswer<T extends { more: boolean }>(endpoint: string | n
 export function useSession(): string | null {
   return useExplorer().overview.session;
 }
+
+/** The trace that the page shows. Undefined on the page of a session. */
+export function useTrace(): Trace | undefined {
+  const { session, traces } = useExplorer().overview;
+  return session === null ? traces[0] : undefined;
+}

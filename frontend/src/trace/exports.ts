@@ -1,7 +1,7 @@
-import { messageOf, type Params, request, saveFile } from "../api/http";
+import { type Params, request, saveFile } from "../api/http";
 import type { DataSource } from "../api/source";
 import { copyText } from "../ui/clipboard";
-import { toast } from "../ui/Toast";
+import { toast, toastFailure } from "../ui/Toast";
 
 export const EXPORTS = [
   { format: "html", title: "HTML file", hint: "This explorer with the trace inside, to open offline" },
@@ -19,7 +19,7 @@ async function withExport(source: DataSource, params: Params, use: (response: Re
   try {
     await use(await request(url));
   } catch (error) {
-    toast(messageOf(error), "error");
+    toastFailure(error);
   }
 }
 

@@ -1,4 +1,5 @@
 import "./overlays.css";
+import { messageOf } from "../api/http";
 import { Store, useStore } from "./store";
 
 const shown = new Store<{ message: string; tone: "plain" | "error" } | null>(null);
@@ -10,6 +11,8 @@ export function toast(message: string, tone: "plain" | "error" = "plain"): void 
   clearTimeout(timer);
   timer = window.setTimeout(shown.set, tone === "error" ? 8000 : 2500, null);
 }
+
+export const toastFailure = (error: unknown): void => toast(messageOf(error), "error");
 
 export function Toasts() {
   const current = useStore(shown);

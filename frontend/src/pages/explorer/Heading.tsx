@@ -1,15 +1,15 @@
 import "./Heading.css";
-import { ChevronLeft, ChevronRight, Layers, Share2 } from "lucide-react";
+import { ChevronLeft, ChevronRight, Layers, type LucideIcon, Share2 } from "lucide-react";
 import { useState } from "react";
 import { standalone } from "../../api/boot";
-import { withQuery } from "../../api/http";
+import { sessionUrl, withQuery } from "../../api/http";
 import type { Connection } from "../../api/socket";
 import type { Neighbour, Trace } from "../../api/types";
 import { totalCost } from "../../model/cost";
 import { displayName, durationBetween, formatDuration, formatReward, plural, totalTokens } from "../../model/format";
 import { canChange } from "../../parts/editing/Edits";
 import { isWorthNaming } from "../../parts/editing/targetProject";
-import { useExplorer, useSession } from "../../trace/context";
+import { useExplorer, useTrace } from "../../trace/context";
 import { useJumps } from "../../trace/useNodeCommands";
 import { usePresent } from "../../trace/usePresent";
 import { StatusBadge } from "../../ui/Badge";
@@ -18,15 +18,15 @@ import { useCommands } from "../../ui/commandRegistry";
 import { Link, navigate, useTitle } from "../../ui/router";
 import { Cost, Tokens } from "../../ui/Spent";
 import { ExportMenu } from "./ExportMenu";
-import { ListSteps } from "./ListSteps";
+import { ListNeighbours } from "./ListNeighbours";
+import { NeighbourLink } from "./NeighbourLink";
 import { ShareDialog } from "./ShareDialog";
 import { TraceMenu } from "./TraceMenu";
 
 /** What the page is about, its totals, and what can be done with the whole of it. */
 export function Heading() {
   const { source, overview, totals, connection } = useExplorer();
-  const session = useSession();
-  const trace = session === null ? overview.traces[0] : undefined;
+  const trace = useTrace();
   const { project } = overview.traces[0];
   const [sharing, setSharing] = useState(false);
   const name = trace ? displayName(trace.name) : `Session of ${plural(overview.traces.length, "trace")}`;
@@ -59,7 +59,7 @@ export function Heading() {
       <Figures />
       <div className="heading-actions">
         {source.subject && <ConnectionState connection={connection} />}
-        {trace && !standalone && <ListSteps id={trace.id} keysOnly={!trace.outcome && !!trace.session} />}
+        {trace && !standalone && <ListNeighbours id={trace.id} keysOnly={!trace.outcome && !!trace.session} />}
         {trace?.session && !standalone && <SessionLinks trace={trace} session={trace.session} />}
         {!standalone && (
           <Button icon={Share2} onClick={() => setSharing(true)}>
@@ -123,31 +123,21 @@ function ConnectionState({ connection }: { connection: Connection }) {
 
 function SessionLinks({ trace, session }: { trace: Trace; session: string }) {
   const { previous, next } = useExplorer().overview;
-  const sessionUrl = withQuery(`/sessions/${encodeURIComponent(session)}`, {
-    project: trace.project === "default" ? null : trace.project,
-  });
+  const url = sessionUrl(session, trace.project === "default" ? null : trace.project);
   const go = (to: Neighbour | null) => () => to && navigate(`/t/${to.id}`);
   useCommands([
     { group: "Trace", title: "Previous trace of the session", keys: ["<"], disabled: !previous, run: go(previous) },
     { group: "Trace", title: "Next trace of the session", keys: [">"], disabled: !next, run: go(next) },
-    { group: "Trace", title: "Open the whole session", run: () => navigate(sessionUrl) },
+    { group: "Trace", title: "Open the whole session", run: () => navigate(url) },
   ]);
-  const neighbour = (to: Neighbour | null, which: string, Icon: typeof ChevronLeft) => {
-    if (!to)
-      return (
-        (previous || next) && <Button variant="quiet" icon={Icon} label={`No ${which.toLowerCase()} trace`} disabled />
-      );
-    const label = `${which} trace: ${to.title ?? to.name}`;
-    return (
-      <Link className="button quiet icon-only" href={`/t/${to.id}`} aria-label={label} title={label}>
-        <Icon />
-      </Link>
-    );
+  const neighbour = (to: Neighbour | null, which: string, icon: LucideIcon) => {
+    const label = to ? `${which} trace: ${to.title ?? to.name}` : `No ${which.toLowerCase()} trace`;
+    return (previous || next) && <NeighbourLink id={to?.id} label={label} icon={icon} />;
   };
   return (
     <nav className="heading-steps" aria-label="Traces of the session">
       {neighbour(previous, "Previous", ChevronLeft)}
-      <Link className="button quiet" href={sessionUrl} title={`Session ${session}`}>
+      <Link className="button quiet" href={url} title={`Session ${session}`}>
         <Layers />
         <span className="heading-word">Session</span>
       </Link>

@@ -16,7 +16,7 @@ import {
 } from "../../parts/annotations/writing";
 import { lastList, nextInList } from "../../parts/frame/lastList";
 import { AnnotationsContext, isNote, useAnnotations, useLoadedAnnotations } from "../../trace/annotations";
-import { useExplorer, useSession } from "../../trace/context";
+import { useExplorer, useTrace } from "../../trace/context";
 import { useStep } from "../../trace/useNodeCommands";
 import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
@@ -33,10 +33,10 @@ export function WithAnnotations({ children }: { children: ReactNode }) {
 }
 
 export function Review() {
-  const { tree, select, overview } = useExplorer();
-  const trace = useSession() === null ? overview.traces[0] : undefined;
+  const { tree, select } = useExplorer();
+  const trace = useTrace();
   const { all, notesOn } = useAnnotations();
-  const [mayAnnotate, place, then, stepTo] = [useMayAnnotate(), useNotePlace(), useStore(reviewing), useStep()];
+  const [mayAnnotate, place, afterwards, stepTo] = [useMayAnnotate(), useNotePlace(), useStore(reviewing), useStep()];
   const notes = all.filter(isNote).length;
   const step = (direction: 1 | -1) => () =>
     stepTo(direction, (node) => notesOn.has(tree.keys[node])) || toast("There is no note on a step in view.");
@@ -76,7 +76,9 @@ export function Review() {
           {formatCount(notes)}
         </Button>
       )}
-      {then && trace && <ReviewDialog trace={trace} stays={then === "stay"} onClose={() => reviewing.set(null)} />}
+      {afterwards && trace && (
+        <ReviewDialog trace={trace} stays={afterwards === "stay"} onClose={() => reviewing.set(null)} />
+      )}
     </>
   );
 }

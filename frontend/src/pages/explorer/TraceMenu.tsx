@@ -1,18 +1,16 @@
 import { Ellipsis, Pencil, Pin, PinOff } from "lucide-react";
 import { useState } from "react";
-import { messageOf } from "../../api/http";
 import type { Trace } from "../../api/types";
 import { amend, RenameDialog } from "../../parts/editing/Edits";
 import { useExplorer } from "../../trace/context";
 import { useCommands } from "../../ui/commandRegistry";
 import { Menu, MenuItem } from "../../ui/Menu";
-import { toast } from "../../ui/Toast";
+import { toastFailure } from "../../ui/Toast";
 
 export function TraceMenu({ trace }: { trace: Trace }) {
   const { replaceTrace } = useExplorer();
   const [renaming, setRenaming] = useState(false);
-  const togglePin = () =>
-    amend(trace, { pinned: !trace.pinned }).then(replaceTrace, (error) => toast(messageOf(error), "error"));
+  const togglePin = () => amend(trace, { pinned: !trace.pinned }).then(replaceTrace, toastFailure);
   const rename = { title: "Rename", run: () => setRenaming(true) };
   const pin = { title: trace.pinned ? "Unpin" : "Pin", run: togglePin };
   useCommands([rename, pin].map((command) => ({ ...command, group: "Trace" })));

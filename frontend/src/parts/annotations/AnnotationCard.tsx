@@ -1,7 +1,6 @@
 import "./Annotations.css";
 import { Link2, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { messageOf } from "../../api/http";
 import type { Annotation } from "../../api/types";
 import { formatAgo, formatDateTime, formatScore } from "../../model/format";
 import { isNote } from "../../trace/annotations";
@@ -9,7 +8,7 @@ import { Badge } from "../../ui/Badge";
 import { Button, classes } from "../../ui/Button";
 import { copyText } from "../../ui/clipboard";
 import { urlWith, useAddress } from "../../ui/router";
-import { toast } from "../../ui/Toast";
+import { toast, toastFailure } from "../../ui/Toast";
 import { NoteForm, ShortForm } from "./Forms";
 import { LabelBadge } from "./LabelBadge";
 import { beginDraft, revise, type Statement, useDraft, useMayAnnotate, withdraw } from "./writing";
@@ -38,7 +37,7 @@ function Actions({ of: annotation, edit }: { of: Annotation; edit(): void }) {
   const link = () => urlWith({ node: node_state === "gone" ? null : node, to: null, annotation: id });
   function remove() {
     if (text && !confirm("Delete this note?")) return;
-    withdraw(annotation).catch((error) => toast(messageOf(error), "error"));
+    withdraw(annotation).catch(toastFailure);
   }
   const small = { variant: "quiet", small: true } as const;
   const copy = async () => (await copyText(link())) && toast("Link copied.");

@@ -1,10 +1,10 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
 import { boot } from "../../api/boot";
-import { messageOf, send, withQuery } from "../../api/http";
+import { send, withQuery } from "../../api/http";
 import { Button, type ButtonProps } from "../../ui/Button";
 import { navigate } from "../../ui/router";
-import { toast } from "../../ui/Toast";
+import { toastFailure } from "../../ui/Toast";
 import { isWorthNaming, useTargetProject } from "../editing/targetProject";
 
 /** Starts the bundled run, and opens it while it plays. */
@@ -16,7 +16,7 @@ export function PlaySample({ variant = "primary" }: Pick<ButtonProps, "variant">
     try {
       navigate((await send<{ url: string }>("POST", withQuery("/api/ui/sample", { project }))).url);
     } catch (error) {
-      toast(messageOf(error), "error");
+      toastFailure(error);
       setStarting(false);
     }
   }

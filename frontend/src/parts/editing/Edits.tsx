@@ -3,7 +3,7 @@ import { type FormEvent, useEffect, useId, useRef, useState } from "react";
 import { boot, writableProjects } from "../../api/boot";
 import { HttpError, messageOf, send } from "../../api/http";
 import type { Trace } from "../../api/types";
-import { displayName, plural } from "../../model/format";
+import { plural, shortName } from "../../model/format";
 import { Badge } from "../../ui/Badge";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
@@ -118,7 +118,7 @@ export function DeleteDialog({ traces, inView, onDeleted, onClose }: DeleteProps
       <ul className="edits-doomed" aria-label="Traces to delete" tabIndex={0} data-scrolls>
         {[...new Set([...hidden, ...traces])].map((trace) => (
           <li key={trace.id}>
-            <b className="truncate">{displayName(trace.name).slice(0, 500)}</b>
+            <b className="truncate">{shortName(trace.name)}</b>
             <span className="truncate muted">{trace.title}</span>
             {hidden.includes(trace) && <Badge tone="warn">not in view</Badge>}
           </li>

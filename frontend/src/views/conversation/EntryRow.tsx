@@ -81,8 +81,9 @@ function Closing(props: RowProps) {
 function Scope(props: RowProps) {
   const { type, tree, node, passage, count = 0, errors, open } = props;
   const isNamed = type !== "wrapper" || props.selected || props.sought || tree.status(node) === "error";
-  const sort = tree.name(node) === "sub-agent" ? "" : "sub-agent, ";
-  const summary = type === "agent" ? sort + plural(count, "call") : passage?.summary;
+  // An unnamed sub-agent is called "sub-agent", which need not be said twice.
+  const what = tree.name(node) === "sub-agent" ? "" : "sub-agent, ";
+  const summary = type === "agent" ? what + plural(count, "call") : passage?.summary;
   return (
     <>
       {isNamed && (
@@ -162,7 +163,7 @@ export const EntryRow = memo((props: RowProps) => {
     try {
       setWhole({ of: passage, passage: await fetchWhole(passage.id) });
     } catch (error) {
-      toast(`The rest could not be loaded. ${messageOf(error as Error)}`, "error");
+      toast(`The rest could not be loaded. ${messageOf(error)}`, "error");
     }
   };
   const copied = tree.flags(node).includes("copied");

@@ -6,7 +6,7 @@ import {
   formatDuration,
   traceDuration,
 } from "../../model/format";
-import { useExplorer, useSession } from "../../trace/context";
+import { useExplorer, useSession, useTrace } from "../../trace/context";
 import { StatusBadge } from "../../ui/Badge";
 import { CopyButton } from "../../ui/Button";
 import { Fact } from "../../ui/Fact";
@@ -22,7 +22,7 @@ export function RunFacts() {
   const { overview, totals, select } = useExplorer();
   const session = useSession();
   const { traces } = overview;
-  const trace = session === null ? traces[0] : undefined;
+  const trace = useTrace();
   const id = trace?.id ?? session ?? "";
   const properties = Object.entries(trace?.properties ?? {});
   return (

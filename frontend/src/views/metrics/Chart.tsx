@@ -4,6 +4,7 @@ import uPlot from "uplot";
 import { displayName, formatDuration, formatOffset, MINUTE, SECOND } from "../../model/format";
 import { NONE } from "../../model/tree";
 import { useExplorer } from "../../trace/context";
+import { axisStyle } from "../../ui/charts";
 import { useParam } from "../../ui/router";
 import { colorOf, useTheme } from "../../ui/theme";
 import { useWidth } from "../../ui/useWidth";
@@ -61,12 +62,7 @@ export function Chart({ name, lines, axis: { timed, x, range, zoomParam }, forma
   useLayoutEffect(() => {
     if (!frame.current || !widthPx) return;
     const now = () => latest.current;
-    const axis = {
-      stroke: colorOf("--text-muted"),
-      font: `11px ${getComputedStyle(document.body).fontFamily}`,
-      ticks: { show: false },
-      grid: { stroke: colorOf("--border"), width: 1 },
-    };
+    const axis = axisStyle();
     const few = (plot: uPlot) => plot.data[0].length / lines.length < widthPx / 8;
     const asLine = (color: string): uPlot.Series => ({
       stroke: colorOf(color),

@@ -1,6 +1,6 @@
 import { withQuery } from "../../../api/http";
 import type { Schemas } from "../../../api/types";
-import { displayName, durationBetween, formatDateTime, formatDuration, plural } from "../../../model/format";
+import { durationBetween, formatDateTime, formatDuration, plural, shortName } from "../../../model/format";
 import { SeverityBadge, StatusBadge } from "../../../ui/Badge";
 import { Button } from "../../../ui/Button";
 import { Highlight } from "../../../ui/Highlight";
@@ -76,8 +76,8 @@ function NodeRow({ node, text }: { node: Schemas["ListedNode"]; text: string | u
       <td>
         <div className="list-name node-name">
           <NodeIcon kind={node.kind} category={node.category} />
-          <Link className="truncate" href={url} title={node.name.slice(0, 500)}>
-            <Highlight text={displayName(node.name).slice(0, 500)} query={text} />
+          <Link className="truncate" href={url} title={shortName(node.name)}>
+            <Highlight text={shortName(node.name)} query={text} />
           </Link>
           {node.status === "error" && <StatusBadge status="error" />}
           {node.severity && node.severity !== "info" && <SeverityBadge severity={node.severity} />}
@@ -94,8 +94,8 @@ function NodeRow({ node, text }: { node: Schemas["ListedNode"]; text: string | u
         )}
       </td>
       <td>
-        <span className="node-run truncate muted" title={node.trace_name.slice(0, 500)}>
-          {displayName(node.trace_name).slice(0, 500)}
+        <span className="node-run truncate muted" title={shortName(node.trace_name)}>
+          {shortName(node.trace_name)}
         </span>
       </td>
       <td className="number wide-only muted">{formatDateTime(node.start)}</td>

@@ -1,6 +1,6 @@
 import { GitCompareArrows, Tag, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
-import { messageOf, withQuery } from "../../../api/http";
+import { withQuery } from "../../../api/http";
 import type { Trace, TracePage } from "../../../api/types";
 import { formatCount } from "../../../model/format";
 import { AnnotationDownloads } from "../../../parts/annotations/AnnotationDownloads";
@@ -10,7 +10,7 @@ import { Button } from "../../../ui/Button";
 import { useCommands } from "../../../ui/commandRegistry";
 import { navigate, urlWith, useAddress } from "../../../ui/router";
 import { Empty } from "../../../ui/States";
-import { toast } from "../../../ui/Toast";
+import { toastFailure } from "../../../ui/Toast";
 import { changeQuery, type ListQuery, PAGE_SIZE } from "../query";
 import { useAnswer } from "../useAnswer";
 import { CsvLink, NoMatch, Pager, ViewBar, ViewBody } from "../ViewParts";
@@ -66,8 +66,7 @@ export function RunsView({ query: { filters, sort, cursor }, onBare, instead }: 
     setLabelling(false);
     reload();
   }
-  const pin = (trace: Trace) =>
-    amend(trace, { pinned: !trace.pinned }).then(reload, (failure) => toast(messageOf(failure), "error"));
+  const pin = (trace: Trace) => amend(trace, { pinned: !trace.pinned }).then(reload, toastFailure);
   const compare = () => navigate(withQuery("/compare", { a: picked[0]?.id, b: picked[1]?.id }));
   const remove = () => setEdit({ remove: picked });
   const mayChange = picked.length > 0 && picked.every(canChange);

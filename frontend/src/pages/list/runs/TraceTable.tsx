@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, Ellipsis, Layers, Pencil, Pin, Trash2 } from "lucide-react";
 import { useRef } from "react";
 import { boot } from "../../../api/boot";
-import { withQuery } from "../../../api/http";
+import { sessionUrl } from "../../../api/http";
 import type { Trace } from "../../../api/types";
 import { displayName } from "../../../model/format";
 import { canChange, type Edit } from "../../../parts/editing/Edits";
@@ -132,10 +132,7 @@ function Actions({ trace, pin, edit }: { trace: Trace } & Pick<Props, "pin" | "e
           Rename
         </MenuItem>
         {session && (
-          <MenuItem
-            icon={Layers}
-            onSelect={() => navigate(withQuery(`/sessions/${encodeURIComponent(session)}`, { project }))}
-          >
+          <MenuItem icon={Layers} onSelect={() => navigate(sessionUrl(session, project))}>
             Open its session
           </MenuItem>
         )}

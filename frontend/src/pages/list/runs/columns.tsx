@@ -41,8 +41,8 @@ function Cause({ trace }: { trace: Trace }) {
 function Name({ trace }: { trace: Trace }) {
   return (
     <div className="list-name">
-      <Link className="truncate" href={trace.url} title={trace.name.slice(0, 500)}>
-        {format.displayName(trace.name).slice(0, 500)}
+      <Link className="truncate" href={trace.url} title={format.shortName(trace.name)}>
+        {format.shortName(trace.name)}
       </Link>
       {trace.shared && (
         <Badge tone="accent" title="Anyone who has its public link can read it">

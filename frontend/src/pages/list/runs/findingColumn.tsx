@@ -3,6 +3,9 @@ import { FINDING_KINDS, findingTitle } from "../../../model/findings";
 import { FindingBadge } from "../../../parts/findings/FindingSigns";
 import { changeQuery } from "../query";
 
+/** A column's width is reckoned from its text, in which an icon counts as so many letters. */
+const ROOM_FOR_ICON = " ".repeat(5);
+
 /** Several kinds share the cell as their signs and counts. */
 function entries({ findings }: Trace) {
   const kinds = FINDING_KINDS.filter((kind) => findings[kind]);
@@ -15,7 +18,7 @@ function entries({ findings }: Trace) {
 export const FINDING_COLUMN = {
   id: "findings",
   title: "Findings",
-  text: (trace: Trace) => entries(trace).reduce((all, { text }) => `${all}icon ${text}`, ""),
+  text: (trace: Trace) => entries(trace).reduce((all, { text }) => all + ROOM_FOR_ICON + text, ""),
   cell: (trace: Trace) => (
     <span className="list-findings">
       {entries(trace).map(({ kind, title, text }) => (

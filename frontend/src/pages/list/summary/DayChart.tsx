@@ -1,6 +1,7 @@
 import "uplot/dist/uPlot.min.css";
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
 import uPlot from "uplot";
+import { axisStyle } from "../../../ui/charts";
 import { navigate } from "../../../ui/router";
 import { colorOf, useTheme } from "../../../ui/theme";
 import { useWidth } from "../../../ui/useWidth";
@@ -57,12 +58,7 @@ export function DayChart({ groups, across, measure }: Props) {
 
   useLayoutEffect(() => {
     if (!frame.current || !widthPx || !days.length) return;
-    const axis = {
-      stroke: colorOf("--text-muted"),
-      font: `11px ${getComputedStyle(document.body).fontFamily}`,
-      ticks: { show: false },
-      grid: { stroke: colorOf("--border"), width: 1 },
-    };
+    const axis = axisStyle();
     const [first, last] = [days[0], days[days.length - 1]];
     const barPx = Math.max(3, Math.min(48, (0.7 * widthPx) / (last - first + 2)));
     const tick = last - first > 400 ? months : dates;

@@ -1,12 +1,12 @@
 import { GitCompareArrows } from "lucide-react";
-import { getJson, messageOf, withQuery } from "../../../api/http";
+import { getJson, withQuery } from "../../../api/http";
 import type { TracePage } from "../../../api/types";
 import { totalCost } from "../../../model/cost";
 import { plural } from "../../../model/format";
 import { Button } from "../../../ui/Button";
 import { Link, navigate } from "../../../ui/router";
 import { Cost } from "../../../ui/Spent";
-import { toast } from "../../../ui/Toast";
+import { toastFailure } from "../../../ui/Toast";
 import { Change, useFirstRows } from "./GroupTable";
 import { byTitle, figureText, type Group, groupUrl, isOfRuns, type Measure, valueKey, valueName } from "./measures";
 
@@ -156,7 +156,7 @@ function Cell({ cell, before, measure, across }: { cell: Group; before?: Group; 
           className={cell.change ? undefined : "on-hover"}
           icon={GitCompareArrows}
           label={`Compare with ${valueName(before, across)}`}
-          onClick={() => compare(before, cell).catch((failure) => toast(messageOf(failure), "error"))}
+          onClick={() => compare(before, cell).catch(toastFailure)}
         />
       )}
     </div>

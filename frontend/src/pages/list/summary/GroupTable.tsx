@@ -1,4 +1,5 @@
 import { ArrowDown } from "lucide-react";
+import { sessionUrl } from "../../../api/http";
 import { formatCount, formatDateTime } from "../../../model/format";
 import { Badge } from "../../../ui/Badge";
 import { Button, classes } from "../../../ui/Button";
@@ -14,7 +15,6 @@ import {
   isOfRuns,
   type Measure,
   type Stats,
-  sessionUrl,
   valueKey,
   valueName,
 } from "./measures";
@@ -133,7 +133,7 @@ function GroupName({ group, by }: { group: Group; by: string }) {
     <Link
       className="truncate summary-name"
       data-none={isNone}
-      href={isSession ? sessionUrl(group) : groupUrl(group)}
+      href={isSession ? sessionUrl(String(group.group.session), group.filters.project?.[0]) : groupUrl(group)}
       title={text === name ? name : `${text}\n${name}`}
     >
       {text}

@@ -1,6 +1,5 @@
 /** The figures of a summary's group: how each reads, and which list lies behind it. */
 
-import { withQuery } from "../../../api/http";
 import type { Outcome, Schemas } from "../../../api/types";
 import { costNote, costText, totalCost } from "../../../model/cost";
 import { findingTitle } from "../../../model/findings";
@@ -66,7 +65,7 @@ function meanScore(name: string): Measure {
 
 /** `whole` is the selection as one group, which tells what scores there are. */
 export function measuresOf(ofNodes: boolean, whole?: Group): Measure[] {
-  const ofRuns: Measure[] = [
+  const runMeasures: Measure[] = [
     { id: "count", title: "Runs", value: (group) => group.count, ...counted },
     PASSED,
     ...OUTCOMES.slice(1).map((outcome) => ({
@@ -88,7 +87,7 @@ export function measuresOf(ofNodes: boolean, whole?: Group): Measure[] {
       .slice(0, MOST_SCORES)
       .map(meanScore),
   ];
-  const onNodes: Measure[] = [
+  const nodeMeasures: Measure[] = [
     { id: "count", title: "Nodes", value: (group) => group.count, ...counted },
     {
       id: "runs",
@@ -98,7 +97,7 @@ export function measuresOf(ofNodes: boolean, whole?: Group): Measure[] {
     },
   ];
   return [
-    ...(ofNodes ? onNodes : ofRuns),
+    ...(ofNodes ? nodeMeasures : runMeasures),
     {
       id: "errors",
       title: "Failed steps",
@@ -144,9 +143,6 @@ export function groupUrl(group: Group, measure?: Measure): string {
   return viewUrl("runs", { ...group.filters, ...(measure?.value(group) ? measure.runs : {}) });
 }
 
-export const sessionUrl = ({ group, filters }: Group): string =>
-  withQuery(`/sessions/${encodeURIComponent(String(group.session))}`, { project: filters.project?.[0] });
-
 export const byTitle = (by: string): string => (by === "error_type" ? "error" : by.replace(PROPERTY, ""));
 
 /** Tells a group's value from every other, the text "null" from none too. */
@@ -156,5 +152,5 @@ export function valueName({ group }: Group, by: string): string {
   const value = group[by] ?? null;
   if (value === null) return `no ${byTitle(by)}`;
   if (by === "finding") return findingTitle(String(value));
-  return (typeof value === "string" ? value || "(empty)" : JSON.stringify(value)).slice(0, 500);
+  return (typeof value === "string" ? value || "(empty)" : JSON.stringify(value)).slice(0, format.LONGEST_NAME_SHOWN);
 }

@@ -1,9 +1,8 @@
 import "./DropAnywhere.css";
 import { FileUp } from "lucide-react";
 import { useEffect, useState } from "react";
-import { messageOf } from "../../../api/http";
 import { isWorthNaming, refusalOf, useTargetProject } from "../../../parts/editing/targetProject";
-import { toast } from "../../../ui/Toast";
+import { toastFailure } from "../../../ui/Toast";
 import { UploadPanel } from "./UploadPanel";
 import { droppedFiles, upload } from "./upload";
 
@@ -30,8 +29,7 @@ export function DropAnywhere() {
     listen("drop", (event) => {
       event.preventDefault();
       reach(0);
-      if (event.dataTransfer)
-        droppedFiles(event.dataTransfer).then(upload, (error) => toast(messageOf(error), "error"));
+      if (event.dataTransfer) droppedFiles(event.dataTransfer).then(upload, toastFailure);
     });
     return () => stop.abort();
   }, []);

@@ -2,16 +2,16 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useLoad } from "../../api/useLoad";
 import { formatCount } from "../../model/format";
 import { lastList, loadMoreOfList } from "../../parts/frame/lastList";
-import { Button } from "../../ui/Button";
 import { useCommands } from "../../ui/commandRegistry";
 import { Link, navigate } from "../../ui/router";
 import { useStore } from "../../ui/store";
+import { NeighbourLink } from "./NeighbourLink";
 
 /**
  * Previous and next through the list that the reader came from. Nothing, if the trace was not on it.
  * With `keysOnly`, its buttons show only if that list was searched, filtered or sorted.
  */
-export function ListSteps({ id, keysOnly }: { id: string; keysOnly: boolean }) {
+export function ListNeighbours({ id, keysOnly }: { id: string; keysOnly: boolean }) {
   const { href, ids, next: more } = useStore(lastList);
   const at = ids.indexOf(id);
   useLoad(at >= 0 && at === ids.length - 1 ? more : null, loadMoreOfList);
@@ -22,22 +22,14 @@ export function ListSteps({ id, keysOnly }: { id: string; keysOnly: boolean }) {
     { group: "Trace", title: "Next in the list", keys: ["J"], disabled: !next, run: go(next) },
   ]);
   if ((!previous && !next) || (keysOnly && href === "/")) return null;
-  const step = (to: string | undefined, label: string, Icon: typeof ChevronLeft) =>
-    to ? (
-      <Link className="button quiet icon-only" href={`/t/${to}`} aria-label={label} title={label}>
-        <Icon />
-      </Link>
-    ) : (
-      <Button variant="quiet" icon={Icon} label={label} disabled />
-    );
   return (
     <nav className="heading-steps" aria-label="The list">
-      {step(previous, "Previous in the list", ChevronLeft)}
+      <NeighbourLink id={previous} label="Previous in the list" icon={ChevronLeft} />
       <Link className="button quiet number" href={href} title="Back to the list">
         {formatCount(at + 1)} of {formatCount(ids.length)}
         {more && "+"}
       </Link>
-      {step(next, "Next in the list", ChevronRight)}
+      <NeighbourLink id={next} label="Next in the list" icon={ChevronRight} />
     </nav>
   );
 }
