@@ -53,7 +53,7 @@ PEM = "-----BEGIN {}PRIVATE KEY" + "-----\n"
     ids=lambda value: value[:12],
 )
 def test_each_shape_is_found_wherever_it_stands(text, kind):
-    for before in ("", "KEY=", "first line\n", '"', "é"):
+    for before in ("", "KEY=", "first line\n", '"', "é", "key%3D", "\x1b[1;32m", "\x1b[0m", "\x1b[01;31m\x1b[K"):
         assert kinds_in(f"{before}{text}\n") == [kind]
 
 

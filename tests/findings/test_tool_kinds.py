@@ -149,3 +149,9 @@ def test_in_a_log_one_refusal_of_three_calls_is_no_streak(api, result, kinds):
     for n in range(3):
         log.result(f"t{n}", result, failed=True)
     assert [each["kind"] for each in findings(api, api.load(log.file()))] == kinds
+
+
+def test_the_order_of_arguments_does_not_hide_a_loop(api):
+    orders = [{"city": "Oslo", "days": 2}, {"days": 2, "city": "Oslo"}, {"city": "Oslo", "days": 2}]
+    agent = having_run(*((given, "rain") for given in orders), name="weather")
+    assert [each["kind"] for each in found_in(api, agent)] == ["loop"]

@@ -11,7 +11,10 @@ _LEAST_ROUNDS: Final = 3
 
 
 def _looks_alike(one: ToolStep, other: ToolStep) -> bool:
-    return (one.name, one.summary, one.failed) == (other.name, other.summary, other.failed)
+    """A summary may list the arguments, which a model writes in any order."""
+    if one.name != other.name or one.failed != other.failed:
+        return False
+    return sorted((one.summary or "").split(", ")) == sorted((other.summary or "").split(", "))
 
 
 def _is_same(one: ToolStep, other: ToolStep) -> bool:

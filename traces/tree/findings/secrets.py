@@ -30,8 +30,8 @@ _SHAPES: Final = (
 )
 """Each kind, how it begins, and the rest."""
 _PEM: Final = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-_APART: Final = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=\\u00\w\w))"
-"""The text may be JSON, in which a line begins after a letter."""
+_APART: Final = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=\\u00\w\w)|(?<=%\w\w)|(?<=\[[mK])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+"""What comes before a key may end in a letter: an escape of JSON or of a URL, or a terminal's code for a colour."""
 _KEY: Final = re.compile(
     (
         _APART
