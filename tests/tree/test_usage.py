@@ -5,7 +5,8 @@ from genai_prices.data import providers
 
 from tests.support.corpus import capture
 from tests.support.events import end, start
-from traces.tree.replies import call_usage
+from traces.tree.nodes import Facts
+from traces.tree.replies import call_usage, read_reply
 from traces.tree.usage import Usage
 
 GEMINI = {"promptTokenCount": 50, "candidatesTokenCount": 7, "thoughtsTokenCount": 3, "cachedContentTokenCount": 20}
@@ -40,9 +41,9 @@ def test_providers_own_shapes(response, expected):
 
 def test_an_annotation_alone_counts_anthropics_cache_into_the_input():
     usage = {"prompt_tokens": 30, "completion_tokens": 8, "cache_read_tokens": 100}
-    assert call_usage(None, {"api_specific": {"api": "anthropic_messages"}, "usage": usage}) == Usage(
-        130, 8, cache_read_tokens=100
-    )
+    facts = Facts()
+    read_reply(facts, None, {"annotated_response": {"api_specific": {"api": "anthropic_messages"}, "usage": usage}})
+    assert facts.usage == Usage(130, 8, cache_read_tokens=100)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ from django.db import models
 
 from traces.models.traces import InProject
 
-__all__ = ["FollowedDocument", "FollowedFile", "FollowedPath", "LogPrefix"]
-
 
 class FollowedPath(InProject):
     """A file or a folder that was named with `--follow`. Losing this row costs only a second reading."""

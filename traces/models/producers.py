@@ -2,8 +2,6 @@
 
 from django.db import models
 
-__all__ = ["Producer"]
-
 
 class Producer(models.Model):
     key = models.CharField(max_length=36, primary_key=True)

@@ -87,8 +87,8 @@ def _usage(bodies: list[dict[str, Json]], annotation: Json) -> Usage | None:
     return usage if usage.known else None
 
 
-def call_usage(response: Json, annotation: Json = None) -> Usage | None:
-    return _usage(_bodies(response), annotation)
+def call_usage(response: Json) -> Usage | None:
+    return _usage(_bodies(response), None)
 
 
 def _first_text(bodies: list[dict[str, Json]], *names: str) -> str | None:

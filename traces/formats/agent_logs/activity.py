@@ -236,10 +236,10 @@ class AgentActivity:
             self.recording.tell(self.agent.scope.key, scopes.PROPERTIES, {"properties": stated})
             self.recording.log.has_properties = True
 
-    def keep_aside(self, key: str | None = None) -> None:
+    def keep_aside(self) -> None:
         """Store the line as bookkeeping, unless a node has it."""
         if not self.recording.is_kept:
-            self.recording.keep(key or self.agent.latest or self.agent.scope.key, "aside")
+            self.recording.keep(self.agent.latest or self.agent.scope.key, "aside")
 
     def finish(self) -> None:
         """After each line, so that a log that stops anywhere is whole as far as it goes."""

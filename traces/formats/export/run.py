@@ -55,7 +55,6 @@ class Visit(Generic[Content]):
     node: Node
     content: Content
     parent: "Visit[Content] | None"
-    depth: int
     number: int
     """Its place in tree order."""
     start: Nanoseconds
@@ -90,7 +89,7 @@ def walk(run: ExportedRun, contents: Iterable[tuple[Node, Content]]) -> Iterator
         else:
             last_top_start = place
         end = start if node.end is None else node.end
-        above.append(Visit(node, content, parent, len(above), number, start, end, start))
+        above.append(Visit(node, content, parent, number, start, end, start))
         yield True, above[-1]
     yield from leave_until(None)
 

@@ -38,17 +38,9 @@ def _flavour(found: Attributes, context: Context) -> str:
 class RequestItems:
     """Collects the items of a request. One that cannot be read is a problem, and costs no other."""
 
-    def __init__(
-        self,
-        source: Source,
-        limits: Limits,
-        file: str | None = None,
-        line: int | None = None,
-        *,
-        is_posted: bool = False,
-    ) -> None:
+    def __init__(self, source: Source, limits: Limits, line: int | None = None, *, is_posted: bool = False) -> None:
         self.is_posted = is_posted
-        self.source, self.limits, self.file, self.line = source, limits, file, line
+        self.source, self.limits, self.line = source, limits, line
         self.rejected = 0
         self.problems: list[Problem] = []
         self._records: list[Record] = []
@@ -57,7 +49,7 @@ class RequestItems:
         self._logs_seen: Counter[bytes] = Counter()
 
     def problem(self, message: str, *, past_limit: bool = False) -> None:
-        self.problems.append(Problem(self.file, self.line, message, past_limit))
+        self.problems.append(Problem(None, self.line, message, past_limit))
 
     def reject(self, what: str, error: Unreadable) -> None:
         self.rejected += 1
@@ -120,7 +112,6 @@ class RequestItems:
                 source=self.source,
                 context=context,
                 facts=facts,
-                file=self.file,
                 line=self.line,
             )
         )

@@ -143,4 +143,4 @@ def read_output(stream: io.BufferedReader, context: FileContext) -> Iterator[Rec
             yield as_problem(error, line)
             continue
         if is_printed(printed):
-            yield from read_json(as_request(printed), context.text_source(), limits, None, line)
+            yield from read_json(as_request(printed), context.text_source(), limits, line)

@@ -18,7 +18,7 @@ class RequestObjects(ObjectReader):
             request = console.as_request(request)
         elif not is_request(request):
             return None
-        return read_json(request, self.context.text_source(), limits, None, found.line)
+        return read_json(request, self.context.text_source(), limits, found.line)
 
 
 def read_protobuf(stream: io.BufferedReader, context: FileContext) -> Iterator[Record | Problem]:

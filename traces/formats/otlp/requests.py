@@ -14,6 +14,7 @@ from traces.formats.otlp import spellings
 from traces.formats.otlp.batch import RequestItems
 from traces.formats.otlp.decoding import Item, objects
 from traces.formats.records import Problem, Record
+from traces.formats.scanner import as_problem
 from traces.tree.identity import Source
 from traces.tree.nodes import Json
 
@@ -116,11 +117,9 @@ def is_request(value: Json) -> bool:
     return type(value) is dict and (any(name in value for name in _ROOTS) or spellings.is_grafanas(value))
 
 
-def read_json(
-    value: Json, source: Source, limits: Limits, file: str | None = None, line: int | None = None
-) -> Iterator[Record | Problem]:
+def read_json(value: Json, source: Source, limits: Limits, line: int | None = None) -> Iterator[Record | Problem]:
     """The traces and logs of a parsed request."""
-    batch = RequestItems(source, limits, file, line)
+    batch = RequestItems(source, limits, line)
     if objects(value, "resourceMetrics") or objects(value, "resource_metrics"):
         batch.problem(METRICS)
     return _items(batch, partial(_add_json, batch, value, _FIELDS))
@@ -164,16 +163,14 @@ def _bodies(stream: Readable, limits: Limits) -> Iterator[bytes]:
         prefix = _read(stream, _PREFIX_BYTES)
 
 
-def read_protobuf_file(
-    stream: Readable, source: Source, limits: Limits, file: str | None = None
-) -> Iterator[Record | Problem]:
+def read_protobuf_file(stream: Readable, source: Source, limits: Limits) -> Iterator[Record | Problem]:
     """One request of any signal, or many that each follow their length in four bytes, as file sinks write them."""
     try:
         for body in _bodies(stream, limits):
-            batch = RequestItems(source, limits, file)
+            batch = RequestItems(source, limits)
             yield from _items(batch, partial(_add_protobuf, batch, body, None))
     except Unreadable as error:
-        yield Problem(file, None, str(error), isinstance(error, PastLimit))
+        yield as_problem(error)
 
 
 def _parse(body: bytes, limits: Limits) -> Json:

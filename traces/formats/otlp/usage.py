@@ -57,7 +57,7 @@ def _size(usage: Usage) -> int:
     return (usage.input_tokens or 0) + (usage.output_tokens or 0)
 
 
-def read_usage(facts: Facts, attributes: Attributes, response: Json = None) -> None:
+def read_usage(facts: Facts, attributes: Attributes, response: Json) -> None:
     """Give `facts` what a span says of its usage, and of the model and reply that go with it."""
     usage = usage_of(attributes)
     if facts.category in ("llm", "embedder"):

@@ -213,8 +213,10 @@ class Threads:
         by_id = [("id", setting.lane, label.id), ("id", label.id)] if label.id else []
         # Arguments tell apart the calls of threads that run side by side, and prove nothing about older ones.
         named = self._asks.latest([*by_id, ("name", setting.lane, label.name)], tool, most=REACH)
-        for key in (*by_id, (setting.lane, *label[1:])) if named is not None else ():
-            if named is not None and (found := self._asks.latest([key], named + 1, most=_NEAR)) is not None:
+        if named is None:
+            return None
+        for key in (*by_id, (setting.lane, *label[1:])):
+            if (found := self._asks.latest([key], named + 1, most=_NEAR)) is not None:
                 return found
         return named
 
