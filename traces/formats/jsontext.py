@@ -113,7 +113,10 @@ def one_line(body: bytes) -> bytes:
     return _LINE_BREAK.sub(b"", body) if b"\n" in body or b"\r" in body else body
 
 
-def check_depth(value: Json, limits: Limits) -> None:
+def check_depth(value: Json, limits: Limits, text: bytes | None = None) -> None:
+    """`text` is the value as JSON. If that has too few brackets to pass the limit, the value is not walked."""
+    if text is not None and text.count(b"{") + text.count(b"[") <= limits.json_depth:
+        return
     level = [value]
     for _ in range(limits.json_depth + 1):
         holders = [item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)]
@@ -151,6 +154,6 @@ def parse(text: bytes, limits: Limits) -> Json:
         raise Unreadable(f"Not UTF-8 at byte {error.start + 1}. Save the file as UTF-8.") from None
     except RecursionError:
         raise limits.past("json_depth", "The nesting of JSON") from None
-    if len(text) > 2 * limits.json_depth and text.count(b"{") + text.count(b"[") > limits.json_depth:
-        check_depth(value, limits)
+    if len(text) > 2 * limits.json_depth:
+        check_depth(value, limits, text)
     return value

@@ -65,6 +65,12 @@ def key_prefix(within: object) -> str:
     return _digest(4, within).hex()
 
 
+@lru_cache(maxsize=256)
+def null_parent_key(source: Source) -> str:
+    """The anchor that a source's nodes without a parent share."""
+    return derived_key(source, "null parent")
+
+
 def key_range(within: object) -> tuple[str, str]:
     """Bounds for those keys, for a look into an index."""
     return _dashed(key_prefix(within) + "0" * 24), _dashed(key_prefix(within) + "f" * 24)

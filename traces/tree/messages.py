@@ -9,7 +9,7 @@ from typing import Final
 
 from traces.tree.conventions import request_of, text_at
 from traces.tree.nodes import Json, Payload
-from traces.tree.parts import Message, MessagePart, content_parts, first_of, structured, tool_call
+from traces.tree.parts import Message, MessagePart, content_parts, first_of, list_of, structured, tool_call
 
 _ROLES: Final = {
     "developer": "system",
@@ -27,10 +27,6 @@ _CONTENT_FIELDS: Final = ("content", "parts", "contents", "message", "text", "re
 
 def _role_named(word: str | None, default: str) -> str:
     return _ROLES.get(word.lower(), word.lower()) if word else default
-
-
-def _items(value: Json) -> list[Json]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _is_message(item: Json) -> bool:
@@ -75,7 +71,7 @@ def _message(item: Json, default_role: str) -> Message:
         parts.insert(0, MessagePart("reasoning", reasoning))
     if calls := item.get("tool_calls") or item.get("function_call"):
         listed = {part.id for part in parts if part.type == "tool_call" and part.id}
-        asked = (tool_call(call) for call in _items(calls) if isinstance(call, dict))
+        asked = (tool_call(call) for call in list_of(calls) if isinstance(call, dict))
         parts += [call for call in asked if call.id not in listed]
     return Message(role, parts)
 
@@ -83,7 +79,7 @@ def _message(item: Json, default_role: str) -> Message:
 def _messages(items: Json, default_role: str) -> list[Message]:
     """Neighbouring items of the assistant are one message, as they were one reply."""
     messages: list[Message] = []
-    for item in _items(items):
+    for item in list_of(items):
         message = _message(item, default_role)
         if message.role == "assistant" and messages and messages[-1].role == "assistant":
             messages[-1].parts += message.parts
@@ -191,6 +187,6 @@ def tool_result(payload: Payload) -> MessagePart:
 
 def observations(payload: Payload) -> list[MessagePart]:
     """The results on an ATIF step that belong to no tool call."""
-    results = _items(first_of(payload.output, "results"))
+    results = list_of(first_of(payload.output, "results"))
     values = (first_of(result, "content", "extra") if isinstance(result, dict) else result for result in results)
     return [MessagePart("tool_result", value=value) for value in values if value is not None]

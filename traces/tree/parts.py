@@ -1,6 +1,7 @@
 """The pieces that a message is made of, and how each provider spells them."""
 
 import json
+from collections.abc import Callable, Iterable
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from traces.tree.nodes import Json
 
 PartType = Literal["text", "reasoning", "tool_call", "tool_result", "media", "data"]
 
+TOOL_PARTS: Final = ("tool_call", "tool_result")
 _MOST_VALUES = 2_000_000
 """A string that may hold more stays text: parsed, it would take up to a hundred bytes for each."""
 _DEEPEST_IN_A_STRING: Final = 100
@@ -42,6 +44,16 @@ class Message(Struct):
         return "\n\n".join(part.text for part in self.parts if part.type == "text")
 
 
+def parts_of(messages: Iterable[Message], kind: PartType) -> list[MessagePart]:
+    return [part for message in messages for part in message.parts if part.type == kind]
+
+
+def without_parts(messages: Iterable[Message], unwanted: Callable[[Message, MessagePart], bool]) -> list[Message]:
+    """A message that has no part left is dropped."""
+    kept = (Message(each.role, [part for part in each.parts if not unwanted(each, part)]) for each in messages)
+    return [message for message in kept if message.parts]
+
+
 def first_of(holder: Json, *names: str) -> Json:
     """The first of these fields that is there and not null."""
     if isinstance(holder, dict):
@@ -49,6 +61,11 @@ def first_of(holder: Json, *names: str) -> Json:
             if (value := holder.get(name)) is not None:
                 return value
     return None
+
+
+def list_of(value: Json) -> list[Json]:
+    """A lone value counts as a list of one."""
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _nests_too_deep(value: Json) -> bool:

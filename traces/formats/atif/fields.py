@@ -7,6 +7,7 @@ from traces.formats.jsontext import parse
 from traces.formats.limits import Limits
 from traces.tree.conventions import status_of, text_at
 from traces.tree.nodes import Json
+from traces.tree.parts import list_of
 from traces.tree.times import MILLISECOND, SECOND, Nanoseconds, from_epoch, parse_time
 from traces.tree.token_counts import usage_in
 from traces.tree.usage import Usage, as_dollars, as_tokens
@@ -29,11 +30,6 @@ _ERROR_FLAGS = ("tool_result_is_error", "is_error", "isError")
 def object_at(holder: Json, name: str) -> Object:
     value = holder.get(name) if isinstance(holder, dict) else None
     return value if isinstance(value, dict) else {}
-
-
-def list_of(value: Json) -> list[Json]:
-    """A lone value counts as a list of one."""
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def id_at(holder: Json, *names: str) -> str | None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from traces.formats.atif import fields
-from traces.formats.atif.fields import Object, id_at, list_of, object_at
+from traces.formats.atif.fields import Object, id_at, object_at
+from traces.tree.parts import list_of
 
 
 @dataclass

@@ -106,11 +106,7 @@ class DocumentReader:
             raise self.limits.past("event_bytes", f"A step or header of {len(written.body):,} bytes")
         if any(len(name) > self.limits.name_length for name in names if name):
             raise self.limits.past("name_length", "The length of a name")
-        self._check_depth(written)
-
-    def _check_depth(self, written: Written) -> None:
-        if written.body.count(b"{") + written.body.count(b"[") > self.limits.json_depth:
-            check_depth(written.value, self.limits)
+        check_depth(written.value, self.limits, written.body)
 
     def _check_step(self, step: Written) -> None:
         if not isinstance(step.value, dict):
@@ -122,7 +118,7 @@ class DocumentReader:
     def _events(self) -> Iterator[Record | Problem]:
         for event in (event for document in self.document.family() for event in document.events):
             try:
-                self._check_depth(event)
+                check_depth(event.value, self.limits, event.body)
                 record = event_record(event.value, event.body, self.source, self.limits)
             except Unreadable as error:
                 yield as_problem(error, event.line)

@@ -24,6 +24,7 @@ from traces.formats.limits import Limits
 from traces.formats.records import Record
 from traces.formats.scanner import Written
 from traces.tree.identity import Source
+from traces.tree.parts import list_of
 
 _NO_LIMITS = Limits(**{each.name: sys.maxsize for each in dataclass_fields(Limits)})
 _MOST_DOCUMENTS = 2**17
@@ -61,9 +62,7 @@ def _slim(record: Record, body: bytes) -> Written:
         extra.update(dict.fromkeys(extra.keys() & {"llm_request", "llm_response"}, True))
         metrics.update({name: [] for name, value in metrics.items() if isinstance(value, list)})
         observed = step.get("observation")
-        for index, result in enumerate(
-            fields.list_of(object_at(step, "observation").get("results")) if observed else ()
-        ):
+        for index, result in enumerate(list_of(object_at(step, "observation").get("results")) if observed else ()):
             if isinstance(result, dict) and result.get("content"):
                 result["content"] = {_LEFT_IN_STORE: [record.id, index]}
     return Written(step, dumps(step) if fields.source_of_step(step) == "user" else b"", 0)

@@ -9,8 +9,9 @@ from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import Form, Rank, Record
 from traces.formats.round_trip import apply_round_trip_fields, apply_trace_fields
 from traces.tree import conventions, summaries
-from traces.tree.identity import Source, derived_key, uuid_key
+from traces.tree.identity import Source, derived_key, null_parent_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload
+from traces.tree.parts import list_of
 from traces.tree.prompts import prompt_of
 from traces.tree.replies import read_reply, read_stated_usage
 from traces.tree.times import Nanoseconds, from_epoch, parse_time
@@ -18,6 +19,10 @@ from traces.tree.tools import failure_in
 
 Event = dict[str, Any]
 
+ROUND_TRIP = "relay_web"
+"""On events in this product's export: the node's `round_trip.round_trip_fields`."""
+TIME_ASSUMED = "timestamp_assumed"
+"""True on an exported event whose node has no time. ATOF requires one, so a neighbour's serves to order it."""
 ABOUT_TRACE = "relay_web_trace"
 """On a root's events in this product's export: its `round_trip.trace_fields`."""
 
@@ -115,7 +120,7 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
     if parent := _identifier(event.get("parent_uuid")):
         facts.parent = _parent_key(parent, source)
     else:
-        facts.anchor = derived_key(source, "null parent")
+        facts.anchor = null_parent_key(source)
     if metadata:
         facts.root_properties = metadata
         facts.session = conventions.text_at(metadata, "session_id")
@@ -148,10 +153,10 @@ def _facts(event: Event, slot: str, source: Source) -> Facts:
             facts.summary = summaries.message_summary(data)
         else:
             facts.summary = summaries.mark_summary(data, event.get("data_schema"))
-    if event.get("timestamp_assumed") is True:  # an export had to give it one, which orders it but is no time
+    if event.get(TIME_ASSUMED) is True:
         facts.at, facts.start, facts.end = facts.start, None, None
-    if "relay_web" in event:
-        apply_round_trip_fields(facts, event["relay_web"])
+    if ROUND_TRIP in event:
+        apply_round_trip_fields(facts, event[ROUND_TRIP])
     if ABOUT_TRACE in event:
         apply_trace_fields(facts, event[ABOUT_TRACE])
     return facts
@@ -174,8 +179,8 @@ def _content(event: Event, slot: str) -> Payload:
 
 def _payload(record: Record) -> Payload:
     event: Event = loads(record.body)
-    payload, attributes = _content(event, record.slot), event.get("attributes")
-    payload.attributes = attributes if isinstance(attributes, list) else [] if attributes is None else [attributes]
+    payload = _content(event, record.slot)
+    payload.attributes = list_of(event.get("attributes"))
     payload.extra = {name: value for name, value in event.items() if name not in _KNOWN_FIELDS}
     if doubt := time_doubt(event):
         payload.notes.append(doubt)

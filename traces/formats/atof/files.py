@@ -52,8 +52,7 @@ class EventObjects(ObjectReader):
             return None
         body = found.body
         check_count(body, limits, "event_values")
-        if body.count(b"{") + body.count(b"[") > limits.json_depth:
-            check_depth(event, limits)
+        check_depth(event, limits, body)
         record = event_record(event, body, ANY_CONTENT, limits)
         if _needs_source(record):
             record = event_record(event, body, self.context.source(), limits)

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Final
 
 from traces.formats.atif.reader import id_of_marks
-from traces.formats.atof.events import key_of
+from traces.formats.atof.events import TIME_ASSUMED, key_of
 from traces.formats.export import atof
 from traces.formats.export.run import ExportedRun, Visit, walk
 from traces.formats.export.usage import final_metrics, step_metrics
@@ -31,7 +31,7 @@ _INVOCATION_STATUS: Final = {"ok": "completed", "error": "failed"}
 _MOST_CALLS_IN_A_STEP: Final = 1000
 _MOST_BYTES_IN_A_STEP: Final = 16 * 2**20
 """Of its tools' arguments and results. A step is held until it is whole, so further tools get steps of their own."""
-_TIME_FIELDS: Final = ("timestamp", atof.ASSUMED)
+_TIME_FIELDS: Final = ("timestamp", TIME_ASSUMED)
 
 
 def _place(visit: Visit[Passage]) -> Object:

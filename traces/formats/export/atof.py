@@ -1,11 +1,10 @@
 """ATOF: the stored events unchanged, and events for whatever came in another form."""
 
 from collections.abc import Iterator
-from typing import Final
 
 from msgspec.structs import replace
 
-from traces.formats.atof.events import ABOUT_TRACE
+from traces.formats.atof.events import ABOUT_TRACE, ROUND_TRIP, TIME_ASSUMED
 from traces.formats.export.run import ExportedRun, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
 from traces.formats.jsontext import dumps, loads, numbers_as_written, one_line
@@ -20,10 +19,6 @@ from traces.tree.trace_summary import GIVEN_NAME
 
 Event = dict[str, Json]
 
-_ROUND_TRIP: Final = "relay_web"
-ASSUMED: Final = "timestamp_assumed"
-"""True on an event whose node has no time. ATOF requires one, so it has a neighbour's."""
-
 
 def _event(visit: Visit[list[Record]], parent: str | None, time: Nanoseconds, *, known: bool, **fields: Json) -> Event:
     node = visit.node
@@ -31,7 +26,7 @@ def _event(visit: Visit[list[Record]], parent: str | None, time: Nanoseconds, *,
     kept = round_trip_fields(node, visit.number)
     if node.group and visit.parent is None:  # an OTLP trace id may be all that holds it in its trace
         kept["group"] = node.group
-    unusual = {ASSUMED: not known, _ROUND_TRIP: kept}
+    unusual = {TIME_ASSUMED: not known, ROUND_TRIP: kept}
     return event | {"name": node.name} | fields | {name: value for name, value in unusual.items() if value}
 
 
@@ -52,7 +47,7 @@ def _mark(visit: Visit[list[Record]], parent: str | None) -> Event:
         metadata=payload.metadata,
     )
     if unstated == "info":  # to Relay, a mark without a severity is that already
-        event[_ROUND_TRIP] = with_members(event.get(_ROUND_TRIP), {"severity": unstated})
+        event[ROUND_TRIP] = with_members(event.get(ROUND_TRIP), {"severity": unstated})
     elif unstated:
         event["metadata"] = with_members(payload.metadata, {SEVERITY: unstated})
     return event

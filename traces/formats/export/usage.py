@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from traces.tree.nodes import Flag, Json, Node
+from traces.tree.readable import counted
 from traces.tree.totals import Totals
 from traces.tree.usage import Usage, added
 
@@ -57,5 +58,5 @@ def in_words(usage: Usage | None, unpriced_calls: int = 0) -> list[str]:
     if usage.estimated_cost_usd is not None:
         costs.append(f"≈ {_dollars(usage.estimated_cost_usd)}")
     if costs and unpriced_calls:
-        costs.append(f"{unpriced_calls:,} {'call' if unpriced_calls == 1 else 'calls'} with no known cost")
+        costs.append(f"{counted(unpriced_calls, 'call')} with no known cost")
     return [text for text in (tokens and f"tokens: {tokens}", " + ".join(costs)) if text]

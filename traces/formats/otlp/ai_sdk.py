@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from traces.formats.otlp.decoding import Attributes, first_text, objects, parsed, structured, take_first
+from traces.formats.otlp.decoding import Attributes, first_text, objects_in, parsed, structured, take_first
 from traces.tree.nodes import Json
 
 METADATA: Final = "ai.telemetry.metadata."
@@ -61,7 +61,7 @@ def take_reply(attributes: Attributes) -> Json:
     }
     parts: list[Json] = [{"type": kind, "content": content} for kind, content in said.items() if content]
     asked = structured(take_first(attributes, "ai.response.toolCalls", "ai.result.toolCalls"))
-    for call in objects({"calls": asked}, "calls"):
+    for call in objects_in(asked):
         arguments = call.get("input", call.get("args"))
         parts.append(
             {"type": "tool_call", "id": call.get("toolCallId"), "name": call.get("toolName"), "arguments": arguments}

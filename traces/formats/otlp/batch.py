@@ -96,8 +96,8 @@ class RequestItems:
         if len(body) > self.limits.event_bytes:
             raise self.limits.past("event_bytes", f"Its size of {len(body):,} bytes")
         check_count(body, self.limits, "event_values")
-        if len(body) > 2 * self.limits.json_depth and body.count(b"{") + body.count(b"[") > self.limits.json_depth:
-            check_depth(item, self.limits)
+        if len(body) > 2 * self.limits.json_depth:
+            check_depth(item, self.limits, body)
         return body
 
     def _add(self, form: Form, key: str, slot: str, body: bytes, context: Context, facts: Facts) -> None:

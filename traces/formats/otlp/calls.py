@@ -8,7 +8,16 @@ from typing import Final
 
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import ai_sdk, retrieval, traceloop
-from traces.formats.otlp.decoding import Attributes, first_text, objects, parsed, structured, take_first, take_list
+from traces.formats.otlp.decoding import (
+    Attributes,
+    first_text,
+    objects,
+    objects_in,
+    parsed,
+    structured,
+    take_first,
+    take_list,
+)
 from traces.tree.conventions import text_at
 from traces.tree.nodes import Json
 
@@ -115,7 +124,7 @@ def _gen_ai_messages(message: Attributes) -> list[Json]:
 def _take_messages(attributes: Attributes, inference: str, gen_ai: str, older: str) -> list[Json]:
     if flattened := take_list(attributes, inference) or take_list(attributes, older):
         return list(map(_flattened_message, flattened))
-    listed = objects({"messages": structured(attributes.get(gen_ai))}, "messages")
+    listed = objects_in(structured(attributes.get(gen_ai)))
     if listed:
         del attributes[gen_ai]
     return [each for message in listed for each in _gen_ai_messages(message)]

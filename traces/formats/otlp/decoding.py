@@ -34,6 +34,11 @@ def objects(holder: Json, name: str) -> list[Item]:
     return [item for item in items if type(item) is dict] if type(items) is list else []
 
 
+def objects_in(value: Json) -> list[Item]:
+    """The same for a list that stands alone."""
+    return [item for item in value if type(item) is dict] if type(value) is list else []
+
+
 def integer(value: Json) -> int | None:
     """OTLP JSON writes 64-bit integers as text, and takes numbers too."""
     if type(value) is str:

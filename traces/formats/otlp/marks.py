@@ -19,7 +19,7 @@ from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.spans import group_of
 from traces.formats.round_trip import apply_round_trip_fields, apply_trace_fields
 from traces.tree import conventions, summaries
-from traces.tree.identity import Source, derived_key, uuid_key
+from traces.tree.identity import Source, null_parent_key, uuid_key
 from traces.tree.nodes import Facts, Json, Payload, Severity
 from traces.tree.prompts import TITLE_LENGTH
 from traces.tree.readable import one_line
@@ -119,7 +119,7 @@ class MarkReading:
             facts.at, facts.start = facts.start, None
         apply_round_trip_fields(facts, parsed(self.rest.get(relay.ROUND_TRIP)))
         if facts.parent is None:
-            facts.anchor = derived_key(source, "null parent")
+            facts.anchor = null_parent_key(source)
         metadata = self._metadata() if self.is_relays else self.rest
         facts.severity = conventions.severity_of(metadata) or facts.severity
         facts.session = conventions.text_at(metadata, "session_id")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from traces.formats.otlp import calls
-from traces.formats.otlp.decoding import Attributes, objects, structured
+from traces.formats.otlp.decoding import Attributes, objects_in, structured
 from traces.tree.nodes import Json
 
 _ROLES: Final = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
@@ -40,7 +40,7 @@ def _choice(fields: Attributes) -> Json:
 
 def _listed(role: str, value: Json) -> list[Json]:
     """The oldest events hold all the messages as JSON, or only a text."""
-    return objects({"all": structured(value)}, "all") or ([{"role": role, "content": value}] if value else [])
+    return objects_in(structured(value)) or ([{"role": role, "content": value}] if value else [])
 
 
 def exchange_in(events: Iterable[tuple[str | None, Attributes]]) -> tuple[Json, Json]:

@@ -11,6 +11,7 @@ from traces.formats.otlp.decoding import (
     first_text,
     hex_id,
     objects,
+    objects_in,
     parsed,
     structured,
     time_at,
@@ -21,7 +22,7 @@ from traces.formats.otlp.relay import Payloads
 from traces.formats.otlp.usage import model_in, read_usage
 from traces.formats.round_trip import apply_round_trip_fields, apply_trace_fields
 from traces.tree import conventions, summaries
-from traces.tree.identity import Source, derived_key, uuid_key
+from traces.tree.identity import Source, null_parent_key, uuid_key
 from traces.tree.nodes import Facts, Flag, Json, Payload
 from traces.tree.prompts import prompt_of
 from traces.tree.tools import failure_in
@@ -119,7 +120,7 @@ class Span:
             return None
         chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
         if chat is None and "events" in self.rest:  # Pydantic AI has kept GenAI's events in one attribute
-            events = objects({"events": structured(self.rest["events"])}, "events")
+            events = objects_in(structured(self.rest["events"]))
             chat = exchange_in((first_text(each, "event.name"), each) for each in events)[side == "output"]
         return chat
 
@@ -153,7 +154,7 @@ class Span:
                 facts.end = None
         apply_round_trip_fields(facts, parsed(rest.get(relay.ROUND_TRIP)))
         if facts.parent is None and self.is_own:
-            facts.anchor = derived_key(source, "null parent")
+            facts.anchor = null_parent_key(source)
         read_about_run(facts, rest, {} if self.is_own else self.context)
         request, _ = self._stated("input")
         if self.category in ("llm", "agent", "custom"):

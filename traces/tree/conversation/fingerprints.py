@@ -18,7 +18,7 @@ from traces.tree.messages import (
     turn_message,
 )
 from traces.tree.nodes import Flag, Node, Payload
-from traces.tree.parts import Message, MessagePart
+from traces.tree.parts import Message, MessagePart, parts_of
 from traces.tree.prompts import as_title
 
 
@@ -79,10 +79,6 @@ def gist_of(reply: Message | None) -> int:
     if reply is None:
         return 0
     return hash(tuple((call.id, call.name) for call in parts_of([reply], "tool_call")) or reply.text.strip())
-
-
-def parts_of(messages: list[Message], kind: str) -> list[MessagePart]:
-    return [part for message in messages for part in message.parts if part.type == kind]
 
 
 def _title(messages: list[Message]) -> str | None:

@@ -1,21 +1,12 @@
 """What a request adds to a conversation, and what it only repeats."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
-from typing import Final
 
 from traces.tree.conversation.contents import Contents, LookBack
-from traces.tree.conversation.fingerprints import parts_of
 from traces.tree.conversation.pairing import label_of, pair_up
 from traces.tree.conversation.threads import REACH, Link, Threads
-from traces.tree.parts import Message, MessagePart
-
-_TOOL_PARTS: Final = ("tool_call", "tool_result")
-
-
-def without(messages: Iterable[Message], unwanted: Callable[[Message, MessagePart], bool]) -> list[Message]:
-    kept = (Message(each.role, [part for part in each.parts if not unwanted(each, part)]) for each in messages)
-    return [message for message in kept if message.parts]
+from traces.tree.parts import TOOL_PARTS, Message, MessagePart, parts_of, without_parts
 
 
 class History:
@@ -42,7 +33,7 @@ class History:
             if not unseen or sum(message.role == "user" and bool(message.text) for message in exchange.turns) > 1:
                 break
         unseen = [each for each in unseen if each is not self._contents.exchange(call).turns[link.new_from - 1]]
-        return without(unseen, lambda _, part: part.type in _TOOL_PARTS)
+        return without_parts(unseen, lambda _, part: part.type in TOOL_PARTS)
 
     def added(self, call: int) -> list[Message]:
         """A request's messages, less those of earlier calls, and less the tool calls and results that have a row."""
@@ -54,13 +45,13 @@ class History:
             asked = self._contents.fingerprint(link.call).tools if link.relation == "follows" else ()
             if asked and (results := parts_of(added, "tool_result")) and self._threads.following(link.call) is not None:
                 answers = {id(results[at]) for at in pair_up(asked, list(map(label_of, results))) if at is not None}
-                added = without(added, lambda _, part: id(part) in answers)
+                added = without_parts(added, lambda _, part: id(part) in answers)
 
         def has_scope(_: Message, part: MessagePart) -> bool:
-            is_numbered = part.type in _TOOL_PARTS and part.id is not None
+            is_numbered = part.type in TOOL_PARTS and part.id is not None
             since = link.call if link and part.id in own_calls else -1
             return is_numbered and self._tools.latest([part.id], call, after=since, most=REACH) is not None
 
         own_calls = {part.id for part in parts_of(added, "tool_call")}
-        added = without(added, has_scope)
+        added = without_parts(added, has_scope)
         return exchange.system + added if self._threads.has_new_system(call) else added

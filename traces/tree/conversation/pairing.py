@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from msgspec import Struct
 
 from traces.tree.nodes import Json, Node
-from traces.tree.parts import Message, MessagePart, structured
+from traces.tree.parts import TOOL_PARTS, Message, MessagePart, structured
 
 _HANDOFFS: Final = ("transfer_to_", "handoff to ")
 """What OpenAI's Agents SDK calls a handoff to the model, and what OpenInference calls its span."""
@@ -90,7 +90,7 @@ def with_results(messages: Iterable[Message]) -> Iterator[Message | ToolUse]:
         uses = calls if message.role == "assistant" else uses
         left = give_results(uses, [part for part in message.parts if part.type == "tool_result"])
         items += [Message("tool", [result]) for result in left]
-        if words := [part for part in message.parts if part.type not in ("tool_call", "tool_result")]:
+        if words := [part for part in message.parts if part.type not in TOOL_PARTS]:
             items.append(Message(message.role, words))
         items += calls
     return iter(items)

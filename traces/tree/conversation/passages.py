@@ -8,8 +8,7 @@ from typing import Final
 from msgspec import Struct, field
 
 from traces.tree.conversation.contents import Contents, LookBack
-from traces.tree.conversation.fingerprints import parts_of
-from traces.tree.conversation.history import History, without
+from traces.tree.conversation.history import History
 from traces.tree.conversation.pairing import ToolUse, with_results
 from traces.tree.conversation.questions import answer_of, holds_messages, question_of
 from traces.tree.conversation.reading_order import RowKind, between
@@ -17,7 +16,7 @@ from traces.tree.conversation.threads import Threads
 from traces.tree.conversation.tool_uses import ToolUses
 from traces.tree.messages import after_last_reply, is_known_response, observations, reply_message, turn_message
 from traces.tree.nodes import Json, Node, Payload
-from traces.tree.parts import Message, MessagePart, first_of
+from traces.tree.parts import TOOL_PARTS, Message, MessagePart, first_of, parts_of, without_parts
 
 _AT_ONCE: Final = 64
 _NEAR: Final = 32
@@ -130,12 +129,12 @@ class Conversation:
         if exchange.system or exchange.turns:
             added = self._history.added(place)
             said = self._said_before(place) if parts_of(added, "text") else set()
-            passage.messages = without(added, lambda each, part: (each.role, part.text.strip()) in said)
+            passage.messages = without_parts(added, lambda each, part: (each.role, part.text.strip()) in said)
             passage.repeated = max(len(exchange.system) + len(exchange.turns) - len(passage.messages), 0)
         else:
             passage.input = payload.input
         if exchange.reply:
-            words = [part for part in exchange.reply.parts if part.type not in ("tool_call", "tool_result")]
+            words = [part for part in exchange.reply.parts if part.type not in TOOL_PARTS]
             passage.reply = Message("assistant", words)
         elif not is_known_response(payload.output):
             passage.output = payload.output
@@ -189,7 +188,7 @@ class Conversation:
         ]
         said = [text.casefold() for _, text in _texts(chain(within, *around))]
         has_request = any(exchange.turns for exchange in told)
-        return without(
+        return without_parts(
             asked,
             lambda _, part: (
                 any(part.text.strip().casefold() in text for text in said) if part.type == "text" else has_request

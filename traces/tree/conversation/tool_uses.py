@@ -6,13 +6,12 @@ from collections import Counter
 from typing import Final
 
 from traces.tree.conversation.contents import Contents
-from traces.tree.conversation.fingerprints import parts_of
 from traces.tree.conversation.pairing import ToolUse, give_results, pair_up
 from traces.tree.conversation.reading_order import between
 from traces.tree.conversation.threads import REACH, Threads
 from traces.tree.messages import tool_result
 from traces.tree.nodes import Json, Node, Payload
-from traces.tree.parts import MessagePart, content_parts, structured
+from traces.tree.parts import MessagePart, content_parts, parts_of, structured
 from traces.tree.readable import as_text
 
 _WORD: Final = re.compile(r"-?\w+")
