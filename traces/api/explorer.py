@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from traces.api import present, shapes, updates
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView
 from traces.api.nodes import TextQuery
-from traces.formats.forms import in_force, readable
+from traces.formats.forms import arrived_as_json, in_force
 from traces.formats.records import Record
 from traces.store import reading, sql
 from traces.store.search import search
@@ -32,7 +32,10 @@ class KeyQuery(serializers.Serializer[Any]):
 def raw_records(records: Sequence[Record]) -> shapes.RawRecords:
     holding = {record.id for record in in_force(records)}
     return shapes.RawRecords(
-        [shapes.RawRecord(each.form, each.slot, each.body.decode(), each.id in holding) for each in readable(records)]
+        [
+            shapes.RawRecord(each.form, each.slot, each.body.decode(), each.id in holding)
+            for each in arrived_as_json(records)
+        ]
     )
 
 

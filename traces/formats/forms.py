@@ -117,7 +117,7 @@ def meaning(record: Record) -> bytes:
     return dumps([replace(facts, anchor=None, run_facts=unnamed), form.payload(record)], sort_keys=True)
 
 
-def readable(records: Iterable[Record]) -> list[Record]:
+def arrived_as_json(records: Iterable[Record]) -> list[Record]:
     """The records that are JSON text that arrived, in order of arrival."""
     arrived = (record for record in records if FORMS[record.form].counted and not FORMS[record.form].binary)
     return sorted(arrived, key=lambda record: record.id)

@@ -34,17 +34,17 @@ class JsonFileReader:
 
     def read(self, stream: io.BufferedReader) -> Iterator[Found]:
         """`stream` is in UTF-8."""
-        overlong: list[Problem] = []
+        problems: list[Problem] = []
         try:
             if is_spread(stream.peek()):
                 yield from self._text(read_all(stream, self.limits, "document_bytes"), 1)
             else:
-                yield from self._lines(bounded_lines(stream, self.limits, overlong))
+                yield from self._lines(bounded_lines(stream, self.limits, problems))
         except Unreadable as error:
-            overlong.append(as_problem(error))
+            problems.append(as_problem(error))
         for reader in self._readers:
             yield from reader.close()
-        yield from overlong
+        yield from problems
 
     def _lines(self, lines: Iterator[bytes]) -> Iterator[Found]:
         told, taken = recognise(lines)

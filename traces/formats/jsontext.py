@@ -108,8 +108,8 @@ def spaced(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def one_line(body: bytes) -> bytes:
-    """The same JSON text without its line breaks, which can stand only between tokens."""
+def without_line_breaks(body: bytes) -> bytes:
+    """The same JSON on one line. A line break can stand only between its tokens."""
     return _LINE_BREAK.sub(b"", body) if b"\n" in body or b"\r" in body else body
 
 

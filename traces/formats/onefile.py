@@ -64,21 +64,21 @@ class FileReader:
     def read(self) -> Iterator[Found]:
         """Problems are held back until something has been read: a file of the wrong kind has one on every line."""
         held: list[Problem] | None = []
-        surplus = 0
+        more_bad_than_good = 0
         for value in self._values():
             if type(value) is not Problem:
                 if held is not None:
                     yield from held
                     held = None
-                surplus -= 1
+                more_bad_than_good -= 1
                 yield value
                 continue
             if held is None:
                 yield value
             else:
                 held.append(value)
-            surplus += 1
-            if surplus > (_MOST_BAD_LINES if self.file.named or self.meant_as_trace else _MOST_STRAY_LINES):
+            more_bad_than_good += 1
+            if more_bad_than_good > (_MOST_BAD_LINES if self.file.named or self.meant_as_trace else _MOST_STRAY_LINES):
                 if held is None:
                     yield Problem(None, value.line, "Too many lines could not be read. The rest of the file is left.")
                 break

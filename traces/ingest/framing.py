@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from traces.formats.atof.lines import read_lines
 from traces.formats.inputs import joined
-from traces.formats.jsontext import one_line, parse
+from traces.formats.jsontext import parse, without_line_breaks
 from traces.formats.limits import Limits, Unreadable
 from traces.formats.records import ReadItem
 from traces.formats.scanner import as_problem
@@ -72,7 +72,7 @@ def _lines_of(frame: bytes, limits: Limits) -> Iterable[bytes]:
         parse(frame, limits)
     except Unreadable:
         return io.BytesIO(frame)
-    return [one_line(frame)]
+    return [without_line_breaks(frame)]
 
 
 def read_frames(frames: Sequence[Frame], source: Source, limits: Limits, first_line: int) -> Iterator[ReadItem]:

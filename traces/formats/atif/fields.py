@@ -13,14 +13,14 @@ from traces.tree.token_counts import usage_in
 from traces.tree.usage import Usage, as_dollars, as_tokens
 
 Object = dict[str, Any]
-Outcome = Literal["ok", "error"] | None
+StatedStatus = Literal["ok", "error"] | None
 
 _SOURCES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("agent", "assistant", "model"), "agent"),
     "system": "system",
 }
-_OUTCOMES: dict[str, Outcome] = {
+_STATUSES: dict[str, StatedStatus] = {
     **dict.fromkeys(("completed", "success", "ok"), "ok"),
     **dict.fromkeys(("failed", "failure", "error", "errored", "cancelled", "timeout"), "error"),
 }
@@ -88,12 +88,12 @@ def span_of(extra: Object) -> tuple[Nanoseconds | None, Nanoseconds | None]:
     return time_of(invocation.get("start_timestamp")), time_of(invocation.get("end_timestamp"))
 
 
-def outcome_of(*holders: Object) -> Outcome:
+def stated_status(*holders: Object) -> StatedStatus:
     """ATIF has no field for failure, so each producer has its own. Any one of them counts."""
-    said: set[Outcome] = set()
+    said: set[StatedStatus] = set()
     for holder in holders:
         said.update("error" if is_true(holder[name]) else "ok" for name in _ERROR_FLAGS if holder.get(name) is not None)
-        said.add(_OUTCOMES.get((text_at(holder.get("invocation"), "status") or "").lower()))
+        said.add(_STATUSES.get((text_at(holder.get("invocation"), "status") or "").lower()))
         said.update((status_of(holder), status_of(object_at(holder, "metadata"))))
     return "error" if "error" in said else "ok" if "ok" in said else None
 

@@ -69,7 +69,10 @@ def _step_facts(record: Record) -> Facts:
     facts.start, facts.end = step_span(step, own_invocation=owns)
     name = fields.ancestry_of(extra).name
     if kind == "scope":
-        facts.name, facts.status = (owns and name) or "agent", fields.outcome_of(without(extra, "tool_result_is_error"))
+        facts.name, facts.status = (
+            (owns and name) or "agent",
+            fields.stated_status(without(extra, "tool_result_is_error")),
+        )
         facts.category = "llm" if fields.ran_a_model(step) else "function"
         facts.requested_model = context.get("model") if fields.ran_a_model(step) else None
         facts.flags |= Flag.SINGLE | (0 if facts.end is None else Flag.COARSE)
@@ -143,17 +146,17 @@ def _failure(results: list[Object]) -> str | None:
     return next(filter(None, map(failure_in, said)), None)
 
 
-def _call_outcome(body: Object) -> fields.Outcome:
+def _call_status(body: Object) -> fields.StatedStatus:
     results = body["results"]
     if _failure(results):
         return "error"
-    return fields.outcome_of(body["extra"], *results, *(object_at(result, "extra") for result in results))
+    return fields.stated_status(body["extra"], *results, *(object_at(result, "extra") for result in results))
 
 
 def _call_facts(record: Record) -> Facts:
     body, facts = loads(record.body), _scope(record)
     facts.name = fields.call_name(body["call"]) or fields.ancestry_of(body["extra"]).name or "tool"
-    facts.category, facts.status = "tool", _call_outcome(body)
+    facts.category, facts.status = "tool", _call_status(body)
     facts.summary = summaries.tool_summary(fields.call_arguments(body["call"]))
     facts.start, facts.end = fields.span_of(body["extra"])
     facts.flags |= 0 if facts.end is None else Flag.COARSE
@@ -183,7 +186,7 @@ def _call_payload(record: Record) -> Payload:
         extra=without(call, *_CALL_FIELDS),
         notes=[] if results else ["No result in the file names this call."],
     )
-    if _call_outcome(body) == "error":
+    if _call_status(body) == "error":
         reasons = [error_of(object_at(rest, "metadata")) or error_of(rest) for _, rest in results]
         reason = next((each for each in (*reasons, *contents) if each and isinstance(each, str)), None)
         payload.error = reason[:_LONGEST_ERROR] if reason else _failure(body["results"])

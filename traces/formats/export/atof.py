@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from traces.formats.atof.events import ABOUT_TRACE, ROUND_TRIP, TIME_ASSUMED
 from traces.formats.export.run import ExportedRun, Visit, as_mark, walk, with_members
 from traces.formats.forms import node_payload
-from traces.formats.jsontext import dumps, loads, numbers_as_written, one_line
+from traces.formats.jsontext import dumps, loads, numbers_as_written, without_line_breaks
 from traces.formats.otlp.relay import SEVERITY
 from traces.formats.records import Record
 from traces.formats.round_trip import round_trip_fields
@@ -83,7 +83,7 @@ def _profile(node: Node, payload: Payload, *, at_end: bool) -> Json:
     return with_members(payload.category_profile, members)
 
 
-def _outcome(node: Node, payload: Payload) -> dict[str, Json]:
+def _status_metadata(node: Node, payload: Payload) -> dict[str, Json]:
     if node.status not in ("ok", "error"):
         return {}
     return {"otel.status_code": node.status.upper()} | (
@@ -95,7 +95,7 @@ def _half(run: ExportedRun, visit: Visit[list[Record]], parent: str | None, *, a
     node, payload = visit.node, node_payload(visit.content)
     metadata = payload.metadata
     if at_end:
-        metadata = with_members(metadata, _outcome(node, payload))
+        metadata = with_members(metadata, _status_metadata(node, payload))
     elif isinstance(metadata, dict):
         metadata = {name: value for name, value in metadata.items() if not name.startswith("otel.status_")} or None
     if run.session and visit.parent is None and run.session != parent:
@@ -137,7 +137,7 @@ def made_events(run: ExportedRun) -> Iterator[Event]:
 def stored_event(run: ExportedRun, record: Record) -> bytes:
     """As it came, but that the root of a renamed trace also has the name."""
     if not (name := run.about_roots.get(record.key, {}).get(GIVEN_NAME)):
-        return one_line(record.body)
+        return without_line_breaks(record.body)
     with numbers_as_written():
         event = loads(record.body)
     return dumps(event | {ABOUT_TRACE: with_members(event.get(ABOUT_TRACE), {GIVEN_NAME: name})})

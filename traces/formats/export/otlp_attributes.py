@@ -7,7 +7,7 @@ from typing import Final
 from traces.formats.export.run import Visit
 from traces.formats.jsontext import dumps
 from traces.formats.otlp import calls, relay
-from traces.formats.otlp.decoding import Attributes, Item, structured, typed
+from traces.formats.otlp.decoding import Attributes, Item, parsed_structure, typed
 from traces.formats.round_trip import round_trip_fields
 from traces.tree.conventions import severity_of
 from traces.tree.messages import reply_message, request_messages, tool_call_id
@@ -55,7 +55,7 @@ def _flattened(name: str, value: Json) -> Attributes:
     for key, member in members.items():
         is_wide = _is_wide_integer(member)
         flat[key] = _json(member) if is_wide or type(member) in (dict, list) else member
-        is_exact = is_exact and not is_wide and member is not None and structured(member) is member
+        is_exact = is_exact and not is_wide and member is not None and parsed_structure(member) is member
         is_exact = is_exact and not _HALF_A_PAIR.search(f"{key}{member}" if type(member) is str else key)
     return flat if is_exact else flat | {f"{name}_json": _json(value)}
 

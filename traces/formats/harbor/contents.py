@@ -34,8 +34,7 @@ class Stage(NamedTuple):
             return cls(_RUNNING, step_folders)
         return cls(span_of(result.value)[1] or 0, _ALL_STEPS if result.steps or step_folders else 0)
 
-    def is_past(self, other: "Stage") -> bool:
-        """Whether this is of an earlier try than `other`."""
+    def is_earlier_try(self, other: "Stage") -> bool:
         return _RUNNING < self.finished < other.finished
 
 
@@ -76,13 +75,13 @@ class TrialContents(Struct):
         return next((msgspec.convert(body, cls) for body in bodies), None)
 
     def reach(self, stage: Stage) -> None:
-        if self.stage.is_past(stage):
+        if self.stage.is_earlier_try(stage):
             self.calls = {}
         self.stage = max(self.stage, stage)
 
     def _is_outdated(self, name: str, stage: Stage) -> bool:
         has_moved = name.startswith(_MOVED_AFTER_A_STEP) and stage.steps < self.stage.steps
-        return stage < self.stage and (has_moved or stage.is_past(self.stage))
+        return stage < self.stage and (has_moved or stage.is_earlier_try(self.stage))
 
     def take(
         self, layout: TrialLayout, stage: Stage, parts: Iterable[TrialPart], outdone: str | None = None

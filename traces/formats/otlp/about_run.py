@@ -3,7 +3,7 @@
 from typing import Final
 
 from traces.formats.otlp import ai_sdk, traceloop
-from traces.formats.otlp.decoding import Attributes, first_text, structured
+from traces.formats.otlp.decoding import Attributes, first_text, parsed_structure
 from traces.formats.otlp.items import Context
 from traces.tree.nodes import Facts, Json
 
@@ -61,7 +61,7 @@ def read_about_run(facts: Facts, attributes: Attributes, context: Context) -> No
     if (user := _first(attributes, _USERS)) is not None:
         facts.properties = facts.properties | {"user.id": user}
     if (tags := _first(attributes, _TAGS)) is not None:
-        facts.properties = facts.properties | {"tags": structured(tags)}
+        facts.properties = facts.properties | {"tags": parsed_structure(tags)}
     if facts.parent is None and facts.root_properties is None:
         # Like metadata, these count only on the root: LangChain puts each step's own among them.
         facts.root_properties = _beneath(attributes, traceloop.ASSOCIATED) or None

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from traces.formats.otlp.decoding import Attributes, first_text, objects_in, parsed, structured, take_first
+from traces.formats.otlp.decoding import Attributes, first_text, objects_in, parsed, parsed_structure, take_first
 from traces.tree.nodes import Json
 
 METADATA: Final = "ai.telemetry.metadata."
@@ -38,7 +38,7 @@ def take_value(attributes: Attributes, side: str) -> Json:
 def take_messages(attributes: Attributes) -> list[Json]:
     """What a model was sent, or what the outer call was given."""
     for name in ("ai.prompt.messages", "ai.prompt"):
-        given = structured(attributes.get(name))
+        given = parsed_structure(attributes.get(name))
         given = given if type(given) is dict else {"messages": given}
         turns = given.get("messages") or given.get("prompt")
         turns = [{"role": "user", "content": turns}] if type(turns) is str else turns
@@ -60,7 +60,7 @@ def take_reply(attributes: Attributes) -> Json:
         "text": take_first(attributes, "ai.response.text", "ai.response.object", "ai.result.text", "ai.result.object"),
     }
     parts: list[Json] = [{"type": kind, "content": content} for kind, content in said.items() if content]
-    asked = structured(take_first(attributes, "ai.response.toolCalls", "ai.result.toolCalls"))
+    asked = parsed_structure(take_first(attributes, "ai.response.toolCalls", "ai.result.toolCalls"))
     for call in objects_in(asked):
         arguments = call.get("input", call.get("args"))
         parts.append(

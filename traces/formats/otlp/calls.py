@@ -14,7 +14,7 @@ from traces.formats.otlp.decoding import (
     objects,
     objects_in,
     parsed,
-    structured,
+    parsed_structure,
     take_first,
     take_list,
 )
@@ -124,7 +124,7 @@ def _gen_ai_messages(message: Attributes) -> list[Json]:
 def _take_messages(attributes: Attributes, inference: str, gen_ai: str, older: str) -> list[Json]:
     if flattened := take_list(attributes, inference) or take_list(attributes, older):
         return list(map(_flattened_message, flattened))
-    listed = objects_in(structured(attributes.get(gen_ai)))
+    listed = objects_in(parsed_structure(attributes.get(gen_ai)))
     if listed:
         del attributes[gen_ai]
     return [each for message in listed for each in _gen_ai_messages(message)]
@@ -139,15 +139,17 @@ def take_request(attributes: Attributes) -> Json:
     """None if the span has no messages."""
     messages = _take_messages(attributes, "llm.input_messages.", "gen_ai.input.messages", "gen_ai.prompt.")
     messages = messages or ai_sdk.take_messages(attributes)
-    if instructions := structured(attributes.pop("gen_ai.system_instructions", None)):
+    if instructions := parsed_structure(attributes.pop("gen_ai.system_instructions", None)):
         system = {"role": "system", "parts" if type(instructions) is list else "content": instructions}
         messages[:0] = _gen_ai_messages(system)
     if not messages:
         return None
-    tools = [structured(tool.get("tool.json_schema")) for tool in take_list(attributes, "llm.tools.")]
+    tools = [parsed_structure(tool.get("tool.json_schema")) for tool in take_list(attributes, "llm.tools.")]
     optional = {
         "model": first_text(attributes, "gen_ai.request.model"),
-        "tools": tools or structured(attributes.pop("gen_ai.tool.definitions", None)) or ai_sdk.take_tools(attributes),
+        "tools": tools
+        or parsed_structure(attributes.pop("gen_ai.tool.definitions", None))
+        or ai_sdk.take_tools(attributes),
     }
     return {"messages": messages} | {name: value for name, value in optional.items() if value}
 
@@ -172,9 +174,9 @@ def take_value(attributes: Attributes, side: str, category: str | None) -> Json:
         return documents
     attributes.pop(f"{side}.mime_type", None)
     if f"{side}.value" in attributes:
-        return structured(attributes.pop(f"{side}.value"))
+        return parsed_structure(attributes.pop(f"{side}.value"))
     if (value := take_first(attributes, *_TOOL_VALUES[side])) is not None:
-        return parsed(value) if type(value) is str and value.startswith('"') else structured(value)
+        return parsed(value) if type(value) is str and value.startswith('"') else parsed_structure(value)
     if category is None:
         return None
     if (value := traceloop.take_value(attributes, side)) is None:

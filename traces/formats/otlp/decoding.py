@@ -139,8 +139,11 @@ def parsed(value: Json) -> Json:
     return content
 
 
-def structured(value: Json) -> Json:
-    """A string that holds a JSON object or array, as that structure."""
+def parsed_structure(value: Json) -> Json:
+    """As `parsed`, but only for an object or an array, so that the text `12` stays text.
+
+    Unlike `tree.parts.structured`, it reads as events are read: to their limits, and with their numbers' spelling.
+    """
     return parsed(value) if type(value) is str and value.lstrip()[:1] in ("{", "[") else value
 
 

@@ -11,7 +11,7 @@ from traces.formats.otlp.decoding import (
     hex_id,
     integer,
     parsed,
-    structured,
+    parsed_structure,
     time_at,
 )
 from traces.formats.otlp.items import Context
@@ -137,7 +137,7 @@ class MarkReading:
 
     def _data(self) -> Json:
         if not self.is_relays and self.carrier != "log":
-            return {name: structured(value) for name, value in self.rest.items()} or None
+            return {name: parsed_structure(value) for name, value in self.rest.items()} or None
         if self.has_whole_output:
             return parsed(self.rest["output.value"])
         if self.carrier == "log" and not self.payloads.is_whole("mark.data"):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from traces.formats.otlp import calls
-from traces.formats.otlp.decoding import Attributes, objects_in, structured
+from traces.formats.otlp.decoding import Attributes, objects_in, parsed_structure
 from traces.tree.nodes import Json
 
 _ROLES: Final = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
@@ -13,7 +13,7 @@ _PART_FIELDS: Final = frozenset({"type", "text", "toolUse", "toolResult", "image
 
 def _content(value: Json) -> Json:
     """An attribute can hold a list of parts only as JSON text. Any other text stays as it was written."""
-    parts = structured(value)
+    parts = parsed_structure(value)
     is_parts = type(parts) is list and all(type(part) is dict and _PART_FIELDS & part.keys() for part in parts)
     return parts if parts and is_parts else value
 
@@ -24,7 +24,7 @@ def _message(role: str, fields: Json) -> Json:
     content = _content(fields.get("content"))
     if type(content) is dict and "parts" in content:  # Gemini's own message
         content = content["parts"]
-    said = {"content": content, "tool_calls": structured(fields.get("tool_calls"))}
+    said = {"content": content, "tool_calls": parsed_structure(fields.get("tool_calls"))}
     if not (said := {name: value for name, value in said.items() if value is not None}):
         return None
     return {"role": role, **said} | ({"tool_call_id": fields["id"]} if role == "tool" and "id" in fields else {})
@@ -34,13 +34,13 @@ def _choice(fields: Attributes) -> Json:
     stated = fields.get("message", fields)
     message = _message("assistant", stated)
     if message and "tool_calls" in fields:
-        message.setdefault("tool_calls", structured(fields["tool_calls"]))
+        message.setdefault("tool_calls", parsed_structure(fields["tool_calls"]))
     return message and {"finish_reason": fields.get("finish_reason"), "message": message}
 
 
 def _listed(role: str, value: Json) -> list[Json]:
     """The oldest events hold all the messages as JSON, or only a text."""
-    return objects_in(structured(value)) or ([{"role": role, "content": value}] if value else [])
+    return objects_in(parsed_structure(value)) or ([{"role": role, "content": value}] if value else [])
 
 
 def exchange_in(events: Iterable[tuple[str | None, Attributes]]) -> tuple[Json, Json]:
@@ -66,5 +66,5 @@ def exchange_in(events: Iterable[tuple[str | None, Attributes]]) -> tuple[Json, 
     messages, choices = list(filter(None, messages)), list(filter(None, choices))
     if answered and len(messages) == len(choices) == 1 and messages[0].get("tool_call_id") == answered:
         # Strands Agents tells a tool's arguments and result so.
-        return structured(messages[0].get("content")), choices[0]["message"].get("content")
+        return parsed_structure(messages[0].get("content")), choices[0]["message"].get("content")
     return {"messages": messages, **request} if messages else None, {"choices": choices} if choices else None

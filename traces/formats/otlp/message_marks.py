@@ -13,7 +13,16 @@ from msgspec.structs import replace
 
 from traces.formats.jsontext import dumps, loads
 from traces.formats.otlp import relay
-from traces.formats.otlp.decoding import Attributes, Item, attributes, decoded, first_text, objects, structured, time_at
+from traces.formats.otlp.decoding import (
+    Attributes,
+    Item,
+    attributes,
+    decoded,
+    first_text,
+    objects,
+    parsed_structure,
+    time_at,
+)
 from traces.formats.otlp.message_events import exchange_in
 from traces.formats.otlp.stored import LOG, SPAN_EVENT
 from traces.formats.records import Form, Joint, Rank, Record
@@ -33,7 +42,7 @@ def _content(item: Item) -> tuple[str | None, Attributes]:
     if relay.MARK_UUID in found:
         return None, {}
     for held in (found.pop("gen_ai.event.content", None), decoded(item.get("body"))):
-        if type(fields := structured(held)) is dict:
+        if type(fields := parsed_structure(held)) is dict:
             found |= fields
     return name, found
 

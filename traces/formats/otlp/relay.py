@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Final
 
-from traces.formats.otlp.decoding import Attributes, parsed, structured
+from traces.formats.otlp.decoding import Attributes, parsed, parsed_structure
 from traces.tree.nodes import Json
 
 UUID: Final = "nemo_relay.uuid"
@@ -77,7 +77,7 @@ class Payloads:
             return parsed(pieces["_json"])
         if not typed:
             self.rebuilt = True
-            pieces = {key: structured(value) for key, value in pieces.items()}
+            pieces = {key: parsed_structure(value) for key, value in pieces.items()}
         return pieces[""] if "" in pieces else {key[1:]: value for key, value in pieces.items()}
 
     def first(self, *names: str) -> Json:

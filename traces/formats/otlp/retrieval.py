@@ -1,6 +1,6 @@
 """The queries and documents of retrievers and rerankers. Functions here take what they use out of the attributes."""
 
-from traces.formats.otlp.decoding import Attributes, structured, take_first, take_list
+from traces.formats.otlp.decoding import Attributes, parsed_structure, take_first, take_list
 from traces.tree.nodes import Json
 
 
@@ -9,7 +9,7 @@ def _take_documents(attributes: Attributes, prefix: str) -> list[Json]:
     for flat in take_list(attributes, prefix):
         document = {name.removeprefix("document."): value for name, value in flat.items()}
         documents.append(
-            document | {"metadata": structured(document["metadata"])} if "metadata" in document else document
+            document | {"metadata": parsed_structure(document["metadata"])} if "metadata" in document else document
         )
     return documents
 
@@ -20,7 +20,7 @@ def take_value(attributes: Attributes, side: str) -> Json:
         return (
             _take_documents(attributes, "retrieval.documents.")
             or _take_documents(attributes, "reranker.output_documents.")
-            or structured(attributes.pop("gen_ai.retrieval.documents", None))
+            or parsed_structure(attributes.pop("gen_ai.retrieval.documents", None))
         )
     query = take_first(attributes, "gen_ai.retrieval.query.text", "reranker.query")
     documents = _take_documents(attributes, "reranker.input_documents.")

@@ -13,7 +13,7 @@ from traces.formats.otlp.decoding import (
     objects,
     objects_in,
     parsed,
-    structured,
+    parsed_structure,
     time_at,
 )
 from traces.formats.otlp.items import Context
@@ -102,7 +102,7 @@ class Span:
             return start if end is None else end
         if whole is None:
             return self.payloads.get("metadata")
-        return parsed(whole) if self.uuid else structured(whole)
+        return parsed(whole) if self.uuid else parsed_structure(whole)
 
     def _stated(self, side: Literal["input", "output"]) -> tuple[Json, bool]:
         """The value as the span has it, and whether that is the original, to which messages would add nothing."""
@@ -120,7 +120,7 @@ class Span:
             return None
         chat = calls.take_request(self.rest) if side == "input" else calls.take_response(self.rest)
         if chat is None and "events" in self.rest:  # Pydantic AI has kept GenAI's events in one attribute
-            events = objects_in(structured(self.rest["events"]))
+            events = objects_in(parsed_structure(self.rest["events"]))
             chat = exchange_in((first_text(each, "event.name"), each) for each in events)[side == "output"]
         return chat
 

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from traces.formats.otlp.decoding import Attributes, first_text, structured
+from traces.formats.otlp.decoding import Attributes, first_text, parsed_structure
 from traces.tree.nodes import Facts, Json
 from traces.tree.replies import read_reply
 from traces.tree.token_counts import usage_in
@@ -45,7 +45,7 @@ def usage_of(attributes: Attributes) -> Usage:
     if not counts and cost is None and "ai.response.providerMetadata" not in attributes:
         return Usage()
     counts["cost"] = cost
-    anthropic = structured(attributes.get("ai.response.providerMetadata"))
+    anthropic = parsed_structure(attributes.get("ai.response.providerMetadata"))
     if type(anthropic) is dict and type(anthropic := anthropic.get("anthropic")) is dict:
         if (own := usage_in(anthropic.get("usage"))).known:
             return own.filled_from(usage_in(counts, cache_beside=False))

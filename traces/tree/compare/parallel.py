@@ -19,7 +19,7 @@ def followers(siblings: Sequence[Node]) -> list[int]:
     return [bisect_left(starts, finish(node), place + 1) for place, node in enumerate(siblings)]
 
 
-def overlapping(siblings: Sequence[Node]) -> Iterator[Sequence[Node]]:
+def in_stretches(siblings: Sequence[Node]) -> Iterator[Sequence[Node]]:
     """The siblings in stretches, each of which was over before the next began."""
     begun = 0
     for place, reach in enumerate(accumulate(followers(siblings), max), 1):

@@ -7,7 +7,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from traces.tree.compare.parallel import out_of_turn, overlapping
+from traces.tree.compare.parallel import in_stretches, out_of_turn
 from traces.tree.compare.sequences import Match, by_occurrence, in_common, longest_rise
 from traces.tree.nodes import Node
 from traces.tree.order import walk
@@ -58,7 +58,7 @@ class ComparedRun:
 
     def in_settled_order(self, siblings: list[int]) -> list[int]:
         """Those that ran in parallel are put in an order that does not depend on which began first."""
-        stretches = overlapping([self.nodes[each] for each in siblings])
+        stretches = in_stretches([self.nodes[each] for each in siblings])
         ids = ([node.id for node in stretch] for stretch in stretches)
         return [each for own in ids for each in sorted(own, key=lambda each: (self.named[each], self.exact[each]))]
 

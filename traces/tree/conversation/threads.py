@@ -66,7 +66,7 @@ def _ask_keys(contents: Contents, call: int) -> Iterator[Hashable]:
 
 class Threads:
     def __init__(self, contents: Contents) -> None:
-        self._contents, self._order, self._print = contents, contents.order, contents.fingerprint
+        self._contents, self._order, self._fingerprint = contents, contents.order, contents.fingerprint
         calls, settings = self._order.calls, self._order.settings
         self._histories = LookBack(calls, partial(_history_keys, contents))
         self._openings = LookBack(calls, partial(_opening_keys, contents))
@@ -89,7 +89,7 @@ class Threads:
         keys = [("last", order.settings[call].lane, message) for message in own.latest]
         if (tried := self._openings.latest(keys, call, most=_NEAR if has_failure else 1)) is None:
             return None
-        its = self._print(tried)
+        its = self._fingerprint(tried)
         overlaps = its.end is not None and own.start is not None and its.end > own.start
         if its.is_answered and not overlaps:
             return None
@@ -99,7 +99,7 @@ class Threads:
 
     def _after_echo(self, earlier: int, echo_at: int) -> Link:
         """The echo of a reply that was not recorded is the only word of it."""
-        return Link(earlier, echo_at + (self._print(earlier).reply != 0))
+        return Link(earlier, echo_at + (self._fingerprint(earlier).reply != 0))
 
     def _by_echo(self, call: int, own: Fingerprint) -> Link | None:
         """Two threads may get the same reply, so a call that was also asked the same is preferred."""
@@ -108,7 +108,7 @@ class Threads:
         if (found := self._histories.latest([*sure, *likely], call)) is None:
             return self._by_earlier_echo(call, own)
         better = self._histories.latest(sure, found + 1, most=_NEAR)
-        its = self._print(found := found if better is None else better)
+        its = self._fingerprint(found := found if better is None else better)
         if better is None or (its.last, its.reply) == (own.before_echo, own.echo):
             return self._after_echo(found, own.echo_at)
         return Link(found, own.echo_at + 1 + _shared_start(own.latest, its.latest), "beside")
@@ -129,22 +129,24 @@ class Threads:
         if own.results:
             asker = self._asks.latest([("id", each) for each in own.results if each], call, most=REACH)
             asker = self._owners_last(call) if asker is None else asker
-            return None if asker is None else Link(asker, _shared_start(own.latest[:-1], self._print(asker).latest))
+            return (
+                None if asker is None else Link(asker, _shared_start(own.latest[:-1], self._fingerprint(asker).latest))
+            )
         first = [("first", setting.lane, own.first)]
         if own.count > 1 and (found := self._openings.latest(first, call, after=lane_start, most=REACH)) is not None:
-            its = self._print(found)
+            its = self._fingerprint(found)
             shared = _shared_start(own.latest, its.latest)
             has_grown = its.count == shared < own.count and its.system == own.system
             return Link(found, min(shared, own.count - 1), "follows" if has_grown else "unrelated")
         trimmed = [("codec", setting.owner, own.system)]
         if own.is_from_codec and (found := self._openings.latest(trimmed, call, after=lane_start)) is not None:
             # The history is not in the record, but it is in the count of tokens.
-            tokens = self._print(found).input_tokens
+            tokens = self._fingerprint(found).input_tokens
             return None if tokens and own.input_tokens and own.input_tokens < tokens else Link(found, 0)
         return None
 
     def _find_link(self, call: int) -> Link | None:
-        own = self._print(call)
+        own = self._fingerprint(call)
         if not own.count:
             earlier = self._owners_last(call)
             return None if earlier is None else Link(earlier, 0)
@@ -198,8 +200,8 @@ class Threads:
 
     def has_new_system(self, call: int) -> bool:
         """Whether the call's system prompt is its agent's first of the kind, or has changed within its thread."""
-        own, link = self._print(call), self.link(call)
-        if not own.system or (link and self._print(link.call).system == own.system):
+        own, link = self._fingerprint(call), self.link(call)
+        if not own.system or (link and self._fingerprint(link.call).system == own.system):
             return False
         key, most = ("system", self._order.settings[call].lane, own.system), _NEAR if link else None
         return self._openings.latest([key], call, after=self._lane_start(call), most=most) is None
@@ -209,7 +211,7 @@ class Threads:
         setting = self._order.settings[tool]
         if setting.call and self._order.kinds[parent := self._order.places[setting.call]] == "call":
             return parent
-        [label] = self._print(tool).tools
+        [label] = self._fingerprint(tool).tools
         by_id = [("id", setting.lane, label.id), ("id", label.id)] if label.id else []
         # Arguments tell apart the calls of threads that run side by side, and prove nothing about older ones.
         named = self._asks.latest([*by_id, ("name", setting.lane, label.name)], tool, most=REACH)
