@@ -6,7 +6,7 @@ from traces.models.traces import InProject
 
 
 class KeptFindings(InProject):
-    """Only a trace that has some has a row."""
+    """The findings of one trace. A trace with none has no row."""
 
     trace_id = models.BigIntegerField(primary_key=True)
     findings = models.TextField()

@@ -6,7 +6,10 @@ from traces.models.traces import WithUsage
 
 
 class Tally(WithUsage):
-    """Like nodes of one trace. The columns that a node has too mean the same, so one condition serves both tables."""
+    """The nodes of one trace that agree in `kind`, `name` and the other columns down to `start`, added up.
+
+    Those columns mean what they do in a node, so one condition serves both tables.
+    """
 
     id = models.BigAutoField(primary_key=True)
     trace_id = models.BigIntegerField()

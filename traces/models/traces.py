@@ -187,9 +187,9 @@ class Trace(WithUsage):
     text_resets = models.BigIntegerField(null=True)
     """These three say how far its search text has got. See `store/search_text`."""
     tallied = models.BigIntegerField(null=True, db_default=0)
-    """The version that its tallies are of. Never null: allowing it lets SQLite add the column without a copy."""
+    """The version that its tallies are of. It is never null, but SQLite adds only a nullable column without a copy."""
     examined = models.BigIntegerField(null=True, db_default=0)
-    """The version that its findings are of. Never null either."""
+    """The version that its findings are of. Nullable for the same reason."""
     finding_counts = models.TextField(null=True)
 
     class Meta:

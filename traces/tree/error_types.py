@@ -1,4 +1,4 @@
-"""A short name for why a scope failed, which like failures share."""
+"""A short name for why a scope failed, the same for failures of one kind."""
 
 import re
 from typing import Final

@@ -23,7 +23,7 @@ def _number(*parts: object) -> int:
 
 
 def source_of(kind: str, name: str) -> Source:
-    """`kind` is "content", "path" or "producer"."""
+    """`kind` says what `name` is, such as "content", "path" or "producer"."""
     return _number(kind, name)
 
 

@@ -121,7 +121,7 @@ class Facts(Struct, gc=False):
     prompt: str | None = None
     """What the user asked. A trace takes its earliest as its title."""
     run_facts: dict[str, Json] | None = None
-    """Facts about a whole run, read from its root: agent, task, reward, exception, stated_usage, notes."""
+    """Facts about a whole run, such as its task, job and reward. `TraceSummary` reads them from its root."""
 
 
 class Node(Struct, gc=False):

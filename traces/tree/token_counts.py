@@ -57,7 +57,7 @@ def _role(name: str) -> str | None:
 
 
 def _collect(said: dict[str, Json], counts: dict[str, int], depth: int = 0) -> None:
-    """Where several names have one role, the largest count holds: the others are left at 0."""
+    """Where several names have one role, the largest count holds, since producers leave the others at 0."""
     for name, value in said.items():
         if type(value) is dict:
             if depth < _DEEPEST and _plain(name).endswith(_DETAILS):

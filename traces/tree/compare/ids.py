@@ -1,7 +1,7 @@
 """The ids that frameworks and providers generate.
 
-Its looks seldom tell one from an order's number. So an id is known by a place where it plays that part, such as the
-`id` of a tool call, and is then hidden wherever it recurs in the run.
+By its looks, such an id is seldom told from real data, such as an order number. So it is known by a field that holds
+it, such as the `id` of a tool call, and is then hidden wherever it recurs in the run.
 """
 
 import re
@@ -86,7 +86,7 @@ def ids_declared_in(value: Json) -> Iterator[str]:
 
 
 def is_generated(field: str, value: str) -> bool:
-    """Of an id in metadata, where a `model_id` or a `customer_id` is none."""
+    """Whether an id in metadata was generated for this run, as a `model_id` or a `customer_id` was not."""
     return field.endswith(_OF_FRAMEWORKS) or _HEXADECIMAL.search(value) is not None
 
 
@@ -95,13 +95,13 @@ def uuids_in(word: str) -> list[str]:
 
 
 class GeneratedIds:
-    """Those of one run. It only grows."""
+    """The generated ids of one run. More can be added, and none is taken out."""
 
     def __init__(self) -> None:
         self._known: set[str] = set()
 
     def add(self, ids: Iterable[str]) -> None:
-        """One such as `1` or `default` would hide what is no id."""
+        """Takes only those that look random: hiding an id such as `1` or `default` would hide real data too."""
         self._known.update(filter(_RANDOM.fullmatch, ids))
 
     def add_keys(self, keys: Iterable[str]) -> None:
