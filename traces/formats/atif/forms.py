@@ -69,10 +69,8 @@ def _step_facts(record: Record) -> Facts:
     facts.start, facts.end = step_span(step, own_invocation=owns)
     name = fields.ancestry_of(extra).name
     if kind == "scope":
-        facts.name, facts.status = (
-            (owns and name) or "agent",
-            fields.stated_status(without(extra, "tool_result_is_error")),
-        )
+        facts.name = (owns and name) or "agent"
+        facts.status = fields.stated_status(without(extra, "tool_result_is_error"))
         facts.category = "llm" if fields.ran_a_model(step) else "function"
         facts.requested_model = context.get("model") if fields.ran_a_model(step) else None
         facts.flags |= Flag.SINGLE | (0 if facts.end is None else Flag.COARSE)

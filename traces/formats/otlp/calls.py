@@ -145,12 +145,8 @@ def take_request(attributes: Attributes) -> Json:
     if not messages:
         return None
     tools = [parsed_structure(tool.get("tool.json_schema")) for tool in take_list(attributes, "llm.tools.")]
-    optional = {
-        "model": first_text(attributes, "gen_ai.request.model"),
-        "tools": tools
-        or parsed_structure(attributes.pop("gen_ai.tool.definitions", None))
-        or ai_sdk.take_tools(attributes),
-    }
+    tools = tools or parsed_structure(attributes.pop("gen_ai.tool.definitions", None)) or ai_sdk.take_tools(attributes)
+    optional = {"model": first_text(attributes, "gen_ai.request.model"), "tools": tools}
     return {"messages": messages} | {name: value for name, value in optional.items() if value}
 
 

@@ -142,7 +142,7 @@ def parsed(value: Json) -> Json:
 def parsed_structure(value: Json) -> Json:
     """As `parsed`, but only for an object or an array, so that the text `12` stays text.
 
-    Unlike `tree.parts.structured`, it reads as events are read: to their limits, and with their numbers' spelling.
+    Unlike `tree.parts.structured`, it has the limits of an event, and heeds `jsontext.numbers_as_written`.
     """
     return parsed(value) if type(value) is str and value.lstrip()[:1] in ("{", "[") else value
 

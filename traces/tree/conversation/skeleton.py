@@ -23,7 +23,7 @@ class Bone(Struct, gc=False):
     sort: str | None
     """`mark`, `minor` for a mark of severity debug or trace, `message`, or a scope's category."""
     name: str
-    """Matters only for an agent."""
+    """An agent's, and empty for any other node."""
     at: int
     end: int | None
     flags: int
