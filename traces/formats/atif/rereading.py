@@ -73,9 +73,9 @@ class _StoredSource:
 
     def __init__(self, records: Sequence[Record], body: Callable[[Record], bytes], *, is_slim: bool = True) -> None:
         self.source, self.body, self.is_slim = records[0].source, body, is_slim
-        first_last = records[::-1]
-        self.headers = {each.key: each for each in first_last if each.form == forms.HEADER.name}
-        self.steps = {each.slot or each.key: each for each in first_last if each.form == forms.STEP.name}
+        latest_first = records[::-1]  # so that of two in one place, the earlier holds
+        self.headers = {each.key: each for each in latest_first if each.form == forms.HEADER.name}
+        self.steps = {each.slot or each.key: each for each in latest_first if each.form == forms.STEP.name}
         self.by_id = {each.id: each for each in self.steps.values()}
 
     def _document(self, name: str) -> Document:

@@ -14,7 +14,7 @@ from traces.tree.identity import Source, derived_key
 from traces.tree.nodes import Facts
 
 _MOST_RECENT = 3000
-"""More than two commits hold, so that the store knows of any trial that was read before these."""
+"""More trials than fit in two commits, so any that was read before these is in the store."""
 
 
 @dataclass

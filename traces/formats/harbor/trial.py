@@ -45,7 +45,7 @@ class TrialHead(NamedTuple):
 
 
 class TrialReader:
-    """Is also the `Gathering` of the trial's trajectories: no reference leads out of a trial."""
+    """A `FolderReader`, and the `DeferredReader` of the trial's trajectories: no reference leads out of a trial."""
 
     def __init__(self, head: TrialHead, importing: Importing, identities: Identities) -> None:
         self.head, self.importing, self.identities = head, importing, identities

@@ -14,7 +14,7 @@ from traces.tree.nodes import Json
 
 MOST_TESTS = 5000
 MOST_FAILED = 500
-"""As many as a trace names in the list."""
+"""How many failed tests a trace keeps the names of."""
 _LONGEST_MESSAGE = 1000
 _LONGEST_TRACE = 20_000
 _MOST_TRACED = 100
