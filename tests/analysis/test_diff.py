@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from tests.support import trials
+from tests.support import trajectories, trials
 from tests.support.corpus import ROOT, capture
 from tests.support.events import mark
 from tests.support.gates import run_gate
@@ -205,6 +205,20 @@ def timed(spans):
 def test_a_shape_takes_parallel_work_in_any_order(diff, a, b, verdict):
     status, printed = diff(timed(a), timed(b), "--shape")
     assert (status, printed.splitlines()[-1].partition(": ")[2]) == ((1, f"{verdict}.") if verdict else (0, ""))
+
+
+@pytest.mark.parametrize("has_times", [True, False])
+def test_the_tool_calls_of_one_step_are_in_any_order(diff, tmp_path, has_times):
+    def written(*steps):
+        times = [{"timestamp": f"2026-01-01T00:00:0{at}Z"} if has_times else {} for at in range(len(steps))]
+        made = (trajectories.agent(calls=list(names), **time) for names, time in zip(steps, times, strict=True))
+        path = tmp_path / f"{'-'.join(steps)}.json"
+        path.write_bytes(trajectories.as_json(trajectories.trajectory(*made)))
+        return path
+
+    assert diff(written("abc", "d"), written("cab", "d"), "--shape")[0] == 0
+    assert diff(written("abc", "d"), written("cab", "d"))[0] == 1
+    assert diff(written("abc", "d"), written("d", "abc"), "--shape")[0] == 1
 
 
 def test_two_trials_of_one_task_have_one_shape(diff, tmp_path):

@@ -13,10 +13,20 @@ def finish(node: Node) -> int:
     return UNTIMED if node.status == "open" else max(node.at, node.end or node.at)
 
 
+def _asked_together(one: Node, other: Node) -> bool:
+    """The tool calls of one step of a trajectory have no times, and so nothing says that one ran first."""
+    are_untimed = one.start is None and one.end is None and other.start is None and other.end is None
+    return are_untimed and one.category == other.category == "tool" and one.parent_id == other.parent_id
+
+
 def followers(siblings: Sequence[Node]) -> list[int]:
     """For each sibling, the place of the first that began once it was over. Those between the two ran beside it."""
     starts = [node.at for node in siblings]
-    return [bisect_left(starts, finish(node), place + 1) for place, node in enumerate(siblings)]
+    places = [bisect_left(starts, finish(node), place + 1) for place, node in enumerate(siblings)]
+    for place in reversed(range(len(siblings) - 1)):
+        if _asked_together(siblings[place], siblings[place + 1]):
+            places[place] = places[place + 1]
+    return places
 
 
 def in_stretches(siblings: Sequence[Node]) -> Iterator[Sequence[Node]]:
