@@ -31,6 +31,7 @@ def test_search_counts_marks_and_steps_through_matches_in_payloads(explorer):
 def test_filters_keep_ancestors_and_outlast_a_reload(explorer):
     page = explorer.page
     page.get_by_role("button", name="Filter", exact=True).click()
+    expect(page.get_by_role("group", name="kind").get_by_role("button", name="step")).to_be_visible()
     page.get_by_role("group", name="flag").get_by_role("button", name="late").click()
     page.reload()
     expect(explorer.names).to_have_text(["agent", "lookup", "audit"])

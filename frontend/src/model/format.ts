@@ -108,6 +108,9 @@ export function formatAgo(time: string | null | undefined, nowMs = Date.now()): 
 /** A node's name, which may be empty. */
 export const displayName = (name: string): string => (name.trim() ? name : "(no name)");
 
+/** Pages call a scope a step. Links and the API keep the kind's own name. */
+export const kindTitle = (kind: string): string => (kind === "scope" ? "step" : kind);
+
 /** A name has no limit of its own, and a table holds many. */
 export const LONGEST_NAME_SHOWN = 500;
 

@@ -1,7 +1,7 @@
 import { EyeOff, ListFilter, X } from "lucide-react";
 import { Fragment, useState } from "react";
 import { FACETS, type Facet, type Filters, facetCounts, NO_FILTERS } from "../../model/filters";
-import { displayName, formatCount, plural } from "../../model/format";
+import { displayName, formatCount, kindTitle, plural } from "../../model/format";
 import { holds } from "../../model/text";
 import { NONE } from "../../model/tree";
 import { useExplorer } from "../../trace/context";
@@ -12,6 +12,8 @@ import { Popover } from "../../ui/Menu";
 const MOST_VALUES = 24;
 const MOST_NAMES = 100;
 const LISTS = [...FACETS, "hide"] as const;
+
+const valueTitle = (list: string, value: string) => (list === "kind" ? kindTitle(value) : displayName(value));
 
 function toggled(filters: Filters, list: Facet | "hide", value: string): Partial<Filters> {
   const values = filters[list];
@@ -39,7 +41,8 @@ function FilterPanel() {
       aria-pressed={filters[facet].includes(value)}
       onClick={() => setFilters(toggled(filters, facet, value))}
     >
-      <span className="truncate">{displayName(value)}</span> <span className="muted number">{formatCount(count)}</span>
+      <span className="truncate">{valueTitle(facet, value)}</span>{" "}
+      <span className="muted number">{formatCount(count)}</span>
     </Button>
   );
 
@@ -107,7 +110,7 @@ export function ActiveFilters() {
     <div className="toolbar active-filters">
       {all.map(({ what, value, lifted }, at) => (
         <Button key={at} small title="Remove this filter" onClick={() => setFilters(lifted)}>
-          <span className="muted">{what}</span> <span className="truncate">{displayName(value)}</span>
+          <span className="muted">{what}</span> <span className="truncate">{valueTitle(what, value)}</span>
           <X />
         </Button>
       ))}

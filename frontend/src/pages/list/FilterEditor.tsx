@@ -1,7 +1,7 @@
 import { type FormEvent, useState } from "react";
 import { messageOf } from "../../api/http";
 import { findingTitle } from "../../model/findings";
-import { formatCount, formatDateTime } from "../../model/format";
+import { formatCount, formatDateTime, kindTitle } from "../../model/format";
 import { Button } from "../../ui/Button";
 import { changeQuery, type Filters, kindOf, NOT_PASSED } from "./query";
 import { useValues } from "./useAnswer";
@@ -17,6 +17,7 @@ export function valueText(name: string, value: string): string {
   const type = kindOf(name)?.type;
   if (type === "time") return formatDateTime(new Date(value).toISOString()).replace(", 00:00:00", "");
   if (type === "yes-no") return value === "true" ? "yes" : "no";
+  if (name === "node.kind") return kindTitle(value);
   if (name === "finding") return findingTitle(value);
   return name === "outcome" && value === NOT_PASSED ? "not passed" : value || "(empty)";
 }

@@ -2,7 +2,7 @@
 import { ChevronRight, Copy, Ellipsis, EyeOff, Focus, KeyRound, Link2, X } from "lucide-react";
 import { Fragment, useState } from "react";
 import { FLAG_MEANINGS } from "../../model/flags";
-import { displayName, formatCount, formatDuration } from "../../model/format";
+import { displayName, formatCount, formatDuration, kindTitle } from "../../model/format";
 import { NONE, type NodeIndex } from "../../model/tree";
 import { timeOf } from "../../model/walk";
 import { useExplorer } from "../../trace/context";
@@ -41,7 +41,7 @@ export function NodeHead({ node, summary }: { node: NodeIndex; summary?: string 
       </div>
       {summary && <p className="inspector-summary">{summary}</p>}
       <div className="inspector-badges">
-        {(kind !== "scope" || !category) && <Badge>{kind}</Badge>}
+        {(kind !== "scope" || !category) && <Badge>{kindTitle(kind)}</Badge>}
         {category && <Badge>{category}</Badge>}
         {tree.role(node) && <Badge>{tree.role(node)}</Badge>}
         {kind === "scope" && status && status !== "unset" && <StatusBadge status={status} />}
