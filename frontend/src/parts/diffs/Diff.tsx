@@ -5,7 +5,7 @@ import { formatCount, plural } from "../../model/format";
 import { holds } from "../../model/text";
 import { classes } from "../../ui/Button";
 import { Highlight } from "../../ui/Highlight";
-import { Omitted, Reading } from "../messages/Excerpt";
+import { Omitted, ReadingOptions } from "../messages/Excerpt";
 import { type DiffLine, type FileDiff, linesOf } from "./lines";
 
 const SPARE_LINES = 4;
@@ -59,7 +59,7 @@ interface Props {
 }
 
 export function Diff({ diff, lines: first, named = false }: Props) {
-  const { query } = useContext(Reading);
+  const { query } = useContext(ReadingOptions);
   const lines = useMemo(() => linesOf(diff), [diff]);
   const [chosen, choose] = useState<number>();
   const least = lines.length > first + SPARE_LINES ? first : lines.length;

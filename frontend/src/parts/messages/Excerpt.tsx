@@ -6,7 +6,7 @@ import { holds } from "../../model/text";
 import { classes } from "../../ui/Button";
 
 /** How the reader wants text shown. */
-export const Reading = createContext({ plain: false, query: "", brief: false });
+export const ReadingOptions = createContext({ plain: false, query: "", brief: false });
 
 /** Fetches what the server left out of the passage that is being drawn. Null where the payload is at hand. */
 export const FetchRest = createContext<(() => void) | null>(null);
@@ -64,7 +64,7 @@ interface Props {
 }
 
 export function Excerpt({ text, omitted = 0, lines, withEnd = false, children }: Props) {
-  const { query } = useContext(Reading);
+  const { query } = useContext(ReadingOptions);
   const [chosen, choose] = useState<boolean | null>(null);
   const [most, setMost] = useState(STEP_CHARACTERS);
   const keepsEnd = withEnd && omitted === 0;

@@ -8,7 +8,7 @@ import { Highlight } from "../../ui/Highlight";
 import { NodeIcon } from "../../ui/NodeIcon";
 import { Terminal } from "../../ui/Terminal";
 import { Diff, LineCounts } from "../diffs/Diff";
-import { Excerpt, Reading } from "./Excerpt";
+import { Excerpt, ReadingOptions } from "./Excerpt";
 import { Fields, isShort, Speech } from "./Pieces";
 import type { Piece, Said, ToolBlock } from "./types";
 
@@ -74,7 +74,7 @@ export function MessageList({ messages }: { messages: Said[] }) {
 }
 
 export function ErrorText({ text }: { text: string | null | undefined }) {
-  const { query } = useContext(Reading);
+  const { query } = useContext(ReadingOptions);
   if (!text) return null;
   return (
     <div className="error-text">
@@ -103,7 +103,7 @@ function gistOf({ summary, arguments: given, diffs }: ToolBlock): { gist: string
 }
 
 export function ToolName({ tool }: { tool: ToolBlock }) {
-  const { brief, query } = useContext(Reading);
+  const { brief, query } = useContext(ReadingOptions);
   return (
     <>
       <NodeIcon kind="scope" category="tool" />
@@ -127,7 +127,7 @@ interface ToolProps {
 }
 
 export function Tool({ tool, head, error, waiting = null }: ToolProps) {
-  const { brief } = useContext(Reading);
+  const { brief } = useContext(ReadingOptions);
   const { rest } = gistOf(tool);
   const failed = tool.failed || !!error;
   // A failed command's error is often its output, or the start of that.

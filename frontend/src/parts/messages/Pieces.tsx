@@ -6,7 +6,7 @@ import { classes } from "../../ui/Button";
 import { CodeBlock } from "../../ui/CodeBlock";
 import { hasEscapes, Terminal } from "../../ui/Terminal";
 import { Media } from "../attachments/Attachments";
-import { Excerpt, Omitted, Reading } from "./Excerpt";
+import { Excerpt, Omitted, ReadingOptions } from "./Excerpt";
 import { LONGEST_MARKDOWN, looksLikeJson, Markdown, SafeLink } from "./Markdown";
 import type { Piece } from "./types";
 
@@ -32,7 +32,7 @@ const LAID_OUT = /^( {2}|\t)|\S {3}\S/m;
 
 /** Markdown is for what a model wrote. Anybody else's asterisks and underscores are meant as they stand. */
 function Prose({ text, isModels }: { text: string; isModels: boolean }) {
-  const { plain, query } = useContext(Reading);
+  const { plain, query } = useContext(ReadingOptions);
   if (plain || hasEscapes(text)) return <Terminal text={text} query={query} />;
   if (looksLikeJson(text)) return <CodeBlock code={text} language="json" query={query} />;
   if (isModels && text.length <= LONGEST_MARKDOWN) return <Markdown text={text} query={query} />;
@@ -80,7 +80,7 @@ function TrailingSpace({ of: text }: { of: string }) {
 }
 
 function Value({ piece, failed }: { piece: Piece; failed: boolean }) {
-  const { query, plain } = useContext(Reading);
+  const { query, plain } = useContext(ReadingOptions);
   const language = plain ? undefined : languageOf(piece);
   if (piece.type === "media") return <Medium piece={piece} />;
   if (!piece.text) return <span className="muted">(empty)</span>;

@@ -4,7 +4,7 @@ import { useEffect, useMemo, useRef } from "react";
 import { messageOf } from "../../api/http";
 import { plural } from "../../model/format";
 import { NONE } from "../../model/tree";
-import { Reading } from "../../parts/messages/Excerpt";
+import { ReadingOptions } from "../../parts/messages/Excerpt";
 import { useExplorer, useSession } from "../../trace/context";
 import { useFromTree } from "../../trace/useExplorerState";
 import { useHasGrown } from "../../trace/useHasGrown";
@@ -163,7 +163,7 @@ function Transcript({ order, beginning }: { order: ReadingOrder; beginning: Begi
         {hasOutline && !noOutline && <Turns turns={turns} current={turn} goTo={view.goTo} />}
         <section ref={scroller} className="conversation" aria-label="Transcript" tabIndex={0}>
           <div style={{ height: view.abovePx }} />
-          <Reading value={reading}>
+          <ReadingOptions value={reading}>
             <ol ref={list} className="entries">
               {shown.map((row, at) => (
                 <EntryRow
@@ -179,7 +179,7 @@ function Transcript({ order, beginning }: { order: ReadingOrder; beginning: Begi
                 />
               ))}
             </ol>
-          </Reading>
+          </ReadingOptions>
           <div style={{ height: view.belowPx }} />
           {rows.length === 0 && complete && (
             <Empty

@@ -3,7 +3,7 @@ import { ChevronDown, ChevronRight } from "lucide-react";
 import { type ReactNode, useContext } from "react";
 import { displayName, formatCost, formatDuration, formatOffset, formatTokens } from "../../model/format";
 import type { NodeIndex, Tree } from "../../model/tree";
-import { Reading } from "../../parts/messages/Excerpt";
+import { ReadingOptions } from "../../parts/messages/Excerpt";
 import type { Passage } from "../../parts/messages/types";
 import type { Explorer } from "../../trace/context";
 import { FlagBadges, SeverityBadge, StatusBadge } from "../../ui/Badge";
@@ -68,7 +68,7 @@ export function Head({ of: props, children }: { of: RowProps; children: ReactNod
 }
 
 export function Named({ of: { tree, node }, summary }: { of: RowProps; summary?: string }) {
-  const { query } = useContext(Reading);
+  const { query } = useContext(ReadingOptions);
   return (
     <>
       <NodeIcon kind={tree.kind(node)} category={tree.category(node)} />

@@ -4,7 +4,7 @@ import { messageOf } from "../../api/http";
 import type { NodeDetail } from "../../api/types";
 import { plural } from "../../model/format";
 import { NONE } from "../../model/tree";
-import { Reading } from "../../parts/messages/Excerpt";
+import { ReadingOptions } from "../../parts/messages/Excerpt";
 import { Message, MessageList } from "../../parts/messages/Messages";
 import type { Passage, Said } from "../../parts/messages/types";
 import { useEndpoint, useExplorer } from "../../trace/context";
@@ -32,7 +32,7 @@ export function CallView({ node }: { node: NodeDetail }) {
   if (!entry) return null;
   const repeated = `${plural(entry.repeated, "message")} shown earlier`;
   return (
-    <Reading value={reading}>
+    <ReadingOptions value={reading}>
       <div className="call-view" key={node.key}>
         {entry.repeated > 0 && !whole.data && (
           <button type="button" className="more" disabled={!source.subject} onClick={() => showWhole(node.key)}>
@@ -44,6 +44,6 @@ export function CallView({ node }: { node: NodeDetail }) {
         )}
         <Message said={{ role: "assistant", pieces: entry.reply, tools: entry.tools }} />
       </div>
-    </Reading>
+    </ReadingOptions>
   );
 }

@@ -3,7 +3,7 @@ import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useContext, useMemo } from "react";
 import { NONE } from "../../model/tree";
 import { Diff } from "../../parts/diffs/Diff";
-import { Reading } from "../../parts/messages/Excerpt";
+import { ReadingOptions } from "../../parts/messages/Excerpt";
 import type { Passage } from "../../parts/messages/types";
 import { useExplorer } from "../../trace/context";
 import { useEntries } from "../../trace/useEntries";
@@ -36,14 +36,14 @@ export function EditView() {
   const reading = useMemo(() => ({ plain: false, brief: false, query: search.query }), [search.query]);
   if (passages.error) return <Failed error={passages.error} retry={passages.retry} />;
   return (
-    <Reading value={reading}>
+    <ReadingOptions value={reading}>
       {reason && <p className="muted">{REASONS[reason]}</p>}
       {passages.of(selected)?.tools[0]?.diffs.map((diff, at) => (
         <div key={at} className="edit-card">
           <Diff diff={diff} lines={60} named />
         </div>
       ))}
-    </Reading>
+    </ReadingOptions>
   );
 }
 
