@@ -12,13 +12,18 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from traces.access.rules import DEFAULT_PROJECT
+from traces.management.terminal import harmless
 from traces.models import Project
 from traces.store import shares, sql
 from traces.store.failures import FolderNotWritable, explain
 
-WRONG_CALL = 2
 _OBJECTS_PER_COLLECTION = 50_000
 """Parsed JSON has no cycles. Looking for some after every 700 objects, as Python would, takes a tenth of an import."""
+
+
+def wrong_call(message: str) -> CommandError:
+    """Ends a command with status 2. The message may quote anything that the command was given."""
+    return CommandError(harmless(message), returncode=2)
 
 
 def migrate() -> None:
@@ -63,4 +68,4 @@ class StoreCommand(BaseCommand):
             return Project.objects.get(name=name or DEFAULT_PROJECT)
         except Project.DoesNotExist:
             known = ", ".join(Project.objects.values_list("name", flat=True))
-            raise CommandError(f"There is no project {name!r}. There is: {known}.", returncode=WRONG_CALL) from None
+            raise wrong_call(f"There is no project {name!r}. There is: {known}.") from None

@@ -8,26 +8,21 @@ from pathlib import Path
 from typing import Final
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 from django.db import Error
 
 from relay_web.saving import tidy_when_stopped
 from traces.formats.files import read_files
 from traces.formats.folders import files_at
 from traces.management.addresses import trace_named
-from traces.management.base import WRONG_CALL, StoreCommand, migrate
+from traces.management.base import StoreCommand, migrate, wrong_call
 from traces.management.importing import print_problems
-from traces.management.terminal import harmless
 from traces.store.failures import FolderNotWritable
 from traces.store.subjects import NotFound
 from traces.store.temporary import HeldRun, TemporaryStore, temporary_store
 from traces.tree.identity import split_address
 
 RUN_HELP: Final = "a trace's id or link, or a file or folder, which is not kept"
-
-
-def refusal(message: str) -> CommandError:
-    return CommandError(harmless(message), returncode=WRONG_CALL)
 
 
 class GivenRuns:
@@ -45,17 +40,17 @@ class GivenRuns:
             subject, report = self.temporary.take(f"run-{next(self.numbers)}", items)
             print_problems(self.command, report)
             if not subject.traces:
-                raise refusal(f"There is no trace in {given}.")
+                raise wrong_call(f"There is no trace in {given}.")
             if report.broke_off:
-                raise refusal(f"Only a part of {given} could be read.")
+                raise wrong_call(f"Only a part of {given} could be read.")
             return HeldRun(subject, self.temporary)
         if split_address(given) is None and "/t/" not in given:
-            raise refusal(f"{given} is neither a file nor the id of a trace.")
+            raise wrong_call(f"{given} is neither a file nor the id of a trace.")
         migrate()
         try:
             return HeldRun(trace_named(given))
         except NotFound:
-            raise refusal(f"There is no trace {given} in the store.") from None
+            raise wrong_call(f"There is no trace {given} in the store.") from None
 
 
 class GateCommand(BaseCommand):
@@ -75,4 +70,4 @@ class GateCommand(BaseCommand):
             with tidy_when_stopped(), ExitStack() as resources:
                 yield GivenRuns(self, resources)
         except (Error, OSError, FolderNotWritable) as error:
-            raise refusal(f"A run could not be read: {error}") from error
+            raise wrong_call(f"A run could not be read: {error}") from error

@@ -9,13 +9,13 @@ from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 
 from traces.access.rules import DEFAULT_PROJECT
 from traces.api import present
 from traces.formats.files import NO_TRACES, InputFile, read_files
 from traces.formats.folders import files_at
-from traces.management.base import WRONG_CALL
+from traces.management.base import wrong_call
 from traces.management.progress import with_progress
 from traces.management.reading_ahead import is_large, read_ahead
 from traces.management.terminal import harmless
@@ -32,7 +32,7 @@ _MOST_LINKS = 20
 def require(paths: Iterable[Path]) -> None:
     for path in paths:
         if not path.exists():
-            raise CommandError(f"There is no file or folder {harmless(str(path))}.", returncode=WRONG_CALL)
+            raise wrong_call(f"There is no file or folder {path}.")
 
 
 def _spooled(path: Path, stack: ExitStack) -> InputFile:

@@ -1,19 +1,18 @@
 """Projects and users, as commands name them."""
 
 from django.contrib.auth.models import User
-from django.core.management import CommandError
 from django.core.management.base import OutputWrapper
 
 from traces.access.rules import DEFAULT_PROJECT
 from traces.accounts.forms import ProjectForm, reasons
-from traces.management.base import WRONG_CALL
+from traces.management.base import wrong_call
 from traces.models import Project
 
 
 def new_project(name: str) -> Project:
     form = ProjectForm({"name": name})
     if not form.is_valid():
-        raise CommandError(f"The project {name!r} cannot be made. {reasons(form)}", returncode=WRONG_CALL)
+        raise wrong_call(f"The project {name!r} cannot be made. {reasons(form)}")
     return Project.objects.create(name=form.cleaned_data["name"])
 
 
@@ -29,4 +28,4 @@ def user_named(name: str) -> User:
     try:
         return User.objects.get(username=name)
     except User.DoesNotExist:
-        raise CommandError(f"There is no user {name!r}. See `user create`.", returncode=WRONG_CALL) from None
+        raise wrong_call(f"There is no user {name!r}. See `user create`.") from None

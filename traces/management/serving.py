@@ -16,7 +16,7 @@ from django.db import Error, connections
 from django.urls import get_resolver
 
 from traces.access.exposure import Exposed, prepare_to_serve
-from traces.management.base import WRONG_CALL
+from traces.management.base import wrong_call
 from traces.management.server_url import noted
 from traces.store import gaps, health
 from traces.store.analyser.background import analysing
@@ -47,11 +47,11 @@ class Listener:
     def __init__(self, host: str, port: int, *, allow_unauthenticated: bool, way_out: str) -> None:
         self._host, self._port, self._way_out = host.strip("[]") or "0.0.0.0", port, way_out
         if not 0 <= port <= 65535:
-            raise CommandError(f"There is no port {port}. {way_out}", returncode=WRONG_CALL)
+            raise wrong_call(f"There is no port {port}. {way_out}")
         try:
             prepare_to_serve(self._host, allow_unauthenticated=allow_unauthenticated)
         except Exposed as error:
-            raise CommandError(str(error), returncode=WRONG_CALL) from None
+            raise wrong_call(str(error)) from None
         try:  # now, rather than after a long import
             # Where a name has both kinds of address, IPv4 is the one that every client tries.
             family, _, _, _, address = min(socket.getaddrinfo(self._host, port, type=socket.SOCK_STREAM))

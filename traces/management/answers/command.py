@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, ClassVar
 
-from django.core.management import CommandError
 from django.core.management.base import CommandParser, DjangoHelpFormatter
 from tabulate import tabulate
 
@@ -13,7 +12,7 @@ from traces.api.across.tables import as_csv
 from traces.formats.jsontext import dumps
 from traces.management.answers.questions import Asking, Question
 from traces.management.answers.rows import FIGURES, Row
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.management.terminal import harmless, harmless_json, print_bytes, print_text, without_controls
 
 
@@ -64,7 +63,7 @@ class QuestionCommand(StoreCommand):
         name, sign, value = argument.partition("=")
         if not sign:
             advice = f"Write a filter as FILTER=VALUE, as in `relay-web {self.example}`."
-            raise CommandError(f"{harmless(argument)} has no value. {advice}", returncode=WRONG_CALL)
+            raise wrong_call(f"{argument} has no value. {advice}")
         return name, value
 
     def handle(self, *args: Any, filters: list[str], **options: Any) -> None:

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from django.core.management import CommandError
 from msgspec.structs import asdict
 
 from traces.api import present
 from traces.formats.jsontext import dumps
 from traces.management.addresses import origin
 from traces.management.answers.wording import QUOTE, Options
-from traces.management.base import WRONG_CALL
+from traces.management.base import wrong_call
 from traces.management.terminal import harmless, harmless_json
 from traces.store.subjects import Subject
 from traces.tree.nodes import Json
@@ -65,6 +64,6 @@ def node_page(subject: Subject, key: str, number: int, max_chars: int, options: 
     for count, page in enumerate(_pages(_lines(asdict(node)), max(max_chars - len(link) - _FOOTER_LENGTH, 100)), 1):
         wanted = page if count == number else wanted
     if wanted is None:
-        raise CommandError(f"This node has {counted(count, 'page')} of this size.", returncode=WRONG_CALL)
+        raise wrong_call(f"This node has {counted(count, 'page')} of this size.")
     following = f" For the next, give {options.page}{number + 1}" * (number < count)
     return "\n".join([link, *wanted, *[f"Page {number} of {count}.{following}"] * (count > 1)])

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
-from django.core.management import CommandError
 from django.http import QueryDict
 from rest_framework.serializers import ValidationError
 
@@ -13,8 +12,7 @@ from traces.api.across.filters import SelectionQuery
 from traces.api.base import reasons_in
 from traces.management.addresses import origin, with_query
 from traces.management.answers import rows
-from traces.management.base import WRONG_CALL
-from traces.management.terminal import harmless
+from traces.management.base import wrong_call
 from traces.models import Project, Trace
 from traces.store.analyser import work
 from traces.tree.readable import counted
@@ -51,10 +49,6 @@ NODES: Final = Question(
 )
 
 
-def _wrong_call(error: ValidationError) -> CommandError:
-    return CommandError(harmless(reasons_in(error.detail)), returncode=WRONG_CALL)
-
-
 class Asking:
     """A question with its filters. Once they are found right, it waits for the analyser's work on their projects."""
 
@@ -65,7 +59,7 @@ class Asking:
         try:
             self.query = question.form.of(self.given)
         except ValidationError as error:
-            raise _wrong_call(error) from None
+            raise wrong_call(reasons_in(error.detail)) from None
         self.projects = self.query.selection(list(Project.objects.all())).projects
         work.catch_up(Trace.objects.filter(project__in=self.projects))
 
@@ -74,7 +68,7 @@ class Asking:
         try:
             return self.question.page(self.projects, self.query)
         except ValidationError as error:
-            raise _wrong_call(error) from None
+            raise wrong_call(reasons_in(error.detail)) from None
 
     def table(self) -> tables.Table:
         return self.question.table(self.projects, self.query)

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from relay_web.saving import written_whole
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.store.backlog import unhurried
 from traces.store.backup import archive
 from traces.store.backup.saving import entries
@@ -31,7 +31,7 @@ class Command(StoreCommand):
                 with unhurried(sys.stdout.buffer) as backlog:
                     counts = archive.write(backlog, entries())
             elif _is_another_file(Path(file)):
-                raise CommandError(f"{file} exists and is not a backup. Give another name.", returncode=WRONG_CALL)
+                raise wrong_call(f"{file} exists and is not a backup. Give another name.")
             else:
                 with written_whole(Path(file), 0o600) as stream:
                     counts = archive.write(stream, entries())

@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from django.core.management import CommandError
 
 from traces.api import present
 from traces.management import following, importing
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.management.projects import project_made_if_new
 from traces.management.server_url import server_url
 from traces.management.terminal import harmless
@@ -35,7 +34,7 @@ class Command(StoreCommand):
     def handle(self, *args: Any, paths: list[Path], follow: bool, **options: Any) -> None:
         paths = list(map(Path, paths))
         if follow and importing.STANDARD_INPUT in paths:
-            raise CommandError("Standard input cannot be followed.", returncode=WRONG_CALL)
+            raise wrong_call("Standard input cannot be followed.")
         importing.require(() if follow else (path for path in paths if path != importing.STANDARD_INPUT))
         project = project_made_if_new(options["project"], self.stderr)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.management.progress import catch_up_with_progress
 from traces.models import Trace
 from traces.store.backup import archive
@@ -23,7 +23,7 @@ class Command(StoreCommand):
             with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
                 counts = restore(archive.read(stream))
         except OSError as error:
-            raise CommandError(f"{file} cannot be read: {error.strerror}.", returncode=WRONG_CALL) from error
+            raise wrong_call(f"{file} cannot be read: {error.strerror}.") from error
         except (archive.BadBackup, NotEmpty) as error:
             raise CommandError(f"{error} Nothing was restored.") from error
         catch_up_with_progress(Trace.objects.all())

@@ -6,11 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-
 from traces.api import present
 from traces.management import following, importing
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.management.projects import project_made_if_new
 from traces.management.serving import Listener, add_exposure_flag
 
@@ -32,7 +30,7 @@ class Command(StoreCommand):
 
     def handle(self, *args: Any, paths: list[Path], follow: bool, host: str, port: int, **options: Any) -> None:
         if follow and not paths:
-            raise CommandError("--follow needs a file or a folder to follow.", returncode=WRONG_CALL)
+            raise wrong_call("--follow needs a file or a folder to follow.")
         importing.require(() if follow else paths)
         listener = Listener(
             host, port, allow_unauthenticated=options["allow_unauthenticated"], way_out="Choose another with --port."

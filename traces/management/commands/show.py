@@ -1,13 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any, Final
 
-from django.core.management import CommandError
-
 from traces.management.addresses import node_named, trace_named
 from traces.management.answers.node_pages import node_page
 from traces.management.answers.run_summary import LEAST_CHARS, USUAL_CHARS, RunSummary
 from traces.management.answers.wording import Options
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.management.terminal import print_text
 from traces.store import sql
 from traces.store.subjects import NotFound
@@ -32,9 +30,9 @@ class Command(StoreCommand):
         is_list, page = bool(after or errors), options["page"]
         node = options["node"] or (None if is_list else node_named(trace))
         if max_chars < LEAST_CHARS:
-            raise CommandError(f"Give --max-chars of at least {LEAST_CHARS}.", returncode=WRONG_CALL)
+            raise wrong_call(f"Give --max-chars of at least {LEAST_CHARS}.")
         if is_list if node else page is not None:
-            raise CommandError("--page goes with --node, and --after and --errors without.", returncode=WRONG_CALL)
+            raise wrong_call("--page goes with --node, and --after and --errors without.")
         try:
             with sql.snapshot():
                 subject = trace_named(trace)
@@ -44,5 +42,5 @@ class Command(StoreCommand):
                     summary = RunSummary(subject, max_chars, _OPTIONS)
                     text = summary.unfolded(after, errors_only=errors) if is_list else summary.folded()
         except NotFound as reason:
-            raise CommandError(str(reason), returncode=WRONG_CALL) from None
+            raise wrong_call(str(reason)) from None
         print_text(text)

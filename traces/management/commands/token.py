@@ -1,11 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import CommandError
-
 from traces.access import tokens
 from traces.accounts.forms import TokenForm, reasons
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 from traces.management.projects import project_made_if_new
 from traces.models.access import Token
 
@@ -40,14 +38,14 @@ class Command(StoreCommand):
 
     def _create(self, project: str | None, form: TokenForm) -> None:
         if not form.is_valid():
-            raise CommandError(f"The name will not do. {reasons(form)}", returncode=WRONG_CALL)
+            raise wrong_call(f"The name will not do. {reasons(form)}")
         self.stdout.write(tokens.create(project_made_if_new(project, self.stderr), **form.cleaned_data))
 
     def _revoke(self, named: list[Token]) -> None:
         if not named:
-            raise CommandError("There is no such token. See `token list`.", returncode=WRONG_CALL)
+            raise wrong_call("There is no such token. See `token list`.")
         if len(named) > 1:
             hints = ", ".join(token.hint for token in named)
-            raise CommandError(f"Several tokens have that name. Give one of: {hints}.", returncode=WRONG_CALL)
+            raise wrong_call(f"Several tokens have that name. Give one of: {hints}.")
         named[0].delete()
         self.stdout.write(f"Revoked {named[0].name} of the project {named[0].project}.")

@@ -5,10 +5,9 @@ from typing import Any
 
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
-from django.core.management import CommandError
 
 from traces.accounts.forms import reasons
-from traces.management.base import WRONG_CALL, StoreCommand
+from traces.management.base import StoreCommand, wrong_call
 
 
 def _passwords() -> tuple[str, str]:
@@ -17,7 +16,7 @@ def _passwords() -> tuple[str, str]:
         return getpass.getpass("Password: "), getpass.getpass("The same again: ")
     password = sys.stdin.readline().rstrip("\r\n")
     if not password:
-        raise CommandError("Give the password on standard input, or run this in a terminal.", returncode=WRONG_CALL)
+        raise wrong_call("Give the password on standard input, or run this in a terminal.")
     return password, password
 
 
@@ -34,5 +33,5 @@ class Command(StoreCommand):
         entered = {"username": name, "password1": first, "password2": second}
         form: UserCreationForm[User] = UserCreationForm(entered, instance=User(is_staff=admin, is_superuser=admin))
         if not form.is_valid():
-            raise CommandError(reasons(form), returncode=WRONG_CALL)
+            raise wrong_call(reasons(form))
         self.stdout.write(f"Made the {'administrator' if admin else 'user'} {form.save()}.")

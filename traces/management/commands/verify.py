@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from traces.management.given_runs import RUN_HELP, GateCommand, refusal
+from traces.management.base import wrong_call
+from traces.management.given_runs import RUN_HELP, GateCommand
 from traces.management.verifying.checking import verdicts
 from traces.management.verifying.reports import as_junit, as_lines, report_of
 from traces.management.verifying.rules import BadRules, read_rules
@@ -25,7 +26,7 @@ class Command(GateCommand):
         try:
             rules = read_rules(Path(options["rules"]))
         except BadRules as error:
-            raise refusal(str(error)) from None
+            raise wrong_call(str(error)) from None
         with self.given_runs() as given:
             run = given.open(options["run"])
             with run.in_use(), sql.snapshot():
@@ -45,4 +46,4 @@ class Command(GateCommand):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
         except OSError as error:
-            raise refusal(f"{path} could not be written: {error.strerror}.") from None
+            raise wrong_call(f"{path} could not be written: {error.strerror}.") from None
