@@ -82,7 +82,7 @@ class NodeSearch(NodePages):
             return self.page(subject, reading.tree_order_of(subject, hits))
 
 
-class NodeDetail(View):
+class TraceNode(View):
     @extend_schema(operation_id="nodes_retrieve", responses=shapes.NodeDetail)
     def get(self, request: Request, id: str, key: str) -> Response:
         """A node with its ancestry and its payload."""

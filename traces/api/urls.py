@@ -27,7 +27,7 @@ _PUBLIC = [
     route("api/v1/annotations.jsonl", annotations_across.AnnotationsJsonl),
     route("api/v1/traces/<str:id>", traces.TraceDetail),
     route("api/v1/traces/<str:id>/nodes", nodes.NodeList),
-    route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.NodeDetail),
+    route("api/v1/traces/<str:id>/nodes/<str:key>", nodes.TraceNode),
     route("api/v1/traces/<str:id>/search", nodes.NodeSearch),
     route("api/v1/traces/<str:id>/conversation", TraceConversation),
     route("api/v1/traces/<str:id>/findings", findings.TraceFindings),

@@ -25,7 +25,7 @@ _LONGEST_VALUE: Final = 200
 _PAIRS_AT_ONCE: Final = 100
 
 
-class Found(Struct, kw_only=True):
+class DifferingNode(Struct, kw_only=True):
     """A node that differs. `a` and `b` are its keys in the two runs, and `from_path` is its path in A if it moved."""
 
     changes: tuple[Difference, ...]
@@ -43,11 +43,11 @@ class DiffReport(Struct, kw_only=True):
     equal: bool
     compared: int
     first_divergence: int | None
-    differences: list[Found]
+    differences: list[DifferingNode]
     warnings: list[str]
 
 
-class _Side:
+class _DiffSide:
     def __init__(self, held: HeldRun, options: CompareOptions) -> None:
         self.held, self.subject = held, ComparedSubject(held.subject, options)
         with held.in_use():
@@ -58,12 +58,12 @@ class _Side:
             return {node.id: content for node, content in self.subject.contents(list(filter(None, nodes)))}
 
 
-def _found(pairs: list[Pair], a: _Side, b: _Side) -> Iterator[Found]:
+def _differing_nodes(pairs: list[Pair], a: _DiffSide, b: _DiffSide) -> Iterator[DifferingNode]:
     for chunk in sql.chunks(pairs, _PAIRS_AT_ONCE):
         ours, theirs = a.contents([pair.a for pair in chunk]), b.contents([pair.b for pair in chunk])
         for pair in chunk:
             changes = changes_between(ours[pair.a.id] if pair.a else None, theirs[pair.b.id] if pair.b else None)
-            yield Found(
+            yield DifferingNode(
                 changes=pair.differences,
                 kind=pair.node.kind,
                 path=(b if pair.b else a).run.path(pair.node),
@@ -79,7 +79,7 @@ def _noun(options: CompareOptions) -> str:
 
 
 def compare(a: HeldRun, b: HeldRun, options: CompareOptions) -> DiffReport:
-    ours, theirs = _Side(a, options), _Side(b, options)
+    ours, theirs = _DiffSide(a, options), _DiffSide(b, options)
     pairs = align(ours.run, theirs.run, marks_only=options.marks_only)
     first = first_divergence(pairs)
     differing = [pair for pair in pairs if pair.differences]
@@ -89,7 +89,7 @@ def compare(a: HeldRun, b: HeldRun, options: CompareOptions) -> DiffReport:
         equal=not differing,
         compared=compared,
         first_divergence=None if first is None else sum(bool(pair.differences) for pair in pairs[:first]),
-        differences=list(_found(differing, ours, theirs)),
+        differences=list(_differing_nodes(differing, ours, theirs)),
         warnings=[] if compared else [nothing],
     )
 
@@ -101,7 +101,7 @@ def _values(field: FieldChange) -> Iterator[tuple[Literal["A", "B"], str]]:
     yield "B", "(absent)" if field.change == "removed" else b
 
 
-def lines_of(found: Found, is_first: bool) -> Iterator[str]:
+def lines_of(found: DifferingNode, is_first: bool) -> Iterator[str]:
     note = "   (first divergence)" if is_first else ""
     yield f"{_SIGNS[found.changes[0]]} {' and '.join(found.changes)} {found.kind}: {' > '.join(found.path)}{note}"
     if found.from_path is not None:

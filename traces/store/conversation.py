@@ -35,7 +35,7 @@ class KeptOrder(NamedTuple):
 
 @dataclass
 class _Shelf:
-    reading: KeptOrder | None = None
+    kept: KeptOrder | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -80,11 +80,11 @@ def conversation_of(subject: Subject, *, since: int | None = None) -> Conversati
     first = subject.traces[0]
     shelf = _shelf(subject.project.pk, subject.kind, first.id, first.root, first.received, subject.epoch)
     with shelf.lock:
-        kept, least = shelf.reading, subject.version if since is None else min(since, subject.version)
+        kept, least = shelf.kept, subject.version if since is None else min(since, subject.version)
         if kept and kept.order.version > subject.version:
             kept = read_order(subject, None)
         elif not kept or kept.order.version < least or kept.bounds != (subject.trace_ids, subject.only):
-            kept = shelf.reading = read_order(subject, kept)
+            kept = shelf.kept = read_order(subject, kept)
     return Conversation(Contents(kept.order, partial(load, subject), kept.fingerprints))
 
 

@@ -41,7 +41,7 @@ class ApartQuery(SelectionQuery):
         return SelectionQuery.of(parameters)
 
 
-class _Side:
+class _CountedRuns:
     def __init__(self, projects: Sequence[Project], query: SelectionQuery) -> None:
         selection = query.selection(projects)
         self.pending, self.traces = selection.pending(), selection.traces()
@@ -64,7 +64,7 @@ class _Side:
 
 def distinctions(projects: Sequence[Project], query: ApartQuery) -> Distinctions:
     with sql.snapshot():
-        a, b = (_Side(projects, side) for side in [query.side("a."), query.side("b.")])
+        a, b = (_CountedRuns(projects, side) for side in [query.side("a."), query.side("b.")])
     ranked = []
     for kind in _KINDS:
         for value in a.counts[kind].keys() | b.counts[kind].keys():

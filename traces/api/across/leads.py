@@ -7,7 +7,7 @@ from traces.api.across.filters import NodeFilterQuery, SelectionQuery
 from traces.api.across.stats_shapes import Filters
 from traces.api.query import Query
 from traces.store.across.groupings import GroupKey
-from traces.store.across.node_groups import OWN
+from traces.store.across.node_filters import NODE
 from traces.store.across.selection import PROPERTY
 from traces.tree.times import SECOND, format_time
 
@@ -16,7 +16,7 @@ def filters_in(query: Query) -> Filters:
     """Its selection and its node filters, as they were given."""
     names = {*SelectionQuery().fields, *NodeFilterQuery().fields}
     given = query.initial_data.lists()
-    return {name: values for name, values in given if name in names or name.startswith((PROPERTY, OWN))}
+    return {name: values for name, values in given if name in names or name.startswith((PROPERTY, NODE))}
 
 
 def _midnight(day: date, zone: tzinfo) -> int:
@@ -37,7 +37,7 @@ def narrowed(query: Query, filters: Filters, by: Sequence[str], key: GroupKey, z
     """The query's `filters`, for one group."""
     filters = dict(filters)
     for name, value in zip(by, key, strict=True):
-        prefix = OWN if name.startswith(OWN) else ""
+        prefix = NODE if name.startswith(NODE) else ""
         bare = name.removeprefix(prefix)
         if value is None:
             lacking = f"{prefix}without"

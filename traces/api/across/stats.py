@@ -24,8 +24,8 @@ from traces.store import sql
 from traces.store.across import ordering
 from traces.store.across.groupings import GROUPINGS, GroupKey, SpelledValue, TraceGroupings
 from traces.store.across.mean_scores import GroupScores
-from traces.store.across.node_filters import DATA
-from traces.store.across.node_groups import OWN, NodeGroups
+from traces.store.across.node_filters import DATA, NODE
+from traces.store.across.node_groups import NodeGroups
 from traces.store.across.run_groups import run_groups, session_titles
 from traces.store.across.selection import PROPERTY
 from traces.tree.figures import COUNTS, Figures, RunFigures, quantile
@@ -61,7 +61,7 @@ class StatsQuery(SelectionQuery, NodeFilterQuery):
         names, prefixes = [*GROUPINGS], [PROPERTY]
         if attrs["of"] == "nodes":
             names, prefixes = [*names, *_OF_NODES], [*prefixes, DATA]
-        elif on_nodes := next((name for name in self.initial_data if name.startswith(OWN)), None):
+        elif on_nodes := next((name for name in self.initial_data if name.startswith(NODE)), None):
             raise serializers.ValidationError({on_nodes[:100]: "A node filter needs of=nodes."})
         unknown = (name for name in by if name in prefixes or not (name in names or name.startswith(tuple(prefixes))))
         if len(by) > _MOST_BY or any(True for _ in unknown):
@@ -90,7 +90,7 @@ class Summary:
         self.groups: Mapping[GroupKey, Figures]
         self.total: Figures
         if self.of_nodes:
-            self.names = [OWN + name if name in _NODES_OWN or name.startswith(DATA) else name for name in self.by]
+            self.names = [NODE + name if name in _NODES_OWN or name.startswith(DATA) else name for name in self.by]
             self.filters["node.counted"] = ["true"]
             counted = replace(query.node_filters(), counted=True)
             found = NodeGroups(self.selection, self.traces, counted, self.names, self.zone)

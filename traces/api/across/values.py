@@ -16,14 +16,13 @@ from traces.models import Project
 from traces.store import sql
 from traces.store.across import values
 from traces.store.across.groupings import GROUPINGS
-from traces.store.across.node_filters import ON_FACTS
-from traces.store.across.node_groups import OWN
+from traces.store.across.node_filters import NODE, ON_FACTS
 from traces.store.across.selection import PROPERTY
 
 _NAMES: Final = (
     *(name for name in GROUPINGS if name != "day"),
     *values.IN_NODES,
-    *(OWN + name for name in (*ON_FACTS, "error_type")),
+    *(NODE + name for name in (*ON_FACTS, "error_type")),
     *("property", "node.data"),
 )
 
@@ -56,7 +55,7 @@ def filter_values(projects: Sequence[Project], query: ValuesQuery) -> FilterValu
             counts = values.property_names(traces)
         elif name == "node.data":
             counts = values.payload_fields(traces, filters)
-        elif name.startswith(OWN):
+        elif name.startswith(NODE):
             counts = values.node_counts(selection, traces, filters, name)
         else:
             counts = values.run_counts(selection, traces, name)

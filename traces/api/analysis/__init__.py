@@ -1,4 +1,4 @@
-"""The private endpoints of the conversation, marks, metrics and comparison views."""
+"""The private endpoints of the conversation, files, marks, metrics and comparison views."""
 
 from collections.abc import Iterator
 

@@ -16,7 +16,7 @@ from traces.tree.times import parse_time
 
 
 class Headline:
-    def __init__(self, subject: Subject, options: wording.Options) -> None:
+    def __init__(self, subject: Subject, options: wording.OptionNames) -> None:
         self.run = present.trace(subject.project, subject.traces[0], ())
         self.link, self.options = origin() + self.run.url, options
         self.findings = findings_of(subject)

@@ -12,7 +12,7 @@ from traces.management.answers.comparison import comparison
 from traces.management.answers.node_pages import node_page
 from traces.management.answers.questions import GROUPS, NODES, RUNS, Asking, Question
 from traces.management.answers.run_summary import LEAST_CHARS, USUAL_CHARS, RunSummary
-from traces.management.answers.wording import Options
+from traces.management.answers.wording import OptionNames
 from traces.management.terminal import harmless_json
 from traces.store import sql
 from traces.store.comparing import CompareOptions
@@ -25,7 +25,7 @@ MOST_CHARS: Final = 20_000
 _ROOM: Final = MOST_CHARS - len(NOTICE) - 1
 _USUAL_ROWS: Final = 20
 _MOST_ROWS: Final = 100
-_OPTIONS: Final = Options(node="read_node", page="page=", after="after=", errors="errors_only", room="max_chars")
+_OPTIONS: Final = OptionNames(node="read_node", page="page=", after="after=", errors="errors_only", room="max_chars")
 
 Value = str | int | float | bool
 Filters = Annotated[

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from traces.api import present
 from traces.formats.jsontext import dumps
 from traces.management.addresses import origin
-from traces.management.answers.wording import QUOTE, Options
+from traces.management.answers.wording import QUOTE, OptionNames
 from traces.management.base import wrong_call
 from traces.management.terminal import harmless, harmless_json
 from traces.store.subjects import Subject
@@ -57,7 +57,7 @@ def _pages(lines: Iterable[str], room: int) -> Iterator[list[str]]:
     yield page
 
 
-def node_page(subject: Subject, key: str, number: int, max_chars: int, options: Options) -> str:
+def node_page(subject: Subject, key: str, number: int, max_chars: int, options: OptionNames) -> str:
     node = present.look_at(subject, key)
     link = origin() + present.node_url(node.trace, node.key)
     count, wanted = 0, None

@@ -14,6 +14,7 @@ from traces.store import reading
 from traces.store.subjects import Subject
 from traces.tree.nodes import Flag, Node
 from traces.tree.readable import counted, summary_of
+from traces.tree.totals import ERROR_SEVERITIES
 
 _DEEPEST_INDENT: Final = 8
 _NAME_LENGTH: Final = 60
@@ -33,7 +34,7 @@ class Interest(IntEnum):
 
 
 def _is_error(node: Node) -> bool:
-    return node.status == "error" or node.severity in ("error", "fatal")
+    return node.status == "error" or node.severity in ERROR_SEVERITIES
 
 
 def _interest(node: Node, *, is_new_name: bool) -> Interest:

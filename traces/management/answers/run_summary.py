@@ -8,7 +8,7 @@ from typing import Final
 
 from traces.management.answers.headline import Headline
 from traces.management.answers.outline import Interest, Outline
-from traces.management.answers.wording import Options
+from traces.management.answers.wording import OptionNames
 from traces.store import reading
 from traces.store.subjects import Subject
 from traces.tree.readable import counted
@@ -25,7 +25,7 @@ def _length(lines: Iterable[str]) -> int:
 
 
 class RunSummary:
-    def __init__(self, subject: Subject, max_chars: int, options: Options) -> None:
+    def __init__(self, subject: Subject, max_chars: int, options: OptionNames) -> None:
         self.subject, self.room, self.options = subject, max_chars, options
         self.headline = Headline(subject, options)
         self.outline = Outline(subject, self.headline.pointed_at())

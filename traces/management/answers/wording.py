@@ -11,7 +11,7 @@ QUOTE = "| "
 """Begins each line of trace content that stands in no quotation marks."""
 
 
-class Options(NamedTuple):
+class OptionNames(NamedTuple):
     """How the reader asks for more, in a shell or of the MCP server."""
 
     node: str

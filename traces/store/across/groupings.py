@@ -57,7 +57,7 @@ def _by_day(zone: tzinfo) -> Grouping:
     return Grouping(steps, lambda count: [day_of(count and count * step, zone)])
 
 
-def _among(selected: Collection[str], names: str | None) -> Sequence[str | None]:
+def _listed_values(selected: Collection[str], names: str | None) -> Sequence[str | None]:
     """Where a filter selects some of these names, a row for another one would have no filters that lead to it."""
     return [name for name in loads(names or "[]") if not selected or name in selected] or [None]
 
@@ -75,13 +75,13 @@ _FIXED: Final[dict[str, Callable[[Selection, tzinfo], Grouping]]] = {
     "job": lambda *_: Grouping(F("job")),
     "task": lambda *_: Grouping(F("task")),
     "agent": lambda *_: Grouping(F("agent")),
-    "model": lambda selection, _: Grouping(F("model_names"), partial(_among, selection.model)),
+    "model": lambda selection, _: Grouping(F("model_names"), partial(_listed_values, selection.model)),
     "session": lambda *_: Grouping(F("session")),
     "day": lambda _, zone: _by_day(zone),
     "status": lambda *_: _by_status(),
     "outcome": lambda *_: Grouping(F("outcome")),
     "label": lambda selection, _: Grouping(labels_json(), partial(label_groups, selection.label)),
-    "finding": lambda selection, _: Grouping(F("finding_counts"), partial(_among, selection.finding)),
+    "finding": lambda selection, _: Grouping(F("finding_counts"), partial(_listed_values, selection.finding)),
     "project": lambda *_: Grouping(F("project__name")),
 }
 GROUPINGS: Final = tuple(_FIXED)

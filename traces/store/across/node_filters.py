@@ -14,6 +14,8 @@ from traces.tree.times import Nanoseconds
 from traces.tree.totals import ERROR_SEVERITIES
 
 ON_FACTS: Final = ("kind", "category", "name", "tool", "model", "status", "severity")
+NODE: Final = "node."
+"""Begins the name of a filter or a grouping that is about a node, and not about its trace."""
 DATA: Final = "data."
 NODE_MAY_LACK: Final = ("category", "name", "tool", "model", "severity", "start", "error_type")
 """What `without` takes, beside any field of the payload."""

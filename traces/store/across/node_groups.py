@@ -10,18 +10,15 @@ from django.db.models import QuerySet
 
 from traces.formats.jsontext import loads
 from traces.models import Trace
-from traces.store import reading, search, sql, tallies
+from traces.store import reading, sql, tallies
+from traces.store.across.batches import in_batches
 from traces.store.across.groupings import GroupKey, SpelledValue, TraceGroupings, day_of, text_values
-from traces.store.across.groups import in_groups
-from traces.store.across.node_filters import DATA, NodeFilters, is_among, spelling, values_at
+from traces.store.across.node_filters import DATA, NODE, NodeFilters, is_among, spelling, values_at
 from traces.store.across.run_groups import durations_in
-from traces.store.across.selection import Selection, among
+from traces.store.across.selection import Selection, searchable
 from traces.store.subjects import Subject
 from traces.tree.figures import SUMS, Figures
 from traces.tree.nodes import Node, Payload
-
-OWN: Final = "node."
-"""How the name of a grouping begins that is by the node, and not by its trace. The rest is as in a node filter."""
 
 _NODES_AT_ONCE: Final = 2000
 _COLUMNS: Final = {"day": "start", "status": "CASE WHEN kind = 'scope' THEN status END"}
@@ -37,19 +34,19 @@ class NodeGroups:
         self.groups: defaultdict[GroupKey, Figures] = defaultdict(Figures)
         self.total = Figures()
         self._filters, self._zone = filters, zone
-        self._own = [name.removeprefix(OWN) for name in by if name.startswith(OWN)]
+        self._own = [name.removeprefix(NODE) for name in by if name.startswith(NODE)]
         self._by_data = any(name.startswith(DATA) for name in self._own)
-        of_traces = TraceGroupings.of([name for name in by if not name.startswith(OWN)], selection, zone)
+        of_traces = TraceGroupings.of([name for name in by if not name.startswith(NODE)], selection, zone)
         found = of_traces.values_of(traces, "id") if of_traces.by_name else ()
         self._trace_keys = {row[-1]: list(of_traces.keys(row)) for row in found}
-        joined = [*of_traces.by_name, *(OWN + name for name in self._own)]
+        joined = [*of_traces.by_name, *(NODE + name for name in self._own)]
         self._order = [joined.index(name) for name in by]
         if filters.suits_tallies and not self._by_data:
             self._add_tallies(list(traces.exclude(tallies.UNTALLIED).values_list("id", flat=True)))
             traces = traces.filter(tallies.UNTALLIED)
-        if filters.text and (left_out := search.left_out(traces)):
-            traces = traces.exclude(among(left_out))
-        for subject in in_groups(traces):
+        if filters.text:
+            traces = searchable(traces)
+        for subject in in_batches(traces):
             passing = filters.passing(subject, [node_id for node_id, *_ in filters.candidates(subject)])
             for nodes in sql.chunks(passing, _NODES_AT_ONCE):
                 self._add_nodes(subject, nodes)

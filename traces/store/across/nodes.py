@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 
 from traces.models import Trace
 from traces.store import search, sql
-from traces.store.across.groups import from_trace, in_groups
+from traces.store.across.batches import from_trace, in_batches
 from traces.store.across.node_filters import NodeFilters
-from traces.store.across.selection import among
+from traces.store.across.selection import searchable
 from traces.store.subjects import Subject
 from traces.tree.nodes import Node
 from traces.tree.order import sibling_order
@@ -40,17 +40,17 @@ class NodeInTrace(NamedTuple):
 
 
 def nodes_of(traces: QuerySet[Trace], filters: NodeFilters, after: NodePosition | None = None) -> Iterator[NodeInTrace]:
-    """It reads little more than is taken from it. Call within a snapshot."""
-    if filters.text and (left_out := search.left_out(traces)):
-        traces = traces.exclude(among(left_out))
+    """It reads little more than is taken from it. Outside a snapshot, it reads each batch of traces as it then is."""
+    if filters.text:
+        traces = searchable(traces)
     if after:
         traces = traces.filter(from_trace(after.received, after.trace_id))
-    for group in in_groups(traces, lambda ids: search.may_hold(ids, filters.text) if filters.text else ids):
-        by_id: dict[int, TraceSummary] = {trace.id: trace for trace in group.traces}
+    for batch in in_batches(traces, lambda ids: search.may_hold(ids, filters.text) if filters.text else ids):
+        by_id: dict[int, TraceSummary] = {trace.id: trace for trace in batch.traces}
         rank = {trace_id: number for number, trace_id in enumerate(by_id)}
-        places = sorted((rank[row[1]], row[2:], row[0]) for row in filters.candidates(group))
+        places = sorted((rank[row[1]], row[2:], row[0]) for row in filters.candidates(batch))
         if after and after.trace_id in rank:
             places = [place for place in places if place[:2] > (rank[after.trace_id], after[2:])]
         for ids in sql.chunks((place[-1] for place in places), _NODES_AT_ONCE):
-            for node in filters.passing(group, ids):
-                yield NodeInTrace(Subject("trace", group.project, (by_id[node.trace_id],)), node)
+            for node in filters.passing(batch, ids):
+                yield NodeInTrace(Subject("trace", batch.project, (by_id[node.trace_id],)), node)

@@ -66,9 +66,12 @@ class Selection:
 
     def pending(self, *, searches_nodes: bool = False) -> int:
         """How many traces an answer has out of date, or leaves out of its search. Ask first, so that 0 holds for it."""
+        searches_text = self.text or searches_nodes
+        if not searches_text and not work.is_anything_pending():
+            return 0  # which spares a second search for `error_type`
         without = [name for name in self.without if name != "finding"]
         traces = replace(self, text=(), finding=(), without=without).traces()
-        left_out = search.left_out(traces) if self.text or searches_nodes else set()
+        left_out = search.left_out(traces) if searches_text else set()
         return len(left_out) + work.pending(traces.exclude(among(left_out)) if left_out else traces)
 
     def project_of(self, project_id: int) -> Project:
@@ -86,6 +89,12 @@ def among(trace_ids: Iterable[int]) -> Q:
     if sql.is_sqlite():
         return Q(id__in=RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)]))
     return Q(id__in=RawSQL("SELECT unnest(%s::bigint[])", [ids]))
+
+
+def searchable(traces: QuerySet[Trace]) -> QuerySet[Trace]:
+    """Without those that a search for text leaves out, which `Selection.pending` counts."""
+    left_out = search.left_out(traces)
+    return traces.exclude(among(left_out)) if left_out else traces
 
 
 def _property_text() -> str:

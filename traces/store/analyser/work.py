@@ -53,6 +53,11 @@ def is_anything_due() -> bool:
     return any(Trace.objects.filter(job.behind, job.due()).exists() for job in JOBS)
 
 
+def is_anything_pending() -> bool:
+    """If not, `pending` is 0 for any traces."""
+    return Trace.objects.filter(EXAMINING.behind).exists() or is_anything_behind()
+
+
 def pending(traces: QuerySet[Trace]) -> int:
     """How many of these traces are not up to date. If a few small ones lack their findings, they get them now."""
     unexamined = 0

@@ -20,29 +20,29 @@ def from_trace(received: int, trace_id: int) -> Q:
     return Q(received__lte=received) & (Q(received__lt=received) | Q(id__lte=trace_id))
 
 
-def _id_groups(traces: QuerySet[Trace]) -> Iterator[list[int]]:
-    """The groups begin small, since a first page seldom needs many traces."""
+def _id_batches(traces: QuerySet[Trace]) -> Iterator[list[int]]:
+    """The batches begin small, since a first page seldom needs many traces."""
     rest, most = traces, _FIRST_NODES
     while found := list(
         rest.order_by("-received", "-id").values_list("received", "id", "node_count")[:_TRACES_AT_ONCE]
     ):
-        group, count = [], 0
+        batch, count = [], 0
         for _, trace_id, node_count in found:
-            group.append(trace_id)
+            batch.append(trace_id)
             if (count := count + node_count) >= most:
-                yield group
-                group, count, most = [], 0, min(2 * most, _MOST_NODES)
-        yield group
+                yield batch
+                batch, count, most = [], 0, min(2 * most, _MOST_NODES)
+        yield batch
         rest = traces.filter(from_trace(found[-1][0], found[-1][1] - 1))
 
 
-def in_groups(traces: QuerySet[Trace], sift: Callable[[list[int]], Collection[int]] = list) -> Iterator[Subject]:
+def in_batches(traces: QuerySet[Trace], sift: Callable[[list[int]], Collection[int]] = list) -> Iterator[Subject]:
     """The traces, newest first, as subjects of a few at a time. Such a subject may span sessions.
 
     `sift` gives those of some ids that are worth loading.
     """
     projects = Project.objects.in_bulk()
-    for ids in _id_groups(traces):
+    for ids in _id_batches(traces):
         summaries = sorted(rows.load_summaries(sift(ids)), key=lambda trace: (trace.received, trace.id), reverse=True)
         for project_id, own in groupby(summaries, lambda trace: trace.project_id):
             yield Subject("session", projects[project_id], tuple(own))
