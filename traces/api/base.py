@@ -2,11 +2,10 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from django.conf import settings
 from drf_spectacular.utils import OpenApiParameter
-from rest_framework import serializers
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import ParseError, PermissionDenied, ValidationError
 from rest_framework.parsers import BaseParser
@@ -16,12 +15,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from traces.access.rules import SAFE_METHODS, Access, Denied, Need, access_of, need_of
+from traces.api.query import Form, validated
 from traces.formats.jsontext import dumps, loads
 from traces.models import Project
 from traces.store.editing import NotTheRoot
 from traces.store.subjects import Subject, locate, trace_subject
-
-Form = TypeVar("Form", bound=serializers.Serializer[Any])
 
 SUBJECT_PARAMETERS = [OpenApiParameter(name, str) for name in ("trace", "session", "project", "share")]
 _LARGEST_JSON_BODY = 2**20
@@ -101,11 +99,12 @@ class View(APIView):
     def trace_at(self, trace_id: str) -> Subject:
         return trace_subject(self.projects(), trace_id)
 
+    def query(self, form: type[Form]) -> Form:
+        return validated(form, self.request.query_params)
+
     def checked(self, form: type[Form], data: Any = None) -> dict[str, Any]:
         """The valid values of `data`, which is the query string unless given."""
-        serializer = form(data=self.request.query_params if data is None else data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        return dict((self.query(form) if data is None else validated(form, data)).validated_data)
 
     def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
         """There is one representation, whatever the client says it accepts."""

@@ -8,9 +8,9 @@ from msgspec import Raw, Struct
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from traces.api.base import View
+from traces.api.cursors import next_url
 from traces.api.query import Query
 from traces.formats.jsontext import dumps
 from traces.store import reading, sql
@@ -173,7 +173,7 @@ class TraceConversation(View):
             subject, query = self.trace_at(id), self.checked(ConversationQuery)
             for after, entry in self._rest(subject, query):
                 if len(results) == query["limit"] or size >= _PAGE_BYTES:
-                    following = replace_query_param(request.build_absolute_uri(), "after", last)
+                    following = next_url(request, last, "after")
                     break
                 results.append(Raw(dumps(entry)))
                 size, last = size + len(results[-1]), after

@@ -8,11 +8,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from traces.api import present, shapes
 from traces.api.across.nodes import ContentQuery, listed, within_bytes
 from traces.api.base import View
+from traces.api.cursors import next_url
 from traces.store import reading, sql
 from traces.store.across.node_filters import NodeFilters
 from traces.store.search import search
@@ -54,17 +54,15 @@ class NodePages(View):
             results = [*within_bytes(listed(subject, found[:limit], filters, payloads=payloads))]
         else:
             results = list(map(present.node, found[:limit]))
-        following = None
-        if len(results) < len(found):
-            following = replace_query_param(self.request.build_absolute_uri(), "after", results[-1].key)
-        return Response(shapes.NodePage(results, following))
+        after = results[-1].key if len(results) < len(found) else None
+        return Response(shapes.NodePage(results, next_url(self.request, after, "after")))
 
 
 class NodeList(NodePages):
     @extend_schema(operation_id="nodes_list", parameters=[FilteredNodeQuery], responses=shapes.NodePage)
     def get(self, request: Request, id: str) -> Response:
         """A trace's nodes that pass the node filters, in tree order. `node.data.PATH` filters by a payload's field."""
-        query = FilteredNodeQuery.of(request.query_params)
+        query = self.query(FilteredNodeQuery)
         with sql.snapshot():
             subject, filters = self.trace_at(id), query.node_filters()
             return self.page(

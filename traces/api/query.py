@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any, ClassVar, Final, Self
+from typing import Any, ClassVar, Final, TypeVar
 
 from django.core.validators import ProhibitNullCharactersValidator
-from django.http import QueryDict
 from rest_framework import serializers
 
 from traces.tree.times import parse_time
 
+Form = TypeVar("Form", bound=serializers.Serializer[Any])
+
 _MOST_VALUES: Final = 200
+
+
+def validated(form: type[Form], data: Any) -> Form:
+    """The form, filled in. Raises ValidationError."""
+    filled = form(data=data)
+    filled.is_valid(raise_exception=True)
+    return filled
 
 
 class TimeField(serializers.CharField):
@@ -35,7 +43,7 @@ class Texts(serializers.ListField):
         return [text for text in super().to_internal_value(data) if text]
 
 
-def naming(known: Iterable[str]) -> dict[str, Any]:
+def choice_messages(known: Iterable[str]) -> dict[str, Any]:
     """A field's messages, for one that takes only these values."""
     return {"invalid_choice": f'"{{input}}" is not a valid choice. There is: {", ".join(known)}.'}
 
@@ -43,7 +51,7 @@ def naming(known: Iterable[str]) -> dict[str, Any]:
 def choices(values: Iterable[str], help_text: str = "", **options: Any) -> serializers.MultipleChoiceField:
     known = list(values)
     return serializers.MultipleChoiceField(
-        choices=known, required=False, help_text=help_text, error_messages=naming(known), **options
+        choices=known, required=False, help_text=help_text, error_messages=choice_messages(known), **options
     )
 
 
@@ -67,13 +75,6 @@ class Query(serializers.Serializer[Any]):
     """Whether an unknown parameter is refused. A route that was released without this check stays without it."""
     prefixes: ClassVar[tuple[str, ...]] = ()
     """How the names of parameters begin that a caller completes, as in `property.branch`."""
-
-    @classmethod
-    def of(cls, parameters: QueryDict) -> Self:
-        """Raises ValidationError."""
-        query = cls(data=parameters)
-        query.is_valid(raise_exception=True)
-        return query
 
     def all_prefixes(self) -> tuple[str, ...]:
         return tuple(prefix for form in type(self).__mro__ for prefix in vars(form).get("prefixes", ()))

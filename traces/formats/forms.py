@@ -18,6 +18,11 @@ Reading = TypeVar("Reading")
 FORMS: dict[str, Form] = {form.name: form for each in FORMATS for form in each.forms}
 
 
+def of_known_forms(records: Iterable[Record]) -> list[Record]:
+    """A later release may have stored records of other forms."""
+    return [record for record in records if record.form in FORMS]
+
+
 def facts_of(record: Record) -> Facts:
     if record.facts is None:
         record.facts = FORMS[record.form].facts(record)

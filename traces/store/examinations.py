@@ -11,7 +11,7 @@ from functools import partial
 from heapq import nlargest
 from typing import Final
 
-from traces.formats.forms import FORMS, node_payload
+from traces.formats.forms import FORMS, node_payload, of_known_forms
 from traces.formats.jsontext import dumps
 from traces.formats.records import Record
 from traces.store import conversation, reading
@@ -79,7 +79,7 @@ class _Progress:
             return False
         nodes, cursor, more = reading.changed_after(subject, self.cursor, _NODES_AT_ONCE)
         for node, records in reading.with_records(subject, nodes):
-            self._take(node, [record for record in records if record.form in FORMS])  # a later release may have others
+            self._take(node, of_known_forms(records))
             rest()
         if len(self.steps) > _STRETCH:
             self._end_stretch(subject, rest)

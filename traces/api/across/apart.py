@@ -15,6 +15,7 @@ from traces.api.across import leads
 from traces.api.across.filters import SelectionQuery
 from traces.api.across.stats_shapes import Distinction, DistinctionKind, Distinctions, Filters, RunCount
 from traces.api.base import View
+from traces.api.query import validated
 from traces.models import Project
 from traces.store import sql
 from traces.store.across import values
@@ -38,7 +39,7 @@ class ApartQuery(SelectionQuery):
         shared, parameters = leads.filters_in(self), QueryDict(mutable=True)
         for name, given in (shared | own).items():
             parameters.setlist(name, [*shared.get(name, ()), *own.get(name, ())] if name == "without" else given)
-        return SelectionQuery.of(parameters)
+        return validated(SelectionQuery, parameters)
 
 
 class _CountedRuns:
@@ -82,4 +83,4 @@ class ApartView(View):
     @extend_schema(operation_id="apart", parameters=[ApartQuery], responses=Distinctions)
     def get(self, request: Request) -> Response:
         """Any filter of a selection, after `a.` or `b.`, says which runs are in that group."""
-        return Response(distinctions(self.projects(), ApartQuery.of(request.query_params)))
+        return Response(distinctions(self.projects(), self.query(ApartQuery)))

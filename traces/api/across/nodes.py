@@ -11,9 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api import present, shapes
-from traces.api.across.cursors import cursor_of, next_url, position_in
 from traces.api.across.filters import NodeFilterQuery, SelectionQuery
 from traces.api.base import View
+from traces.api.cursors import cursor_field, cursor_of, next_url, position_in
 from traces.formats.jsontext import dumps
 from traces.formats.search_term import SearchTerm
 from traces.models import Project
@@ -54,7 +54,7 @@ class ContentQuery(NodeFilterQuery):
 
 class NodesQuery(SelectionQuery, ContentQuery):
     limit = serializers.IntegerField(min_value=1, max_value=10_000, default=100)
-    cursor = serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
+    cursor = cursor_field()
 
 
 def listed(subject: Subject, nodes: Sequence[Node], filters: NodeFilters, *, payloads: bool) -> Iterator[ListedNode]:
@@ -115,6 +115,6 @@ class NodesAcross(View):
 
         `property.NAME` filters traces by a property, and `node.data.PATH` nodes by a field of their payload.
         """
-        page = nodes(self.projects(), NodesQuery.of(request.query_params))
+        page = nodes(self.projects(), self.query(NodesQuery))
         page.next = next_url(request, page.next)
         return Response(page)

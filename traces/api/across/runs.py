@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api import present, shapes
-from traces.api.across.cursors import cursor_of, next_url, position_in
 from traces.api.across.filters import SelectionQuery
 from traces.api.base import View
-from traces.api.query import naming
+from traces.api.cursors import cursor_field, cursor_of, next_url, position_in
+from traces.api.query import choice_messages
 from traces.models import Project
 from traces.store import listing, shares
 from traces.store.annotations.reviews import reviews
@@ -21,9 +21,9 @@ _ORDERS = [sign + name for name in listing.SORTS for sign in ("", "-")]
 
 
 class RunsQuery(SelectionQuery):
-    sort = serializers.ChoiceField(_ORDERS, default="-received", error_messages=naming(_ORDERS))
+    sort = serializers.ChoiceField(_ORDERS, default="-received", error_messages=choice_messages(_ORDERS))
     limit = serializers.IntegerField(min_value=1, max_value=10_000, default=50)
-    cursor = serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
+    cursor = cursor_field()
 
 
 class TraceQuery(RunsQuery):
@@ -59,6 +59,6 @@ class TraceList(View):
 
         `property.NAME` filters by a property. A repeated filter means any of its values.
         """
-        page = runs(self.projects(), TraceQuery.of(request.query_params))
+        page = runs(self.projects(), self.query(TraceQuery))
         page.next = next_url(request, page.next)
         return Response(page)

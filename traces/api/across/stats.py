@@ -14,10 +14,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces.api.across import leads
-from traces.api.across.cursors import cursor_of, next_url, number_in
 from traces.api.across.filters import NodeFilterQuery, SelectionQuery
 from traces.api.across.stats_shapes import Duration, NodeGroup, NodeStats, RunGroup, RunStats
 from traces.api.base import View
+from traces.api.cursors import cursor_field, cursor_of, next_url, number_in
 from traces.api.query import Texts
 from traces.models import Project
 from traces.store import sql
@@ -43,11 +43,8 @@ class StatsQuery(SelectionQuery, NodeFilterQuery):
     by = Texts(f"Up to {_MOST_BY}, joined by commas, of {_CHOICES}.")
     tz = serializers.CharField(default="UTC", max_length=100, help_text="The time zone of `day`, such as Europe/Oslo.")
     limit = serializers.IntegerField(min_value=1, max_value=10_000, default=10_000)
-    cursor = serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
-
-    def get_fields(self) -> dict[str, Any]:
-        """In the class, `of` would hide the method of that name."""
-        return super().get_fields() | {"of": serializers.ChoiceField(["traces", "nodes"], default="traces")}
+    cursor = cursor_field()
+    of = serializers.ChoiceField(["traces", "nodes"], default="traces")
 
     def validate_tz(self, name: str) -> tzinfo:
         try:
@@ -173,6 +170,6 @@ class StatsView(View):
     @extend_schema(operation_id="stats", parameters=[StatsQuery], responses=_EITHER)
     def get(self, request: Request) -> Response:
         """A row of figures for each group of the selected traces, or with `of=nodes`, of their nodes."""
-        page = stats(self.projects(), StatsQuery.of(request.query_params))
+        page = stats(self.projects(), self.query(StatsQuery))
         page.next = next_url(request, page.next)
         return Response(page)

@@ -140,18 +140,18 @@ class RunsCsv(View):
     @extend_schema(operation_id="traces_csv", parameters=[RunsQuery], responses=_CSV)
     def get(self, request: Request) -> StreamingHttpResponse:
         """All the selected traces, whatever `limit` says."""
-        return _download(request, "runs", runs_table(self.projects(), RunsQuery.of(request.query_params)))
+        return _download(request, "runs", runs_table(self.projects(), self.query(RunsQuery)))
 
 
 class StatsCsv(View):
     @extend_schema(operation_id="stats_csv", parameters=[StatsQuery], responses=_CSV)
     def get(self, request: Request) -> StreamingHttpResponse:
         """All the groups, whatever `limit` says."""
-        return _download(request, "summary", stats_table(self.projects(), StatsQuery.of(request.query_params)))
+        return _download(request, "summary", stats_table(self.projects(), self.query(StatsQuery)))
 
 
 class NodesCsv(View):
     @extend_schema(operation_id="nodes_csv", parameters=[NodesQuery], responses=_CSV)
     def get(self, request: Request) -> StreamingHttpResponse:
         """All the nodes that pass, whatever `limit` says."""
-        return _download(request, "nodes", nodes_table(self.projects(), NodesQuery.of(request.query_params)))
+        return _download(request, "nodes", nodes_table(self.projects(), self.query(NodesQuery)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Final
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from traces.api.across.filters import NODE_DATA, NodeFilterQuery, SelectionQuery
 from traces.api.across.stats_shapes import FilterValue, FilterValues
 from traces.api.base import View
+from traces.api.query import validated
 from traces.models import Project
 from traces.store import sql
 from traces.store.across import values
@@ -30,10 +31,10 @@ _NAMES: Final = (
 class ValuesQuery(SelectionQuery, NodeFilterQuery):
     find = serializers.CharField(default="", allow_blank=True, help_text="Only values that hold this, in any case.")
     limit = serializers.IntegerField(min_value=1, max_value=1000, default=50)
-
-    def get_fields(self) -> dict[str, Any]:
-        about = "A filter's name. `property` gives the names of properties, and `node.data` the paths of fields."
-        return super().get_fields() | {"of": serializers.CharField(help_text=about, trim_whitespace=False)}
+    of = serializers.CharField(
+        trim_whitespace=False,
+        help_text="A filter's name. `property` gives the names of properties, and `node.data` the paths of fields.",
+    )
 
     def validate_of(self, name: str) -> str:
         if name not in _NAMES and not name.startswith((PROPERTY, NODE_DATA)):
@@ -46,7 +47,7 @@ def filter_values(projects: Sequence[Project], query: ValuesQuery) -> FilterValu
     name, find, limit = (query.validated_data[each] for each in ("of", "find", "limit"))
     others = query.initial_data.copy()
     others.pop(name, None)
-    query = ValuesQuery.of(others)
+    query = validated(ValuesQuery, others)
     selection, filters = query.selection(projects), query.node_filters()
     counts: Counter[str]
     with sql.snapshot():
@@ -66,4 +67,4 @@ def filter_values(projects: Sequence[Project], query: ValuesQuery) -> FilterValu
 class ValuesView(View):
     @extend_schema(operation_id="filter_values", parameters=[ValuesQuery], responses=FilterValues)
     def get(self, request: Request) -> Response:
-        return Response(filter_values(self.projects(), ValuesQuery.of(request.query_params)))
+        return Response(filter_values(self.projects(), self.query(ValuesQuery)))

@@ -14,11 +14,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces import models
-from traces.api.across.cursors import cursor_of, next_url, number_in
 from traces.api.across.filters import SelectionQuery
 from traces.api.across.tables import Table, as_csv
 from traces.api.annotations.shapes import Annotation, AnnotationPage, shown
 from traces.api.base import View
+from traces.api.cursors import cursor_field, cursor_of, next_url, number_in
 from traces.api.exports.views import streamed
 from traces.api.query import Query, Texts, choices
 from traces.formats.jsontext import dumps
@@ -36,7 +36,7 @@ _COLUMNS: Final = (
 class PagedQuery(Query):
     kind = choices(models.Annotation.Kind.values)
     limit = serializers.IntegerField(min_value=1, max_value=10_000, default=1000)
-    cursor = serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
+    cursor = cursor_field()
 
     def of_kind(self, annotations: QuerySet[models.Annotation]) -> QuerySet[models.Annotation]:
         kinds = self.validated_data.get("kind")
@@ -65,7 +65,7 @@ class AnnotationList(View):
     @extend_schema(operation_id="annotations_list", parameters=[AnnotationsQuery], responses=AnnotationPage)
     def get(self, request: Request) -> Response:
         """The notes, labels and scores of the selected traces, oldest first."""
-        query = AnnotationsQuery.of(request.query_params)
+        query = self.query(AnnotationsQuery)
         with sql.snapshot():
             page = page_of(query.annotations(self.projects()), query)
         page.next = next_url(request, page.next)
@@ -98,7 +98,7 @@ def _lines(ids: Sequence[int], origin: str) -> Generator[bytes, None, None]:
 
 class AnnotationsFile(View):
     def ids(self) -> list[int]:
-        query = AnnotationsQuery.of(self.request.query_params)
+        query = self.query(AnnotationsQuery)
         return list(query.of_kind(query.annotations(self.projects())).values_list("id", flat=True))
 
 

@@ -9,12 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from traces import models
-from traces.api.across.cursors import next_url
 from traces.api.across.filters import SelectionQuery
 from traces.api.annotations.across import PagedQuery, page_of
 from traces.api.annotations.forms import AnnotationChanges, ExactForm, NewAnnotation, ShortName
 from traces.api.annotations.shapes import Annotation, AnnotationPage, page_annotations, shown
 from traces.api.base import SUBJECT_PARAMETERS, SubjectView, View, refusal
+from traces.api.cursors import next_url
 from traces.api.query import Query
 from traces.store import sql
 from traces.store.annotations import writing
@@ -46,7 +46,7 @@ class TraceAnnotations(AnnotatingView):
         """A trace's notes, labels and scores, oldest first."""
         with sql.snapshot():
             own = models.Annotation.objects.filter(trace_id=self.trace_at(id).traces[0].id)
-            page = page_of(own, PagedQuery.of(request.query_params))
+            page = page_of(own, self.query(PagedQuery))
         page.next = next_url(request, page.next)
         return Response(page)
 
@@ -106,7 +106,7 @@ class LabelsView(AnnotatingView):
         projects = self.projects()
         keys: dict[models.Project, list[Any]] = {project: [] for project in projects}
         if trace_ids is None:
-            selection = SelectionQuery.of(self.request.query_params).selection(projects)
+            selection = self.query(SelectionQuery).selection(projects)
             for project_id, root in selection.traces().values_list("project_id", "root"):
                 keys[selection.project_of(project_id)].append(root)
         for project, key in (locate(projects, each) for each in trace_ids or ()):

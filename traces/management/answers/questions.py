@@ -10,6 +10,7 @@ from rest_framework.serializers import ValidationError
 from traces.api.across import nodes, runs, stats, tables
 from traces.api.across.filters import SelectionQuery
 from traces.api.base import reasons_in
+from traces.api.query import validated
 from traces.management.addresses import origin, with_query
 from traces.management.answers import rows
 from traces.management.base import wrong_call
@@ -57,7 +58,7 @@ class Asking:
         for name, value in filters:
             self.given.appendlist(name, value)
         try:
-            self.query = question.form.of(self.given)
+            self.query = validated(question.form, self.given)
         except ValidationError as error:
             raise wrong_call(reasons_in(error.detail)) from None
         self.projects = self.query.selection(list(Project.objects.all())).projects

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final
 
-from traces.formats.forms import FORMS
+from traces.formats.forms import of_known_forms
 from traces.formats.search_term import texts_of
 from traces.store import reading, sql
 from traces.store.search_text import pieces
@@ -60,7 +60,7 @@ class Coverage:
             nodes = [row for row in sql.run(statement, self.trace_id, versions) if only is None or row[0] in only]
             records = reading.records_by_key(self.project_id, [row[2] for row in nodes])
             for (node_id, version, _, name, model), own in zip(nodes, records, strict=True):
-                known = [record for record in own if record.form in FORMS]  # a later release may have others
+                known = of_known_forms(own)
                 texts = texts_of(reading.as_written(known), from_column(name), model and from_column(model))
                 yield NodeText(node_id, version, texts)
 

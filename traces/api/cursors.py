@@ -11,6 +11,10 @@ from traces.formats.jsontext import dumps, loads
 from traces.tree.nodes import Json
 
 
+def cursor_field() -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, help_text="From `next`.")
+
+
 def cursor_of(position: Sequence[object]) -> str:
     return base64.urlsafe_b64encode(dumps(list(position))).decode()
 
@@ -34,5 +38,6 @@ def number_in(cursor: str | None) -> int:
     return int(position_in(cursor, fits)[0]) if cursor else 0
 
 
-def next_url(request: Request, cursor: str | None) -> str | None:
-    return cursor and replace_query_param(request.build_absolute_uri(), "cursor", cursor)
+def next_url(request: Request, cursor: str | None, parameter: str = "cursor") -> str | None:
+    """The same request, going on from `cursor`. None on the last page, which has no cursor."""
+    return cursor and replace_query_param(request.build_absolute_uri(), parameter, cursor)
