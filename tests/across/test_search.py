@@ -126,7 +126,8 @@ def test_a_growing_trace_is_read_only_where_it_has_changed(api, monkeypatch):
     assert TextPiece.objects.count() < 12 and len(found(api, "slow")) == 12
 
 
-def test_a_running_trace_gathers_changes_first(api):
+def test_a_running_trace_gathers_changes_first(api, monkeypatch):
+    monkeypatch.setattr(work, "JOBS", [work.SEARCH_TEXT])  # the findings of a short run are due at once
     api.load([start("run", 0)])
     Trace.objects.update(live_until=2**62)
     assert not work.is_anything_due()
