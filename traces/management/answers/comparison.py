@@ -30,7 +30,9 @@ def comparison(a: Subject, b: Subject, options: CompareOptions, skip: int, max_c
             yield QUOTE + cut(harmless(line), _LONGEST_LINE)
 
     switches = {name: 1 for name, is_on in (("shape", options.shape), ("marks", options.marks_only)) if is_on}
-    text = "\n".join([site + with_query("/compare", {**ids, **switches}), *report.warnings, diff_report.verdict(report, options)])
+    text = "\n".join(
+        [site + with_query("/compare", {**ids, **switches}), *report.warnings, diff_report.verdict(report, options)]
+    )
     order = sorted(range(len(report.differences)), key=lambda at: at != report.first_divergence)
     room = max_chars - _FOOTER_LENGTH
     for number, at in enumerate(order[skip:], skip):

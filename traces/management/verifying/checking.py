@@ -10,7 +10,7 @@ from traces.api import present
 from traces.management.addresses import origin
 from traces.management.verifying import relations
 from traces.management.verifying.measures import MEASURES, TOTAL_COST, known_sum
-from traces.management.verifying.rules import Bounds, Pattern, Rule
+from traces.management.verifying.rules import Bounds, Pattern, RunRule
 from traces.store import reading, rows
 from traces.store.across.node_filters import DATA, NodeFilters, field_at
 from traces.store.findings import findings_of
@@ -93,7 +93,7 @@ def _near_misses(subject: Subject, filters: NodeFilters, matches: list[Node]) ->
         yield node, ", ".join(f"{DATA}{path} is {one_line(value, 80)}" for path, value in held.items())
 
 
-def _check_nodes(subject: Subject, rule: Rule, pattern: Pattern) -> _Outcome:
+def _check_nodes(subject: Subject, rule: RunRule, pattern: Pattern) -> _Outcome:
     matches = _matching(subject, pattern.filters)
     outcome = _Outcome(len(matches), f"Found {counted(len(matches), 'node')}")
     if rule.bounds.is_short(len(matches)):
@@ -112,7 +112,7 @@ def _each_trace(subject: Subject) -> Iterator[Subject]:
     return (Subject("trace", subject.project, (trace,)) for trace in subject.traces)
 
 
-def _check_findings(subject: Subject, rule: Rule) -> _Outcome:
+def _check_findings(subject: Subject, rule: RunRule) -> _Outcome:
     found = [each for trace in _each_trace(subject) for each in findings_of(trace) if each.kind == rule.finding]
     outcome = _Outcome(len(found), f"Found {counted(len(found), 'finding')}")
     if rule.bounds.is_short(len(found)):
@@ -124,7 +124,7 @@ def _check_findings(subject: Subject, rule: Rule) -> _Outcome:
     return outcome
 
 
-def _check_measure(subject: Subject, rule: Rule, name: str) -> _Outcome:
+def _check_measure(subject: Subject, rule: RunRule, name: str) -> _Outcome:
     measure = MEASURES[name]
     values = [measure.of_trace(trace) for trace in subject.traces]
     value = known_sum(values)
@@ -164,7 +164,7 @@ def _named(subject: Subject, blamed: Sequence[tuple[Node, str | None]], is_store
         )
 
 
-def _verdict(subject: Subject, rule: Rule, is_stored: bool) -> Verdict:
+def _verdict(subject: Subject, rule: RunRule, is_stored: bool) -> Verdict:
     if rule.node:
         outcome = _check_nodes(subject, rule, rule.node)
     elif rule.measure:
@@ -184,7 +184,7 @@ def _verdict(subject: Subject, rule: Rule, is_stored: bool) -> Verdict:
     )
 
 
-def verdicts(subject: Subject, rules: Sequence[Rule], *, is_stored: bool) -> list[list[Verdict]]:
+def verdicts(subject: Subject, rules: Sequence[RunRule], *, is_stored: bool) -> list[list[Verdict]]:
     """Those of each trace, and last those of all its traces together."""
     is_one = len(subject.traces) == 1
     groups = [(trace, [rule for rule in rules if is_one or not rule.together]) for trace in _each_trace(subject)]

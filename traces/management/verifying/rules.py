@@ -63,7 +63,7 @@ class Bounds:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
+class RunRule:
     """It has one of `node`, `finding` and `measure`."""
 
     number: int
@@ -138,7 +138,7 @@ def _bounds(table: dict[str, Json], topic: str) -> Bounds:
     return Bounds(least, most) if given else Bounds(1, None)
 
 
-def _rule(number: int, table: dict[str, Json]) -> Rule:
+def _rule(number: int, table: dict[str, Json]) -> RunRule:
     for key in table:
         _one_of(_KEYS, key, key, "key")
     topics = [key for key in table if key in _TOPICS]
@@ -157,7 +157,7 @@ def _rule(number: int, table: dict[str, Json]) -> Rule:
     if not isinstance(together, bool):
         raise _Mistake("together", "Give true or false, with no quotes.")
     about = [topic, node.text if node else table[topic], *(f"{key} {each.text}" for key, each in relations.items())]
-    return Rule(
+    return RunRule(
         number=number,
         name=name or f"{' '.join(about)}: {bounds}",
         node=node,
@@ -199,7 +199,7 @@ def _parsed(path: Path) -> tuple[str, dict[str, Json]]:
         raise BadRules(f"{path}: This is not TOML: {error}.") from None
 
 
-def read_rules(path: Path) -> list[Rule]:
+def read_rules(path: Path) -> list[RunRule]:
     """Raises BadRules."""
     text, document = _parsed(path)
     tables = document.pop("rule", [])
