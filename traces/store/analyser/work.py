@@ -5,10 +5,11 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import groupby
 from typing import Any
 
+from django.db import DatabaseError
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
@@ -22,6 +23,7 @@ from traces.store.analyser.tallying import TALLYING
 from traces.store.analyser.text_keeping import SEARCH_TEXT
 from traces.store.analyser.turns import QUEUE, claimed, give_way
 from traces.store.analyser.upgrade import UPGRADE
+from traces.store.commit import sqlite_lock
 from traces.store.findings import FEW_NODES
 from traces.tree.trace_summary import TraceSummary
 
@@ -29,6 +31,7 @@ JOBS: tuple[Job, ...] = (UPGRADE, EXAMINING, TALLYING, SEARCH_TEXT)
 """In the order in which a trace goes through them."""
 
 _FEW_TRACES = 100
+_MOMENT_MS = 50
 _TRACES_AT_ONCE = 500
 _TRACES_PER_PASS = 2000
 _TURN_SECONDS = 2
@@ -58,17 +61,27 @@ def is_anything_pending() -> bool:
     return Trace.objects.filter(EXAMINING.behind).exists() or is_anything_behind()
 
 
+def _examine_if_few(unexamined: QuerySet[Trace]) -> None:
+    """Spares a small upload or a short live run a moment without findings. A busy or full store is left alone."""
+    sizes = dict(unexamined.values_list("id", "node_count")[: _FEW_TRACES + 1])
+    if not sizes or len(sizes) > _FEW_TRACES or sum(sizes.values()) > FEW_NODES or not sqlite_lock.is_calm():
+        return
+    with (
+        suppress(DatabaseError),
+        sql.outside_snapshot(),
+        sql.patience(_MOMENT_MS) if sql.is_sqlite() else nullcontext(),
+    ):
+        deque(Pass(unexamined).commits(EXAMINING, list(sizes)), maxlen=0)
+
+
 def pending(traces: QuerySet[Trace]) -> int:
     """How many of these traces are not up to date. If a few small ones lack their findings, they get them now."""
-    unexamined = 0
-    if Trace.objects.filter(EXAMINING.behind).exists():
-        sizes = list(traces.filter(EXAMINING.behind).values_list("node_count", flat=True)[: _FEW_TRACES + 1])
-        if 0 < len(sizes) <= _FEW_TRACES and sum(sizes) <= FEW_NODES:
-            with sql.outside_snapshot():
-                deque(Pass(traces, jobs=[EXAMINING]).steps(in_turn=False), maxlen=0)
-        elif sizes:
-            unexamined = traces.filter(EXAMINING.behind).count()
-    return unexamined + (_behind(traces).count() if is_anything_behind() else 0)
+    unexamined = traces.filter(EXAMINING.behind)
+    if is_anything_pending():
+        _examine_if_few(unexamined)
+    if not is_anything_pending():
+        return 0
+    return unexamined.count() + (_behind(traces).count() if is_anything_behind() else 0)
 
 
 class Pass:
@@ -93,7 +106,7 @@ class Pass:
         deadline = time.monotonic() + _TURN_SECONDS if self.in_background and not job.blocks_answers else math.inf
         for ids in sql.chunks(list(chosen.values_list("id", flat=True)), _TRACES_AT_ONCE):
             with claimed(QUEUE) if in_turn else nullcontext():
-                for _ in (step for traces in _still_behind(job, ids) for step in self._attempt(job, traces)):
+                for _ in self.commits(job, ids):
                     yield
                     give_way()
                     if time.monotonic() > deadline:
@@ -102,6 +115,11 @@ class Pass:
                 give_way()  # and so to a pass that waits for its turn
             if time.monotonic() > deadline:
                 return
+
+    def commits(self, job: Job, ids: Sequence[int]) -> Iterator[None]:
+        """Does one job for some traces, and gives way to nobody."""
+        for traces in _still_behind(job, ids):
+            yield from self._attempt(job, traces)
 
     def _attempt(self, job: Job, traces: Sequence[TraceSummary]) -> Iterator[None]:
         """If the job fails on some trace, halve the work until that one stands alone."""
