@@ -21,6 +21,7 @@ SHARED |= {
     "conversation/turns",
     "request",
     "files",
+    "findings",
     "threads",
     "marks",
     "marks/fields",

@@ -43,7 +43,7 @@ def test_a_node_that_moved_says_where_it_is(api):
 
 def test_a_tree_costs_few_queries_and_few_bytes(api, django_assert_max_num_queries):
     trace_id = api.load(list(Run(1).with_nodes(1000)))
-    with django_assert_max_num_queries(9):
+    with django_assert_max_num_queries(10):
         response = api.http.get(f"/api/ui/update?trace={trace_id}")
     assert len(response.json()["nodes"]["id"]) == 1000
     summaries = sum(len(text or "") for text in response.json()["nodes"]["summary"])

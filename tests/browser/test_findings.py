@@ -7,8 +7,8 @@ from tests.support.explorer import Explorer
 from tests.support.findings import ANTHROPIC_KEY, looping
 
 
-def test_findings_appear_live_and_show_everywhere(server, page, tmp_path):
-    agent = looping(2)
+def test_findings_appear_live_and_show_everywhere(site, page, tmp_path):
+    server, agent = site.serve(), looping(2)
     server.http.post("/ingest/atof", content=jsonl(agent.events)).raise_for_status()
     [trace] = server.api.traces()
     explorer = Explorer(page, server.url + trace["url"])

@@ -10,14 +10,14 @@ from tests.support.servers import wait_for
 
 EVERY_ROW = ["agent", "call", "route", "llm.chunk", "lookup", "audit"]
 MULTIPLY = """(count) => {
-    Response.prototype.json = async function () {
-        const answer = JSON.parse(await this.text());
+    Response.prototype.text = async function () {
+        const answer = await this.json();
         for (const [name, column] of Object.entries(answer.nodes ?? {})) {
             if (["origin", "strings", "usage"].includes(name)) continue;
             const value = { id: (n) => n, position: (n) => n, key: String }[name] ?? (() => column[0]);
             answer.nodes[name] = Array.from({ length: count }, (_, at) => value(at + 1));
         }
-        return answer;
+        return JSON.stringify(answer);
     };
 }"""
 
