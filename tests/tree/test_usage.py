@@ -1,4 +1,6 @@
+from collections import defaultdict
 from functools import reduce
+from itertools import product
 
 import pytest
 from genai_prices.data import providers
@@ -67,15 +69,26 @@ def test_a_turn_that_repeats_its_last_response_is_not_counted_again(api):
     assert (first_turn["title"], first_turn["session"]) == ("Read the notes", "session-a")
 
 
-def response_for(extractor):
-    """A response with every count that one of the library's extractors looks for. Each part fits within its whole."""
-    sizes = {"input_tokens": 9000, "output_tokens": 800, "cache_read_tokens": 700, "cache_write_tokens": 60}
-    sizes |= {"cache_write_1h_tokens": 20, "cache_write_5m_tokens": 40}
-    response, placed = {"model": "grok-4"}, {}
+def response_for(extractor, spelling):
+    """A response with every count that one of the library's extractors looks for. Each part fits within its whole.
+
+    A gateway's extractor knows two spellings of a part, of which a response has one: the first (0) or the last (-1).
+    """
+    parts = {"cache_read_tokens": 700, "cache_write_tokens": 60, "output_reasoning_tokens": 5}
+    sizes = parts | {
+        "input_tokens": 9000,
+        "output_tokens": 800,
+        "cache_write_1h_tokens": 20,
+        "cache_write_5m_tokens": 40,
+    }
+    response, placed, paths = {"model": "grok-4"}, {}, defaultdict(list)
     for mapping in extractor.mappings:
         path = [step for part in (extractor.root, mapping.path) for step in ([part] if type(part) is str else part)]
         if all(type(step) is str for step in path):
             placed[tuple(path)] = min(sizes.get(mapping.dest, 5), placed.get(tuple(path), 9000))
+            paths[mapping.dest].append(tuple(path))
+    for other in {path for part in parts for path in paths[part] if path != paths[part][spelling]}:
+        del placed[other]
     for path, count in placed.items():
         reduce(lambda holder, step: holder.setdefault(step, {}), path[:-1], response)[path[-1]] = count
     return response
@@ -84,8 +97,8 @@ def response_for(extractor):
 def test_counts_are_those_of_the_price_librarys_extractors():
     checked, unlike = 0, {}
     for provider in providers:
-        for extractor in provider.extractors or ():
-            response = response_for(extractor) | {"model": "grok-4" if provider.id == "x-ai" else "any"}
+        for extractor, spelling in product(provider.extractors or (), (0, -1)):
+            response = response_for(extractor, spelling) | {"model": "grok-4" if provider.id == "x-ai" else "any"}
             theirs = extractor.extract(response)[1].reported_value
             expected = [theirs(name) for name in ("input_tokens", "output_tokens", "cache_read_tokens")]
             expected += [
@@ -95,9 +108,9 @@ def test_counts_are_those_of_the_price_librarys_extractors():
             found = [own.input_tokens, own.output_tokens, own.cache_read_tokens]
             found += [own.cache_write_tokens, own.cache_write_1h_tokens, own.reasoning_tokens]
             if [count or 0 for count in found] != expected:
-                unlike[provider.id, extractor.api_flavor] = found, expected
+                unlike[provider.id, extractor.api_flavor, spelling] = found, expected
             checked += 1
-    assert checked > 80
+    assert checked > 160
     assert not unlike, "\n".join(map(str, unlike.items()))
 
 
