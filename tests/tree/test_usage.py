@@ -75,12 +75,8 @@ def response_for(extractor, spelling):
     A gateway's extractor knows two spellings of a part, of which a response has one: the first (0) or the last (-1).
     """
     parts = {"cache_read_tokens": 700, "cache_write_tokens": 60, "output_reasoning_tokens": 5}
-    sizes = parts | {
-        "input_tokens": 9000,
-        "output_tokens": 800,
-        "cache_write_1h_tokens": 20,
-        "cache_write_5m_tokens": 40,
-    }
+    sizes = parts | {"input_tokens": 9000, "output_tokens": 800}
+    sizes |= {"cache_write_1h_tokens": 20, "cache_write_5m_tokens": 40}
     response, placed, paths = {"model": "grok-4"}, {}, defaultdict(list)
     for mapping in extractor.mappings:
         path = [step for part in (extractor.root, mapping.path) for step in ([part] if type(part) is str else part)]

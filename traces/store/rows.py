@@ -1,6 +1,7 @@
 """Records, nodes and summaries, to and from their rows."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
@@ -76,8 +77,18 @@ def _with_json(values: sql.Row, json_fields: Mapping[str, int]) -> sql.Row:
     return tuple(row)
 
 
+class _Unpacker(threading.local):
+    """Making one takes as long as unpacking a record, and threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_unpacker = _Unpacker()
+
+
 def unpack(packed: int, body: bytes) -> bytes:
-    return zstandard.decompress(body) if packed == PACKED else body
+    return _unpacker.decompress(body) if packed == PACKED else body
 
 
 def to_record(row: sql.Row) -> Record:

@@ -1,4 +1,4 @@
-"""How analysers keep out of each other's way, and out of the writers'."""
+"""How analysers keep out of each other's way, and out of that of writers and requests."""
 
 import threading
 import time
@@ -60,6 +60,20 @@ class _Pace(threading.local):
 
 
 _pace = _Pace()
+_requests: set[object] = set()
+_answered = threading.Condition()
+
+
+@contextmanager
+def answering() -> Iterator[None]:
+    """Within this somebody waits, so a paced thread mostly sleeps."""
+    _requests.add(request := object())
+    try:
+        yield
+    finally:
+        with _answered:
+            _requests.remove(request)
+            _answered.notify_all()
 
 
 def pace_this_thread() -> None:
@@ -68,7 +82,7 @@ def pace_this_thread() -> None:
 
 
 def rest() -> None:
-    """Call often in long work, without the project's lock. A paced thread mostly sleeps while others write."""
+    """Call often in long work, without the project's lock. A paced thread mostly sleeps while others write or ask."""
     if not _pace.is_set or (now := time.monotonic()) < _pace.began + _STINT_SECONDS:
         return
     counters = _counters()
@@ -79,4 +93,6 @@ def rest() -> None:
     if now < _pace.written_at + _LULL_SECONDS:
         rests = _RESTS_IN_BURST if now < _pace.burst_at + _LULL_SECONDS else _RESTS_BESIDE_WRITER
         time.sleep(min((now - _pace.began) * rests, _PATIENCE_SECONDS))
+    with _answered:
+        _answered.wait_for(lambda: not _requests, _STINT_SECONDS * _RESTS_IN_BURST)
     _pace.counters, _pace.began = counters, time.monotonic()
