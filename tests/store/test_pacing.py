@@ -1,33 +1,68 @@
-"""Who waits for whom, among the analyser's thread and the requests of a server."""
+"""How the analyser's thread shares a server's time, on a clock that the tests move."""
 
-from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
-from tests.support.events import jsonl
-from tests.support.findings import looping
-from tests.support.servers import wait_for
-from traces.api.across import runs
-from traces.store import examinations
-from traces.store.analyser import turns
-from traces.store.subjects import trace_subject
+import pytest
+
+from traces.store.analyser import background, turns
 
 
-def test_the_analyser_knows_of_a_request_until_it_is_answered_or_refused(api, monkeypatch):
-    seen, answer = [], runs.runs
-    monkeypatch.setattr(runs, "runs", lambda *given: seen.append(len(turns._requests)) or answer(*given))
-    api.traces()
-    assert api.http.get("/api/v1/traces?limit=none").status_code == 400
-    assert (seen, turns._requests) == ([1], set())
+class Clock:
+    """Stands in for the `time` module, and for the event that stops the analyser."""
+
+    def __init__(self):
+        self.now, self.others, self.busy_until = 100.0, 0.0, 0.0
+
+    def sleep(self, seconds):
+        self.others += max(min(seconds, self.busy_until - self.now), 0)
+        self.now += seconds
+
+    wait = sleep
+
+    def monotonic(self):
+        return self.now
+
+    def process_time(self):
+        return self.others
+
+    def thread_time(self):
+        return 0
+
+    def share_of_work(self, seconds, after_stint=lambda: None):
+        until, worked = self.now + seconds, 0
+        while self.now < until:
+            self.sleep(0.005)
+            worked += 0.005
+            after_stint()
+            turns.rest()
+        return worked / seconds
 
 
-def test_an_examination_stops_resting_once_somebody_waits_for_its_findings(api, project):
-    [trace] = api.upload(jsonl(looping().ended()))["traces"]
-    subject, waiting = trace_subject([project], trace["id"]), []
-    examinations._held.clear()
-    with ThreadPoolExecutor() as pool:
+@pytest.fixture
+def clock(monkeypatch, project):
+    clock = Clock()
+    for module in (turns, background):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(turns, "_pace", turns._Pace())
+    turns.pace_this_thread()
+    return clock
 
-        def rest():
-            waiting.append(pool.submit(examinations.examine, subject))
-            wait_for(examinations._examination_of(subject).queue.locked)
 
-        [loop] = examinations.examine(subject, rest)
-    assert [each.result() for each in waiting] == [[loop]]
+def test_it_works_while_the_other_threads_rest_and_never_stops_for_good(clock):
+    assert clock.share_of_work(2) == pytest.approx(1, abs=0.01)
+    clock.busy_until = clock.now + 5
+    assert clock.share_of_work(5) == pytest.approx(0.05, abs=0.01)
+    assert clock.share_of_work(2) == pytest.approx(1, abs=0.01)
+
+
+def test_it_rests_while_another_process_imports(clock, project):
+    def commit():
+        project.counter += 4000
+        project.save()
+
+    assert clock.share_of_work(5, commit) == pytest.approx(0.05, abs=0.01)
+
+
+def test_no_work_begins_during_a_short_burst(clock):
+    began, clock.busy_until = clock.now, clock.now + 6
+    assert [clock.now - began for _ in islice(background._polls(clock), 4)] == [4.5, 6.5, 7, 7.5]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import ParseError, PermissionDenied, ValidationError
@@ -19,7 +18,6 @@ from traces.access.rules import SAFE_METHODS, Access, Denied, Need, access_of, n
 from traces.api.query import Form, validated
 from traces.formats.jsontext import dumps, loads
 from traces.models import Project
-from traces.store.analyser.turns import answering
 from traces.store.editing import NotTheRoot
 from traces.store.subjects import Subject, locate, trace_subject
 
@@ -77,10 +75,6 @@ class View(APIView):
     def origin(self) -> str:
         """How the address of a page begins, as others reach it."""
         return settings.PUBLIC_URL or self.request.build_absolute_uri("/").removesuffix("/")
-
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        with answering():
-            return super().dispatch(request, *args, **kwargs)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

@@ -28,19 +28,16 @@ NODES_PER_UPDATE = 5000
 GONE, FORBIDDEN, BAD_QUESTION = 4404, 4403, 4400
 
 _REST_PER_VIEWER = 0.008
-"""Every commit wakes every viewer of its project, so a crowd rests longer, and leaves the writer its time."""
 
 _readers = DatabaseThreads("viewer", 2)
-
-
-def _crowd_rest() -> float:
-    return min(_REST_PER_VIEWER * wakeups.listener_count, POLL_SECONDS)
 
 
 class Viewer(AsyncWebsocketConsumer):
     channel_layer_alias = "none"  # `wakeups` listens for the whole process, so a viewer outlives a lost Redis
     rest_seconds = 0.01
     """The least time between two looks at the store."""
+    look_seconds = 0.0
+    """How long the last look took."""
 
     def look(self, question: dict[str, Any], overdue: bool) -> object | None:
         """The answer, or None if there is no news. Runs in a thread, and checks the viewer's rights each time."""
@@ -69,9 +66,19 @@ class Viewer(AsyncWebsocketConsumer):
         self.questions.put_nowait(question)
 
     def _look(self, question: dict[str, Any], overdue: bool) -> str | None:
+        began = time.monotonic()
         with sql.snapshot(), as_stored():
             answer = self.look(question, overdue)
+        self.look_seconds = time.monotonic() - began
         return None if answer is None else dumps(answer).decode()
+
+    def _crowd_rest(self) -> float:
+        """Every commit wakes every viewer of its project. To leave the writer its time, a crowd rests longer.
+
+        It rests longer still where looks are slow, as they are when the server is short of time.
+        """
+        count = wakeups.listener_count
+        return min(max(_REST_PER_VIEWER * count, 2 * self.look_seconds * (count - 1)), POLL_SECONDS)
 
     async def _serve(self) -> None:
         try:
@@ -79,7 +86,7 @@ class Viewer(AsyncWebsocketConsumer):
                 while True:
                     await self.send(await self._answer(await self.questions.get(), woken))
                     # A busy trace has news at every look, and its viewer would never rest.
-                    await asyncio.sleep(_crowd_rest())
+                    await asyncio.sleep(self._crowd_rest())
         except (NotFound, Denied) as error:
             await self.close(GONE if isinstance(error, NotFound) else FORBIDDEN)
         except Exception:
@@ -95,7 +102,7 @@ class Viewer(AsyncWebsocketConsumer):
             with suppress(Error):  # the database is away: look again at the next poll
                 if answer := await _readers.run(self._look, question, time.monotonic() - asked > HEARTBEAT_SECONDS):
                     return answer
-            await asyncio.sleep(max(self.rest_seconds, _crowd_rest()))
+            await asyncio.sleep(max(self.rest_seconds, self._crowd_rest()))
             with suppress(TimeoutError):
                 await asyncio.wait_for(woken.wait(), POLL_SECONDS)
 

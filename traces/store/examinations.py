@@ -6,7 +6,6 @@ Threads are laid out a stretch at a time, which bounds the memory that a long ru
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from heapq import nlargest
@@ -131,18 +130,6 @@ class _Examination:
     """As of `version`."""
     live_until: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
-    queue: threading.Lock = field(default_factory=threading.Lock)
-    """Held by whoever is next for `lock`."""
-
-    @contextmanager
-    def in_hand(self, rest: Rest) -> Iterator[Rest]:
-        """Gives a `rest` that is skipped while somebody waits for the same findings."""
-        with self.queue:
-            self.lock.acquire()
-        try:
-            yield lambda: None if self.queue.locked() else rest()
-        finally:
-            self.lock.release()
 
 
 _held: dict[Hashable, _Examination] = {}
@@ -168,16 +155,16 @@ def _examination_of(subject: Subject) -> _Examination:
 def read_ahead(subject: Subject, rest: Rest) -> bool:
     """Does a short part of the work of `examine`, and says whether there is more that can be done so."""
     examination = _examination_of(subject)
-    with examination.in_hand(rest) as pause:
-        return examination.version < subject.version and examination.progress.read_some(subject, pause)
+    with examination.lock:
+        return examination.version < subject.version and examination.progress.read_some(subject, rest)
 
 
 def examine(subject: Subject, rest: Rest = lambda: None) -> list[Finding]:
     """Of one trace, or of a part of one."""
     examination = _examination_of(subject)
-    with examination.in_hand(rest) as pause:
+    with examination.lock:
         if examination.version < subject.version:
-            examination.findings = examination.progress.findings(subject, pause)
+            examination.findings = examination.progress.findings(subject, rest)
             examination.version = subject.version
             if not examination.live_until:
                 examination.progress = _Progress()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.dispatch import receiver
 from django.utils import timezone
@@ -57,8 +58,11 @@ def located(links: QuerySet[Share]) -> QuerySet[Any]:
 
 
 def shared_traces(projects: Collection[Project]) -> set[int]:
-    """The ids of the traces that a link in force leads into."""
-    return set(located(in_force().filter(project__in=projects)).values_list("trace_id", flat=True))
+    """The ids of the traces that a link in force leads into. Each live update asks, so it spares Django's builder."""
+    statement = """SELECT n.trace_id FROM traces_share s CROSS JOIN traces_node n WHERE s.project_id IN ?*
+        AND (s.expires IS NULL OR s.expires > ?) AND n.key = s.key AND n.project_id = s.project_id"""
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    return {trace_id for (trace_id,) in sql.run(statement, [project.pk for project in projects], now)}
 
 
 def into(trace: TraceSummary) -> QuerySet[Share]:

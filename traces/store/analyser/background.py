@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,37 +10,52 @@ from django.db import connection
 
 from traces.models import Trace
 from traces.store import failures
-from traces.store.analyser.turns import pace_this_thread
+from traces.store.analyser.turns import others_time, pace_this_thread
 from traces.store.analyser.work import Pass, is_anything_due
 
 _POLL_SECONDS = 0.5
 _RETRY_SECONDS = 5
+_RUSH_SECONDS = 4
+"""A little longer than Relay waits for a burst to be taken."""
 _LAST_COMMIT_SECONDS = 2
 _log = logging.getLogger(__name__)
 
 
 def _work(stopping: threading.Event) -> None:
-    while not stopping.is_set() and is_anything_due():
+    if is_anything_due():
         for _ in Pass(Trace.objects.all(), in_background=True).steps():
             if stopping.is_set():
                 return
 
 
+def _polls(stopping: threading.Event) -> Iterator[None]:
+    """Yields twice a second, or at once after long work. While the server is busy, it does so only now and then."""
+    looked = worked = time.monotonic()
+    used = others_time()
+    while not stopping.wait(max(looked + _POLL_SECONDS - time.monotonic(), 0)):
+        is_busy = others_time() - used > (time.monotonic() - looked) / 2
+        looked, used = time.monotonic(), others_time()
+        if not is_busy or looked > worked + _RUSH_SECONDS:
+            yield
+            worked = time.monotonic()
+
+
 def _watch(stopping: threading.Event) -> None:
     """It polls, and is not woken: that costs a live event nothing, and sees the commits of other processes too."""
     pace_this_thread()
-    pause: float = 0
-    while not stopping.wait(pause):
+    has_failed = False
+    for _ in _polls(stopping):
         try:
             _work(stopping)
-            pause = _POLL_SECONDS
+            has_failed = False
         except Exception as error:
-            if pause != _RETRY_SECONDS:
+            if not has_failed:
                 _log.warning(
                     "The analyser has stopped, and will try again: %s", error, exc_info=not failures.is_outage(error)
                 )
+            has_failed = True
             connection.close()
-            pause = _RETRY_SECONDS
+            stopping.wait(_RETRY_SECONDS)
     connection.close()
 
 

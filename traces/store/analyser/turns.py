@@ -1,4 +1,4 @@
-"""How analysers keep out of each other's way, and out of that of writers and requests."""
+"""How analysers keep out of each other's way, and out of that of writers and pages."""
 
 import threading
 import time
@@ -18,10 +18,12 @@ _CLAIMS = 2**62
 """Keeps these advisory locks apart from others."""
 _QUIET_SECONDS = 0.008
 _PATIENCE_SECONDS = 0.5
-_STINT_SECONDS = 0.01
+_STINT_SECONDS = 0.004
+_STIR_SECONDS = 0.0002
+"""Of processor time. Threads that have used more since the last look have something to do."""
 _LULL_SECONDS = 1
 _BURST_NUMBERS = 500
-_RESTS_IN_BURST, _RESTS_BESIDE_WRITER = 19, 3
+_MOST_RESTS = 19
 """How many times as long as it has worked."""
 
 
@@ -55,25 +57,11 @@ def give_way() -> None:
 
 class _Pace(threading.local):
     is_set = False
-    began = written_at = burst_at = 0.0
+    began = burst_at = others_time = 0.0
     counters = 0
 
 
 _pace = _Pace()
-_requests: set[object] = set()
-_answered = threading.Condition()
-
-
-@contextmanager
-def answering() -> Iterator[None]:
-    """Within this somebody waits, so a paced thread mostly sleeps."""
-    _requests.add(request := object())
-    try:
-        yield
-    finally:
-        with _answered:
-            _requests.remove(request)
-            _answered.notify_all()
 
 
 def pace_this_thread() -> None:
@@ -81,18 +69,29 @@ def pace_this_thread() -> None:
     _pace.is_set = True
 
 
+def others_time() -> float:
+    """The processor time that this process's other threads have used. One that waits for a lock uses none."""
+    return time.process_time() - time.thread_time()
+
+
+def _have_others_run() -> bool:
+    """Since the last call."""
+    before, _pace.others_time = _pace.others_time, others_time()
+    return _pace.others_time > before + _STIR_SECONDS
+
+
 def rest() -> None:
-    """Call often in long work, without the project's lock. A paced thread mostly sleeps while others write or ask."""
+    """Call often in long work, without the project's lock. A paced thread then sleeps while others have work to do.
+
+    Merely sharing the interpreter lock would stall them: they give it up for each row that they read or write.
+    """
     if not _pace.is_set or (now := time.monotonic()) < _pace.began + _STINT_SECONDS:
         return
-    counters = _counters()
-    if counters != _pace.counters:
-        _pace.written_at = now
-    if counters > _pace.counters + _BURST_NUMBERS:
+    longest, counters = min((now - _pace.began) * _MOST_RESTS, _PATIENCE_SECONDS), _counters()
+    if counters > _pace.counters + _BURST_NUMBERS:  # perhaps of another process
         _pace.burst_at = now
-    if now < _pace.written_at + _LULL_SECONDS:
-        rests = _RESTS_IN_BURST if now < _pace.burst_at + _LULL_SECONDS else _RESTS_BESIDE_WRITER
-        time.sleep(min((now - _pace.began) * rests, _PATIENCE_SECONDS))
-    with _answered:
-        _answered.wait_for(lambda: not _requests, _STINT_SECONDS * _RESTS_IN_BURST)
+    if now < _pace.burst_at + _LULL_SECONDS:
+        time.sleep(longest)
+    while _have_others_run() and time.monotonic() < now + longest:
+        time.sleep(_QUIET_SECONDS)
     _pace.counters, _pace.began = counters, time.monotonic()
