@@ -34,6 +34,7 @@ def test_prune_spares_what_is_recent_pinned_shared_or_running(api):
         api.http.post(f"/api/v1/traces/{trace}/shares", content_type="application/json")
     Share.objects.filter(pk=Share.objects.earliest("pk").pk).update(expires=timezone.now() - timedelta(1))
     api.load(run("holder"))
+    assert {trace["name"] for trace in api.traces() if trace["shared"]} == {"shared", "holder"}
     now = time.time_ns()
     Trace.objects.update(received=now - 31 * DAY)
     Trace.objects.filter(root_name="running").update(live_until=now + DAY)
