@@ -38,19 +38,27 @@ export function Ruler({ viewport, scene }: { viewport: Viewport; scene: Scene })
       context.fillStyle = colorOf(color);
       context.fillText(text, x, HEIGHT_PX / 2);
     };
-    const band = ([left, right]: Range, fill: string, text: string, color: string) => {
-      context.fillStyle = colorOf(fill);
-      context.fillRect(left, 0, right - left, HEIGHT_PX);
-      const textPx = context.measureText(text).width;
-      if (right < 0 || left > viewport.widthPx) return;
-      write(text, Math.max(2, Math.min((left + right - textPx) / 2, viewport.widthPx - textPx - 2)), color);
-    };
-    for (const [from, to] of viewport.axis.gaps) {
-      band([viewport.pxOf(from), viewport.pxOf(to)], "--border", `${formatDuration(to - from)} idle`, "--text");
-    }
+    const bands = viewport.axis.gaps
+      .toSorted(([from, to], [otherFrom, otherTo]) => otherTo - otherFrom - (to - from))
+      .map(([from, to]) => ({
+        px: [viewport.pxOf(from), viewport.pxOf(to)],
+        fill: "--border",
+        text: `${formatDuration(to - from)} idle`,
+        color: "--text",
+      }));
     if (chosenPx) {
       const length = viewport.timeAtPx(chosenPx[1]) - viewport.timeAtPx(chosenPx[0]);
-      band(chosenPx, "--bg-selected", scene.spans.timed ? formatDuration(length) : "", "--accent");
+      const text = scene.spans.timed ? formatDuration(length) : "";
+      bands.unshift({ px: [...chosenPx], fill: "--bg-selected", text, color: "--accent" });
+    }
+    // A label is wider than its band, so all bands lie beneath all labels. Where labels meet, the first is kept.
+    for (const { px, fill } of bands.toReversed()) {
+      context.fillStyle = colorOf(fill);
+      context.fillRect(px[0], 0, px[1] - px[0], HEIGHT_PX);
+    }
+    for (const { px, text, color } of bands.filter(({ px }) => px[1] >= 0 && px[0] <= viewport.widthPx)) {
+      const textPx = context.measureText(text).width;
+      write(text, Math.max(2, Math.min((px[0] + px[1] - textPx) / 2, viewport.widthPx - textPx - 2)), color);
     }
     for (const { px, label } of rulerTicks(viewport, scene)) {
       context.fillStyle = colorOf("--border-strong");

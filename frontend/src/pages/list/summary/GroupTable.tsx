@@ -57,11 +57,13 @@ export function GroupTable({ by, stats, measures: all }: { by: string[]; stats: 
   if (sorted) groups.sort((a, b) => (sorted.value(b) ?? -Number.MAX_VALUE) - (sorted.value(a) ?? -Number.MAX_VALUE));
   const { rows, more } = useFirstRows(groups);
   const barred = sorted ?? measures[0];
-  const most = Math.max(0, ...rows.map((group) => barred.value(group) ?? 0));
+  // The rest, such as all nodes that are no tool, would dwarf the bars of what was asked about.
+  const named = new Set(rows.filter(({ group }) => by.some((name) => group[name] !== null)));
+  const most = Math.max(0, ...Array.from(named, (group) => barred.value(group) ?? 0));
   const figures = (group: Group) =>
     measures.map((measure) => {
       const value = measure.value(group);
-      const hasBar = measure === barred && group !== stats.total && value !== null && value > 0;
+      const hasBar = measure === barred && named.has(group) && value !== null && value > 0;
       return (
         <td key={measure.id} className="number">
           {hasBar && <span className="summary-bar" style={{ scale: `${value / most} 1` }} />}
