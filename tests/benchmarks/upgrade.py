@@ -56,7 +56,8 @@ def upgrade(runs, runs_in_one):
         yield Row(f"first start on {nodes:,} nodes of the first release", f"{ready:.1f} s", "3 s", ready < 3)
 
         def is_done():
-            return not server.api.get("/api/v1/traces?limit=1")["pending"]
+            """The two traces that the producers feed always have new events to look for findings in."""
+            return server.api.get("/api/v1/traces?limit=1")["pending"] <= 2
 
         took, peak, producers = _beside_producers(server, root, lambda: server.process, is_done)
         traces = server.api.traces("q=bench-agent&limit=10000")
