@@ -80,3 +80,20 @@ def test_deleting_and_importing_again_brings_back_the_same_link(api):
 @pytest.mark.parametrize("method", ["TRACE", "PUT", "QUERY"])
 def test_a_method_that_a_route_lacks_is_refused(api, method):
     assert api.http.generic(method, f"/api/v1/traces/{api.load([start('a', 1)])}").status_code == 405
+
+
+def test_each_page_of_a_filter_on_nodes_has_the_count_of_all(api):
+    for number in range(7):
+        api.load(
+            [
+                start(f"run {number}", number, None),
+                mark(f"m{number}", number, f"run {number}") | {"name": f"of {number % 3}"},
+            ]
+        )
+    for sort, names in (("name", "0 1 3 4 6"), ("-received", "6 4 3 1 0")):
+        pages = [api.get(f"/api/v1/traces?mark=of+0&mark=of+1&limit=2&sort={sort}")]
+        while pages[-1]["next"]:
+            pages.append(api.get(pages[-1]["next"]))
+        assert [page["count"] for page in pages] == [5, 5, 5]
+        assert " ".join(trace["name"][-1] for page in pages for trace in page["results"]) == names
+    assert api.get("/api/v1/traces?mark=none")["count"] == 0

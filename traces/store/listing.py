@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from django.db.models import F, FloatField, Q, QuerySet, TextField, Value
+from django.db.models import Count, F, FloatField, Q, QuerySet, TextField, Value, Window
 from django.db.models.functions import Cast, Coalesce, Lower, Substr
 
 from traces import models
-from traces.store import rows
-from traces.store.across.selection import START
+from traces.store import rows, sql
+from traces.store.across.selection import START, among
 from traces.tree.trace_summary import TraceSummary
 
 Position = tuple[float | int | str, int]
@@ -58,16 +58,30 @@ def fits(position: object, sort: str) -> bool:
     return all(abs(value) < 2**63 for value in position if isinstance(value, int))
 
 
+def _in_order(traces: QuerySet[models.Trace], order: str) -> Any:
+    """Each with its `rank`."""
+    sign, sort = ("-", order[1:]) if order.startswith("-") else ("", order)
+    return traces.annotate(rank=_rank(sort, bool(sign))).order_by(f"{sign}rank", f"{sign}id")
+
+
 def page(
     traces: QuerySet[models.Trace], order: str, after: Position | None, limit: int
 ) -> tuple[list[TraceSummary], Position | None]:
     """Up to `limit` traces, and where the next page begins. `order` is one of SORTS, with a minus for descending."""
-    sign, sort = ("-", order[1:]) if order.startswith("-") else ("", order)
-    traces = traces.annotate(rank=_rank(sort, bool(sign)))
+    ranked = _in_order(traces, order)
     if after:
-        rank, beyond = after[0], "lt" if sign else "gt"
-        traces = traces.filter(**{f"rank__{beyond}e": rank})
-        traces = traces.filter(Q(**{f"rank__{beyond}": rank}) | Q(**{f"id__{beyond}": after[1]}))
-    found = list(traces.order_by(f"{sign}rank", f"{sign}id").values_list(*rows.SUMMARY_FIELDS, "rank")[: limit + 1])
+        rank, beyond = after[0], "lt" if order.startswith("-") else "gt"
+        ranked = ranked.filter(**{f"rank__{beyond}e": rank})
+        ranked = ranked.filter(Q(**{f"rank__{beyond}": rank}) | Q(**{f"id__{beyond}": after[1]}))
+    found = list(ranked.values_list(*rows.SUMMARY_FIELDS, "rank")[: limit + 1])
     summaries = [rows.to_summary(row[:-1]) for row in found[:limit]]
     return summaries, (found[limit - 1][-1], summaries[-1].id) if len(found) > limit else None
+
+
+def counted_page(
+    traces: QuerySet[models.Trace], order: str, limit: int
+) -> tuple[list[TraceSummary], Position | None, int]:
+    """The first page, and the number of all traces, in one pass. For a filter that costs more than sorting does."""
+    with sql.snapshot():
+        first = dict(_in_order(traces, order).annotate(all=Window(Count("*"))).values_list("id", "all")[: limit + 1])
+        return *page(models.Trace.objects.filter(among(first)), order, None, limit), max(first.values(), default=0)

@@ -36,7 +36,11 @@ def runs(projects: Sequence[Project], query: RunsQuery) -> shapes.TracePage:
     after = tuple(position_in(cursor, lambda given: listing.fits(given, order.removeprefix("-")))) if cursor else None
     selection = query.selection(projects)
     pending, traces = selection.pending(), selection.traces()
-    found, position = listing.page(traces, order, after, limit)
+    if (selection.mark or selection.tool) and not after:
+        found, position, count = listing.counted_page(traces, order, limit)
+    else:
+        found, position = listing.page(traces, order, after, limit)
+        count = traces.count() if after or position else len(found)
     shared, others = shares.shared_traces(selection.projects), same_runs(found)
     reviewed = reviews([each.id for each in found])
     return shapes.TracePage(
@@ -47,7 +51,7 @@ def runs(projects: Sequence[Project], query: RunsQuery) -> shapes.TracePage:
             for each in found
         ],
         next=position and cursor_of(position),
-        count=traces.count() if after or position else len(found),
+        count=count,
         pending=pending,
     )
 
