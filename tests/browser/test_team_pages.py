@@ -62,7 +62,7 @@ def test_own_tabs_outlive_a_change_of_password_and_not_a_sign_out(team, page, ta
 
     page.get_by_role("button", name="Sign out").click()
     for tab in (listed, shown, compared):
-        expect(tab.get_by_role("status")).to_contain_text("You have been signed out")
+        expect(tab.get_by_role("status").filter(has_text="You have been signed out")).to_be_visible()
 
 
 def test_old_tabs_can_write_after_signing_in_again(team, page):
