@@ -1,16 +1,16 @@
 """What must not grow with the job: memory in exports and restores, a session's updates, the log, and a pruned store."""
 
-import os
 import random
 import sqlite3
 import subprocess
 import sys
-import time
+import tempfile
 from contextlib import closing
 
 import psutil
 from playwright.sync_api import sync_playwright
 
+from tests.benchmarks.imports import measured_run
 from tests.benchmarks.runs import Run, lines, save
 from tests.benchmarks.table import MB, Row, scratch_site, seconds, show
 from tests.support import browser as chromium
@@ -22,14 +22,10 @@ FORMATS = ("atof", "atif", "otlp", "otlp-proto", "markdown", "html")
 
 def measured(site, *arguments):
     """Seconds, peak memory, and what the command wrote to standard error."""
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        site.command(*arguments), env=site.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    said = process.stderr.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, said
-    return time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), said
+    with tempfile.TemporaryFile("w+") as errors:
+        taken, memory = measured_run(site.command(*arguments), env=site.env, stderr=errors)
+        errors.seek(0)
+        return taken, memory, errors.read()
 
 
 def load(site, events):

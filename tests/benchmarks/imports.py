@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -29,7 +30,7 @@ def floor_seconds(file):
 def _peak_of_family(pid, has_ended):
     """The import of a large input is two processes. The pages that they share are counted twice."""
     peak = 0
-    while not has_ended.wait(0.25):
+    while not has_ended.wait(0.1):
         with suppress(psutil.Error):
             family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
             peak = max(peak, sum(each.memory_info().rss for each in family))
@@ -46,7 +47,10 @@ def measured_run(command, **options):
         seconds = time.perf_counter() - began
         has_ended.set()
     assert status == 0
-    return seconds, max(sampled.result(), usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+    # A child starts with its parent's peak as its own, so the system's figure counts only when it is above ours.
+    is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    recorded = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) if is_own else 0
+    return seconds, max(sampled.result(), recorded)
 
 
 def size_of(folder):
