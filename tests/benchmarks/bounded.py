@@ -4,13 +4,12 @@ import random
 import sqlite3
 import subprocess
 import sys
-import tempfile
 from contextlib import closing
 
 import psutil
 from playwright.sync_api import sync_playwright
 
-from tests.benchmarks.imports import measured_run
+from tests.benchmarks.memory import measured_run
 from tests.benchmarks.runs import Run, lines, save
 from tests.benchmarks.table import MB, Row, scratch_site, seconds, show
 from tests.support import browser as chromium
@@ -21,11 +20,7 @@ FORMATS = ("atof", "atif", "otlp", "otlp-proto", "markdown", "html")
 
 
 def measured(site, *arguments):
-    """Seconds, peak memory, and what the command wrote to standard error."""
-    with tempfile.TemporaryFile("w+") as errors:
-        taken, memory = measured_run(site.command(*arguments), env=site.env, stderr=errors)
-        errors.seek(0)
-        return taken, memory, errors.read()
+    return measured_run(site.command(*arguments), env=site.env)
 
 
 def load(site, events):

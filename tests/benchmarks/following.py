@@ -1,9 +1,10 @@
 """A server that follows a folder, watched from outside."""
 
 import time
-from contextlib import suppress
 
 import psutil
+
+from tests.benchmarks.memory import peak_so_far
 
 
 class FollowingServer:
@@ -23,7 +24,5 @@ class FollowingServer:
 
     def path(self):
         """What the Connect page shows of the folder. Also notes the memory."""
-        self.peak = max(self.peak, self.process.memory_info().rss)
-        with suppress(OSError), open(f"/proc/{self.process.pid}/status") as status:  # noqa: PTH123
-            self.peak = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+        self.peak = max(self.peak, peak_so_far(self.process))
         return next(iter(self.server.api.get("/api/ui/followed")["results"]), {})

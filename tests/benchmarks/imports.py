@@ -1,18 +1,12 @@
 """`relay-web import`, from the start of its process to its end, beside the floor."""
 
-import os
 import random
-import resource
 import statistics
 import subprocess
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
-import psutil
-
+from tests.benchmarks.memory import measured_run
 from tests.benchmarks.runs import Run, save
 from tests.benchmarks.table import MB, Row, scratch_site, show
 from tests.support import postgres
@@ -27,32 +21,6 @@ def floor_seconds(file):
         return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def _peak_of_family(pid, has_ended):
-    """The import of a large input is two processes. The pages that they share are counted twice."""
-    peak = 0
-    while not has_ended.wait(0.1):
-        with suppress(psutil.Error):
-            family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-    return peak
-
-
-def measured_run(command, **options):
-    """Seconds and peak memory."""
-    began, has_ended = time.perf_counter(), threading.Event()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
-    with ThreadPoolExecutor() as pool:
-        sampled = pool.submit(_peak_of_family, process.pid, has_ended)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        has_ended.set()
-    assert status == 0
-    # A child starts with its parent's peak as its own, so the system's figure counts only when it is above ours.
-    is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    recorded = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) if is_own else 0
-    return seconds, max(sampled.result(), recorded)
-
-
 def size_of(folder):
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
@@ -61,7 +29,7 @@ def run_import(file, **settings):
     """Seconds, peak memory and the store's size, for an import into a store that has just been made."""
     with scratch_site(**settings) as site:
         site.run("migrate", check=True)
-        return *measured_run(site.command("import", file), env=site.env), size_of(site.folder / "data")
+        return *measured_run(site.command("import", file), env=site.env)[:2], size_of(site.folder / "data")
 
 
 def write_in_another_order(file, reorder):

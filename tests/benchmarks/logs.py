@@ -12,8 +12,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tests.benchmarks.following import FollowingServer
-from tests.benchmarks.imports import measured_run, size_of
+from tests.benchmarks.imports import size_of
 from tests.benchmarks.live import delay_row
+from tests.benchmarks.memory import measured_run
 from tests.benchmarks.searching import kept_row
 from tests.benchmarks.table import MB, Row, analyse, median_seconds, scratch_site, show
 from tests.support import browser as chromium
@@ -96,7 +97,7 @@ def _agentsview(environment, logs):
         env = {"HOME": str(site.folder), "PATH": os.defpath, "CLAUDE_PROJECTS_DIR": str(logs)}
         env |= {f"AGENTSVIEW_{name}": value for name, value in settings.items()}
         command = [*_NO_NETWORK, program := environment.absolute() / "bin/agentsview", "sync"]
-        first, again = (measured_run(command, env=env, cwd=site.folder, stderr=subprocess.DEVNULL) for _ in range(2))
+        first, again = (measured_run(command, env=env, cwd=site.folder)[:2] for _ in range(2))
         stored = size_of(site.folder / ".agentsview")
         command = [*_NO_NETWORK, sys.executable, "-m", "tests.benchmarks.agentsview_times", program]
         command += [theirs for _, theirs in QUESTIONS.values()]
@@ -110,7 +111,7 @@ def _ours(logs):
     """The import's seconds and memory, the store's size, what `analyse` gives, and the answers' times."""
     with scratch_site() as site:
         site.run("migrate", check=True)
-        imported, analysed = measured_run(site.command("import", logs), env=site.env), analyse(site)
+        imported, analysed = measured_run(site.command("import", logs), env=site.env)[:2], analyse(site)
         stored, api = size_of(site.folder / "data"), site.serve().api
         times = [median_seconds(lambda url=url: api.get(f"/api/v1/{url}")) for url, _ in QUESTIONS.values()]
         return imported, stored, analysed, times

@@ -4,10 +4,10 @@ import gzip
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psutil
 
+from tests.benchmarks.memory import peak_so_far
 from tests.benchmarks.runs import Run, lines
 from tests.benchmarks.table import MB, Row, scratch_site, seconds, show
 from tests.support import otlp
@@ -78,11 +78,9 @@ def _endure(requests):
         loading = pool.submit(seconds, lambda: statuses.update(send(*each).status_code for each in requests))
         while not (waits and loading.done()):
             waits += beside()
-            peak = max(peak, process.memory_info().rss)
+            peak = max(peak, peak_so_far(process))
             time.sleep(0.02)
-        if sys.platform == "linux":  # the kernel misses no peak
-            peak = int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
-        return statuses, loading.result(), peak, max(waits)
+        return statuses, loading.result(), max(peak, peak_so_far(process)), max(waits)
 
 
 def rows(quick):
